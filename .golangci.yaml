@@ -1,0 +1,115 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - exhaustive
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - gosec
+    - misspell
+    - modernize
+    - nilerr
+    - nilnil
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+  settings:
+    errcheck:
+      # Closing what was only read, and printing to a terminal, have no error worth handling.
+      exclude-functions:
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (*os.File).Close
+        - (*database/sql.Rows).Close
+        - (*database/sql.DB).Close
+        - (net.Listener).Close
+        - (net.Conn).Close
+        - (*github.com/countersign/countersign/internal/db.DB).Close
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    exhaustive:
+      default-signifies-exhaustive: true
+      # Token kinds are bytes, of which a switch names the few that matter.
+      ignore-enum-types: 'jsontext\.Kind$'
+    gocognit:
+      min-complexity: 30
+    gosec:
+      excludes:
+        - G304 # reading the files that an operator names is the job
+        - G703 # the same, by taint analysis
+        - G704 # so is calling the addresses that an administrator names; see internal/system/outbound
+    misspell:
+      locale: UK
+      mode: restricted
+      ignore-rules: [catalog, dialog, program, programs]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # Imports point down: door, bundle, assistant, gate, system, identity, audit, db.
+      rules:
+        nothing-below-the-root-opens-a-door:
+          files: ["**/internal/**", "!**/internal/door/**", "**/adapter/**", "**/web/*.go"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/door
+        below-bundle:
+          files: ["**/internal/{assistant,gate,system,identity,audit,db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/bundle
+        below-assistant:
+          files: ["**/internal/{gate,system,identity,audit,db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/assistant
+        below-gate:
+          files: ["**/internal/{system,identity,audit,db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/gate
+        parts-of-the-gate:
+          files: ["**/internal/gate/{catalog,policy,proposal,sieve}/**", "!$test"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/gate$
+        below-system:
+          files: ["**/internal/{identity,audit,db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/system
+        below-identity:
+          files: ["**/internal/{audit,db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/identity
+        below-audit:
+          files: ["**/internal/{db,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/audit
+        only-the-root-hands-out-adapters:
+          files: ["**/internal/{door,assistant,gate}/**", "!$test", "!**/gatetest/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/system/rest
+              desc: reach a business system through the gate
+        public-packages-stand-alone:
+          files: ["**/adapter/**", "**/examples/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal
+  exclusions:
+    paths: [web/node_modules]
+    rules:
+      # Tests hold made-up passwords, and run the programs that they test.
+      - path: '_test\.go$|test/'
+        linters: [gosec]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/countersign/countersign]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,66 @@
+package audit
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/countersign/countersign/internal/db"
+)
+
+// Record is an entry as it stands in the chain.
+type Record struct {
+	Seq int64   `json:"seq"`
+	At  db.Time `json:"at"`
+	Actor
+	Action    string          `json:"action"`
+	Subject   string          `json:"subject"`
+	Outcome   string          `json:"outcome"`
+	Reference string          `json:"reference"`
+	Detail    json.RawMessage `json:"detail"`
+	Hash      string          `json:"hash"`
+}
+
+// Filter selects entries. Fields left empty select all.
+type Filter struct {
+	MemberID, Action, Subject, Outcome, Reference string
+	From, Until                                   time.Time
+	// Before continues a list below the last Seq of its previous page.
+	Before int64
+	Limit  int
+}
+
+// List returns matching entries, newest first.
+func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
+	var where db.Where
+	where.Equal("member_id", f.MemberID)
+	where.Equal("action", f.Action)
+	where.Equal("subject", f.Subject)
+	where.Equal("outcome", f.Outcome)
+	if f.Reference != "" {
+		where.And("reference <> '' AND reference = ?", f.Reference) // spelled out, for the partial index
+	}
+	if !f.From.IsZero() {
+		where.And("at >= ?", db.At(f.From))
+	}
+	if !f.Until.IsZero() {
+		where.And("at < ?", db.At(f.Until))
+	}
+	if f.Before > 0 {
+		where.And("seq < ?", f.Before)
+	}
+	return db.List(ctx, l.db, scanRecord, `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash,
+		COALESCE(content, '{}') FROM audit_entries`+where.String()+` ORDER BY seq DESC LIMIT `+strconv.Itoa(f.Limit),
+		where.Args...)
+}
+
+func scanRecord(row db.Row) (Record, error) {
+	var r Record
+	var stored []byte
+	err := row.Scan(&r.Seq, &r.At, &r.MemberID, &r.Door, &r.Action, &r.Subject, &r.Outcome, &r.Reference, &stored,
+		db.JSON(&content{Detail: &r.Detail}))
+	r.Hash = hex.EncodeToString(stored)
+	return r, err
+}

@@ -1,0 +1,202 @@
+package audit
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// maxBatch limits the entries that share one commit.
+const maxBatch = 512
+
+// Log appends to the chain.
+type Log struct {
+	db                         *db.DB
+	keys                       *secret.Keys
+	lockHead, insert, moveHead *sql.Stmt
+
+	queue   chan queued
+	stop    chan struct{}
+	stopped chan struct{}
+
+	configuring sync.Mutex
+}
+
+type queued struct {
+	link    link
+	durable chan error
+}
+
+var errClosed = errors.New("the audit log is closed")
+
+// ErrHead means that the chain's end does not match the installation's key.
+var ErrHead = errors.New("the end of the audit chain was not sealed with this key: " +
+	"either the key belongs to another installation, or the log was changed")
+
+// Open starts the log's writer. It refuses a chain that another key sealed.
+func Open(ctx context.Context, database *db.DB, keys *secret.Keys) (*Log, error) {
+	l := &Log{db: database, keys: keys, queue: make(chan queued, maxBatch),
+		stop: make(chan struct{}), stopped: make(chan struct{})}
+	var errs [3]error
+	// The update changes nothing. It takes the lock that keeps numbers gapless.
+	l.lockHead, errs[0] = database.PrepareWrite(ctx, `UPDATE audit_head SET seq = seq RETURNING seq, hash, seal`)
+	l.moveHead, errs[1] = database.PrepareWrite(ctx, `UPDATE audit_head SET seq = $1, hash = $2, seal = $3`)
+	l.insert, errs[2] = database.PrepareWrite(ctx, `INSERT INTO audit_entries
+		(seq, at, member_id, door, action, subject, outcome, reference, content_digest, hash, content)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	err := database.Write(ctx, func(tx *db.Tx) error {
+		var start head
+		_, err := tx.Exec(ctx, `INSERT INTO audit_head (seq, hash, seal) SELECT 0, $1, $2
+			WHERE NOT EXISTS (SELECT 1 FROM audit_head) AND NOT EXISTS (SELECT 1 FROM audit_entries)`,
+			start.hash[:], start.seal(keys))
+		if err == nil {
+			_, err = readHead(ctx, tx, keys)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	go l.write(context.WithoutCancel(ctx))
+	return l, nil
+}
+
+// Begun reports whether a database holds a chain, and so belongs to a key already.
+func Begun(ctx context.Context, database *db.DB) (begun bool, err error) {
+	err = database.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM audit_head)`).Scan(&begun)
+	return begun, err
+}
+
+// Close stops the writer. Appends that are still waiting fail.
+func (l *Log) Close() {
+	close(l.stop)
+	<-l.stopped
+}
+
+// Append returns once the entry is durable. Concurrent appends share one commit.
+// It takes no context because what has happened is recorded even if the caller has left.
+func (l *Log) Append(entry Entry) error {
+	request := queued{newLink(entry), make(chan error, 1)}
+	select {
+	case l.queue <- request:
+	case <-l.stopped:
+		return errClosed
+	}
+	select {
+	case err := <-request.durable:
+		return err
+	case <-l.stopped:
+		return errClosed
+	}
+}
+
+// write commits whatever has queued while the last commit was being flushed.
+func (l *Log) write(ctx context.Context) {
+	defer close(l.stopped)
+	var links []link
+	var waiting []chan error
+	for {
+		select {
+		case <-l.stop:
+			return
+		case first := <-l.queue:
+			links, waiting = append(links[:0], first.link), append(waiting[:0], first.durable)
+		}
+		for range len(l.queue) {
+			next := <-l.queue
+			links, waiting = append(links, next.link), append(waiting, next.durable)
+		}
+		err := l.db.Write(ctx, func(tx *db.Tx) error { return l.chain(ctx, tx, links) })
+		for _, durable := range waiting {
+			durable <- err
+		}
+	}
+}
+
+func (l *Log) chain(ctx context.Context, tx *db.Tx, links []link) error {
+	end, err := scanHead(tx.StmtContext(ctx, l.lockHead).QueryRowContext(ctx), l.keys)
+	if err != nil {
+		return err
+	}
+	insert := tx.StmtContext(ctx, l.insert)
+	for _, e := range links {
+		e.seq, e.at = end.seq+1, tx.Now.UnixMilli()
+		end = head{e.seq, e.hashAfter(end.hash)}
+		_, err := insert.ExecContext(ctx, e.seq, e.at, e.memberID, e.door, e.action, e.subject, e.outcome, e.reference,
+			e.contentDigest[:], end.hash[:], e.content)
+		if err != nil {
+			return fmt.Errorf("appending to the audit log: %w", err)
+		}
+	}
+	_, err = tx.StmtContext(ctx, l.moveHead).ExecContext(ctx, end.seq, end.hash[:], end.seal(l.keys))
+	return err
+}
+
+// Tx is a transaction that commits together with its audit entries.
+type Tx struct {
+	*db.Tx
+	Actor Actor
+	links []link
+}
+
+// Record adds an entry in the name of the transaction's actor.
+func (tx *Tx) Record(entry Entry) {
+	entry.Actor = tx.Actor
+	tx.links = append(tx.links, newLink(entry))
+}
+
+// Write runs fn in a transaction, and commits it with the entries that it recorded.
+func (l *Log) Write(ctx context.Context, actor Actor, fn func(*Tx) error) error {
+	return l.db.Write(ctx, func(inner *db.Tx) error {
+		tx := &Tx{Tx: inner, Actor: actor}
+		if err := fn(tx); err != nil || tx.links == nil {
+			return err
+		}
+		return l.chain(ctx, inner, tx.links)
+	})
+}
+
+// Configure is [Log.Write] for changes to what is also held in memory: members,
+// the catalog, models, skills and agents. These run one at a time, commit hooks
+// included, so memory changes in the same order as the database.
+func (l *Log) Configure(ctx context.Context, actor Actor, fn func(*Tx) error) error {
+	l.configuring.Lock()
+	defer l.configuring.Unlock()
+	return l.Write(ctx, actor, fn)
+}
+
+// head is the end of the chain.
+type head struct {
+	seq  int64
+	hash hash
+}
+
+func (h head) seal(keys *secret.Keys) string {
+	return keys.Digest("audit head", strconv.FormatInt(h.seq, 10), string(h.hash[:]))
+}
+
+func readHead(ctx context.Context, q db.Querier, keys *secret.Keys) (head, error) {
+	return scanHead(q.QueryRowContext(ctx, `SELECT seq, hash, seal FROM audit_head`), keys)
+}
+
+func scanHead(row db.Row, keys *secret.Keys) (head, error) {
+	var h head
+	var stored []byte
+	var seal string
+	if err := row.Scan(&h.seq, &stored, &seal); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return h, err
+	}
+	if copy(h.hash[:], stored); seal != h.seal(keys) {
+		return h, ErrHead
+	}
+	return h, nil
+}
