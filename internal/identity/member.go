@@ -1,0 +1,143 @@
+// Package identity knows the members, and who is calling.
+//
+// All members are held in memory, so that a call costs no query. A change
+// reaches memory when its transaction commits, which is why every method that
+// takes an [audit.Tx] needs one from [audit.Log.Configure].
+package identity
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// The built-in roles. An organisation makes its own by giving them to members.
+const (
+	RoleMember  = "member"
+	RoleAdmin   = "admin"
+	RoleAuditor = "auditor"
+)
+
+const maxNameLength = 100
+
+// Member is a person. A value that the directory hands out is never changed.
+type Member struct {
+	ID    string `json:"id"`
+	Login string `json:"login"`
+	Profile
+	// Notice is the last thing that an administrator did to this account, until
+	// the member has seen it.
+	Notice *Notice `json:"notice,omitempty"`
+
+	passwordHash PasswordHash
+	credentials  map[string]boundCredential
+}
+
+// Profile is what an administrator decides about a member.
+type Profile struct {
+	Name  string   `json:"name"`
+	Roles []string `json:"roles"`
+	// Identities says who they are on each connection. The key is the connection's
+	// code, or "code.attribute" for a named attribute.
+	Identities map[string]string `json:"identities"`
+	Disabled   bool              `json:"disabled"`
+}
+
+// Notice tells a member that their account was changed by someone else.
+type Notice struct {
+	Kind string  `json:"kind" enum:"password_reset,identity_changed"`
+	By   string  `json:"by" doc:"The administrator's name; empty for the bundle or the command line."`
+	At   db.Time `json:"at"`
+}
+
+// boundCredential is given only to the origin that it was entered for, so that
+// pointing a connection elsewhere does not hand members' secrets over.
+type boundCredential struct {
+	adapter.Credential
+	Origin string `json:"origin"`
+}
+
+// HasRole reports whether the member has one of roles.
+func (m *Member) HasRole(roles ...string) bool {
+	return slices.ContainsFunc(roles, func(role string) bool { return slices.Contains(m.Roles, role) })
+}
+
+// Admitted reports whether a list of allowed roles lets the member in. An empty list admits everyone.
+func (m *Member) Admitted(roles []string) bool { return len(roles) == 0 || m.HasRole(roles...) }
+
+// HasPassword reports whether the member can sign in.
+func (m *Member) HasPassword() bool { return m.passwordHash != "" }
+
+// Identity returns who the member is on a connection, or nothing. An empty
+// attribute asks for their one id.
+func (m *Member) Identity(connection, attribute string) string {
+	if attribute != "" {
+		connection += "." + attribute
+	}
+	return m.Identities[connection]
+}
+
+// Credential returns the member's own credential for a connection at origin.
+func (m *Member) Credential(connection, origin string) (adapter.Credential, bool) {
+	if stored, ok := m.credentials[connection]; ok && stored.Origin == origin {
+		return stored.Credential, true
+	}
+	return adapter.Credential{}, false
+}
+
+var (
+	loginPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]{0,99}$`)
+	rolePattern  = regexp.MustCompile(`^[\pL\pN][\pL\pN._:-]{0,63}$`)
+)
+
+// NormalLogin returns a login as it is stored: case and surrounding space do not count.
+func NormalLogin(login string) string { return strings.ToLower(strings.TrimSpace(login)) }
+
+// CheckRoles reports the first role whose name cannot be used.
+func CheckRoles(roles []string) error {
+	for _, role := range roles {
+		if !rolePattern.MatchString(role) {
+			return fault.Invalid.New("the role %q must be up to 64 letters, digits and . _ : -", role)
+		}
+	}
+	return nil
+}
+
+// Check reports what is wrong with a login and profile.
+func Check(login string, p Profile) error {
+	if !loginPattern.MatchString(NormalLogin(login)) {
+		return fault.Invalid.New("the login %q must be up to 100 letters, digits and . _ @ + -", login)
+	}
+	if utf8.RuneCountInString(p.Name) > maxNameLength || strings.ContainsFunc(p.Name, unicode.IsControl) {
+		return fault.Invalid.New("a name is one line of at most %d characters", maxNameLength)
+	}
+	for connection, id := range p.Identities {
+		if utf8.RuneCountInString(id) > maxNameLength || strings.ContainsFunc(id, unicode.IsControl) {
+			return fault.Invalid.New("the identity on %s must be one line of at most %d characters", connection, maxNameLength)
+		}
+	}
+	return CheckRoles(p.Roles)
+}
+
+func (p Profile) normal(login string) Profile {
+	if p.Name = strings.TrimSpace(p.Name); p.Name == "" {
+		p.Name = login
+	}
+	if p.Roles = slices.Compact(slices.Sorted(slices.Values(p.Roles))); p.Roles == nil {
+		p.Roles = []string{RoleMember}
+	}
+	identities := map[string]string{}
+	for connection, id := range p.Identities {
+		if id = strings.TrimSpace(id); id != "" {
+			identities[connection] = id
+		}
+	}
+	p.Identities = identities
+	return p
+}

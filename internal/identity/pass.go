@@ -1,0 +1,232 @@
+package identity
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Kind says what a pass may do.
+type Kind string
+
+const (
+	// Browser is the member in person. Nothing else can apply a proposal.
+	Browser Kind = "browser"
+	// Assistant is a token that reads and proposes as the member.
+	Assistant Kind = "assistant"
+	// Admin is a token that changes configuration and cannot act as a member.
+	Admin Kind = "admin"
+	// passwordLink sets a password, once.
+	passwordLink Kind = "link"
+)
+
+// prefixes make a leaked secret recognisable, to people and to scanners.
+var prefixes = map[Kind]string{Browser: "css_", Assistant: "cst_", Admin: "csa_", passwordLink: "csl_"}
+
+const maxTokensPerMember = 100
+
+// The faults of proving who one is.
+var (
+	ErrUnauthenticated = fault.Define("unauthenticated", http.StatusUnauthorized)
+	ErrBrowserOnly     = fault.Define("browser_only", http.StatusForbidden)
+)
+
+// Pass is a sign-in, a token or a one-time link. Only a hash of its secret is stored.
+type Pass struct {
+	ID        string  `json:"id"`
+	Kind      Kind    `json:"kind" enum:"assistant,admin"`
+	Name      string  `json:"name"`
+	CreatedAt db.Time `json:"createdAt"`
+	ExpiresAt db.Time `json:"expiresAt,omitzero"`
+	// AuthenticatedAt is when the member last gave their password in this sign-in.
+	AuthenticatedAt db.Time `json:"-"`
+	memberID        string
+}
+
+// Caller is a member together with the pass that they came with.
+type Caller struct {
+	Member *Member
+	Pass   Pass
+	// Door is the way in: "api", "mcp" or "chat".
+	Door string
+}
+
+// Actor is the caller as the audit log names them.
+func (c Caller) Actor() audit.Actor { return audit.Actor{MemberID: c.Member.ID, Door: c.Door} }
+
+// InPerson reports whether the caller is the member's own browser sign-in.
+func (c Caller) InPerson() bool { return c.Pass.Kind == Browser }
+
+// RequireInPerson refuses any token.
+func (c Caller) RequireInPerson() error {
+	if c.InPerson() {
+		return nil
+	}
+	return ErrBrowserOnly.New("only the member can do this, from their own browser sign-in; a token cannot")
+}
+
+// AsAssistant returns the caller with no more rights than an assistant token has.
+func (c Caller) AsAssistant(door string) Caller {
+	if c.Door = door; c.InPerson() {
+		c.Pass.Kind = Assistant
+	}
+	return c
+}
+
+// Authenticate returns who holds a secret, if its pass is of one of the given kinds.
+func (d *Directory) Authenticate(ctx context.Context, door, secret string, kinds ...Kind) (Caller, error) {
+	pass, err := d.findPass(ctx, secret)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return Caller{}, err
+	}
+	for _, kind := range kinds {
+		if pass == nil || pass.Kind != kind || !pass.ExpiresAt.IsZero() && time.Now().After(pass.ExpiresAt.Time) {
+			continue
+		}
+		if member := d.Member(pass.memberID); member != nil && !member.Disabled {
+			return Caller{member, *pass, door}, nil
+		}
+	}
+	return Caller{}, ErrUnauthenticated.New("the sign-in or token is missing, expired or revoked")
+}
+
+func (d *Directory) findPass(ctx context.Context, secret string) (*Pass, error) {
+	hash, seen := hashOf(secret), d.seen.Load()
+	if pass, ok := seen.Load(hash); ok {
+		return pass.(*Pass), nil
+	}
+	pass, err := scanPass(d.db.QueryRowContext(ctx, selectPasses+` WHERE hash = $1`, hash))
+	if err != nil {
+		return nil, err
+	}
+	seen.Store(hash, &pass)
+	return &pass, nil
+}
+
+// NewToken mints a token for a caller who is there in person. A lifetime of zero never ends.
+func (d *Directory) NewToken(ctx context.Context, caller Caller, kind Kind, name string, lifetime time.Duration) (pass Pass, secret string, err error) {
+	name = strings.TrimSpace(name)
+	switch {
+	case !caller.InPerson():
+		return pass, "", caller.RequireInPerson()
+	case kind != Assistant && kind != Admin:
+		return pass, "", fault.Invalid.New("a token is of the kind %q or %q", Assistant, Admin)
+	case kind == Admin && !caller.Member.HasRole(RoleAdmin):
+		return pass, "", fault.Forbidden.New("only an administrator can make an admin token")
+	case name == "" || utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl):
+		return pass, "", fault.Invalid.New("a token needs a name of at most %d characters", maxNameLength)
+	}
+	err = d.configureAs(ctx, caller, func(tx *audit.Tx) error {
+		if tokens, err := listTokens(ctx, tx, caller.Member.ID); err != nil {
+			return err
+		} else if len(tokens) >= maxTokensPerMember {
+			return fault.Invalid.New("a member has at most %d tokens; revoke one first", maxTokensPerMember)
+		}
+		pass, secret, err = issue(ctx, tx, kind, caller.Member.ID, name, lifetime)
+		tx.Record(audit.Entry{Action: "token.create", Subject: pass.ID, Detail: pass})
+		return err
+	})
+	return pass, secret, err
+}
+
+// Tokens lists a member's tokens.
+func (d *Directory) Tokens(ctx context.Context, memberID string) ([]Pass, error) {
+	return listTokens(ctx, d.db, memberID)
+}
+
+// Revoke ends one of the caller's own passes, at once.
+func (d *Directory) Revoke(ctx context.Context, caller Caller, passID string) error {
+	return d.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		var kind Kind
+		err := tx.QueryRowContext(ctx, `DELETE FROM passes WHERE id = $1 AND member_id = $2 RETURNING kind`,
+			passID, caller.Member.ID).Scan(&kind)
+		if errors.Is(err, sql.ErrNoRows) {
+			return fault.NotFound.New("you have no such token")
+		}
+		action := "token.revoke"
+		if kind == Browser {
+			action = "session.end"
+		}
+		tx.Record(audit.Entry{Action: action, Subject: passID})
+		tx.OnCommit(d.forgetPasses)
+		return err
+	})
+}
+
+// Sweep removes expired passes.
+func (d *Directory) Sweep(ctx context.Context) error {
+	return d.log.Write(ctx, audit.Server, func(tx *audit.Tx) error {
+		return d.revoke(ctx, tx, `expires_at <> 0 AND expires_at < $1`, tx.Now)
+	})
+}
+
+// configureAs runs fn only if the caller's pass has outlived any reset that raced the request.
+func (d *Directory) configureAs(ctx context.Context, caller Caller, fn func(*audit.Tx) error) error {
+	return d.log.Configure(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		_, err := scanPass(tx.QueryRowContext(ctx, selectPasses+` WHERE id = $1`, caller.Pass.ID))
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrUnauthenticated.New("the sign-in or link has ended")
+		} else if err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}
+
+func issue(ctx context.Context, tx *audit.Tx, kind Kind, memberID, name string, lifetime time.Duration) (Pass, string, error) {
+	secret := prefixes[kind] + rand.Text()
+	pass := Pass{ID: db.NewID("pas"), Kind: kind, Name: name, CreatedAt: tx.Now, AuthenticatedAt: tx.Now, memberID: memberID}
+	if lifetime > 0 {
+		pass.ExpiresAt = tx.Now.Later(lifetime)
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO passes (id, hash, kind, member_id, name, created_at, authenticated_at, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $6, $7)`, pass.ID, hashOf(secret), kind, memberID, name, tx.Now, pass.ExpiresAt)
+	return pass, secret, err
+}
+
+func (d *Directory) revoke(ctx context.Context, tx *audit.Tx, condition string, args ...any) error {
+	removed, err := tx.Exec(ctx, `DELETE FROM passes WHERE `+condition, args...)
+	if removed > 0 {
+		tx.OnCommit(d.forgetPasses)
+	}
+	return err
+}
+
+func (d *Directory) forgetPasses() { d.seen.Store(&sync.Map{}) }
+
+const selectPasses = `SELECT id, kind, name, created_at, expires_at, authenticated_at, member_id FROM passes`
+
+func listTokens(ctx context.Context, q db.Querier, memberID string) ([]Pass, error) {
+	return db.List(ctx, q, scanPass, selectPasses+` WHERE member_id = $1 AND kind IN ($2, $3) ORDER BY id DESC`,
+		memberID, Assistant, Admin)
+}
+
+func scanPass(row db.Row) (p Pass, err error) {
+	err = row.Scan(&p.ID, &p.Kind, &p.Name, &p.CreatedAt, &p.ExpiresAt, &p.AuthenticatedAt, &p.memberID)
+	return p, err
+}
+
+// hashOf needs no salt or stretching, because a secret is 128 random bits.
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// BearerToken returns the token of an Authorization header, if that is of the bearer scheme.
+func BearerToken(header http.Header) (string, bool) {
+	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
+}

@@ -1,0 +1,142 @@
+package identity
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// SessionLifetime is how long a sign-in lasts: a working day.
+const SessionLifetime = 12 * time.Hour
+
+// ErrWrongPassword does not say whether the login exists.
+var ErrWrongPassword = fault.Define("wrong_password", http.StatusUnauthorized)
+
+// Session is a new browser sign-in.
+type Session struct {
+	Member *Member
+	Secret string
+}
+
+// SignIn checks a password that came from a network address.
+func (d *Directory) SignIn(ctx context.Context, door, address, login, password string) (Session, error) {
+	member, err := d.checkPassword(door, address, login, password)
+	if err != nil {
+		return Session{}, err
+	}
+	return d.StartSession(ctx, door, member)
+}
+
+// StartSession signs in a member whose identity the caller has established.
+func (d *Directory) StartSession(ctx context.Context, door string, member *Member) (session Session, err error) {
+	err = d.log.Configure(ctx, audit.Actor{MemberID: member.ID, Door: door}, func(tx *audit.Tx) error {
+		if d.Member(member.ID).passwordHash != member.passwordHash {
+			return ErrWrongPassword.New("the password has just been changed")
+		}
+		session, err = startSession(ctx, tx, member)
+		return err
+	})
+	return session, err
+}
+
+func startSession(ctx context.Context, tx *audit.Tx, member *Member) (Session, error) {
+	pass, secret, err := issue(ctx, tx, Browser, member.ID, "", SessionLifetime)
+	tx.Record(audit.Entry{Action: "session.start", Subject: pass.ID})
+	return Session{member, secret}, err
+}
+
+// Reauthenticate notes that the caller has just given their password again.
+func (d *Directory) Reauthenticate(ctx context.Context, caller Caller, address, password string) error {
+	if err := d.confirmPassword(caller, address, password); err != nil {
+		return err
+	}
+	return d.configureAs(ctx, caller, func(tx *audit.Tx) error {
+		tx.Record(audit.Entry{Action: "session.reauthenticate", Subject: caller.Pass.ID})
+		tx.OnCommit(d.forgetPasses)
+		_, err := tx.Exec(ctx, `UPDATE passes SET authenticated_at = $1 WHERE id = $2`, tx.Now, caller.Pass.ID)
+		return err
+	})
+}
+
+func (d *Directory) confirmPassword(caller Caller, address, password string) error {
+	if err := caller.RequireInPerson(); err != nil {
+		return err
+	}
+	_, err := d.checkPassword(caller.Door, address, caller.Member.Login, password)
+	return err
+}
+
+func (d *Directory) checkPassword(door, address, login, password string) (*Member, error) {
+	member := d.ByLogin(login)
+	if member == nil {
+		member = &Member{}
+	}
+	passed, err := d.throttle.try(hashOf(NormalLogin(login)), address, func() bool {
+		return member.passwordHash.matches(password) && !member.Disabled
+	})
+	if err != nil {
+		return nil, err
+	}
+	if passed {
+		return member, nil
+	}
+	// An unknown login is not recorded: it is often a password typed into the wrong field.
+	refusal := ErrWrongPassword.New("the login or the password is wrong")
+	if err := d.log.Append(audit.Entry{Actor: audit.Actor{MemberID: member.ID, Door: door}, Action: "session.start",
+		Outcome: refusal.Code, Detail: map[string]string{"address": address}}); err != nil {
+		return nil, err
+	}
+	return nil, refusal
+}
+
+// BeginSetup returns the secret of a one-time link that creates the first
+// administrator, or nothing if there is one. The link lasts until the server stops.
+func (d *Directory) BeginSetup() string {
+	if slices.ContainsFunc(d.Members(), func(m *Member) bool { return m.HasRole(RoleAdmin) && !m.Disabled }) {
+		return ""
+	}
+	token := rand.Text()
+	d.setupToken.Store(&token)
+	return token
+}
+
+// NeedsSetup reports whether the first administrator has yet to be created.
+func (d *Directory) NeedsSetup() bool { return d.setupToken.Load() != nil }
+
+// FinishSetup creates the first administrator and signs them in.
+func (d *Directory) FinishSetup(ctx context.Context, door, token, login, name, password string) (Session, error) {
+	checkToken := func() error {
+		if want := d.setupToken.Load(); want == nil || subtle.ConstantTimeCompare([]byte(*want), []byte(token)) != 1 {
+			return ErrLinkUsed.New("this set-up link has been used, or is from an earlier start of the server")
+		}
+		return nil
+	}
+	if err := checkToken(); err != nil {
+		return Session{}, err
+	}
+	profile := Profile{Name: name, Roles: []string{RoleAdmin, RoleMember}}
+	hash, err := ChoosePassword(password)
+	if err := errors.Join(Check(login, profile), err); err != nil {
+		return Session{}, err
+	}
+	var member *Member
+	err = d.log.Configure(ctx, audit.Actor{Door: door}, func(tx *audit.Tx) error {
+		if err := checkToken(); err != nil {
+			return err
+		}
+		tx.OnCommit(func() { d.setupToken.Store(nil) })
+		member, err = d.Add(ctx, tx, login, profile, hash)
+		return err
+	})
+	if err != nil {
+		return Session{}, err
+	}
+	return d.StartSession(ctx, door, member)
+}
