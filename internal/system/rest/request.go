@@ -1,0 +1,176 @@
+package rest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/internal/exact"
+)
+
+const (
+	jsonType      = "application/json"
+	formType      = "application/x-www-form-urlencoded"
+	multipartType = "multipart/form-data"
+)
+
+// placed is a parameter with its value.
+type placed struct {
+	Parameter
+	value any
+}
+
+// place pairs the arguments with their parameters.
+func (t *Template) place(arguments map[string]any) ([]placed, error) {
+	all := make([]placed, 0, len(arguments))
+	for _, p := range t.Parameters {
+		value, given := arguments[p.argument()]
+		switch {
+		case p.Value != nil:
+			all = append(all, placed{p, *p.Value})
+		case given:
+			all = append(all, placed{p, value})
+		case p.In == InPath:
+			return nil, fmt.Errorf("%s is missing, and the path needs it", p.argument())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		if !slices.ContainsFunc(t.Parameters, func(p Parameter) bool { return p.argument() == name }) {
+			all = append(all, placed{Parameter{Name: name, In: t.Others}, arguments[name]})
+		}
+	}
+	return all, nil
+}
+
+// request builds the request for a call, without credentials.
+func (t *Template) request(ctx context.Context, baseURL string, arguments map[string]any) (*http.Request, error) {
+	all, err := t.place(arguments)
+	if err != nil {
+		return nil, err
+	}
+	address, header := t.Path, http.Header{"Accept": {"application/json, */*;q=0.5"}, "User-Agent": {"Countersign"}}
+	var query, body []placed
+	for _, p := range all {
+		switch p.In {
+		case InPath:
+			text, err := pathText(p.Parameter, p.value)
+			if err != nil {
+				return nil, err
+			}
+			address = strings.ReplaceAll(address, "{"+p.Name+"}", text)
+		case InHeader:
+			header.Set(p.Name, exact.Text(p.value))
+		case InQuery:
+			query = append(query, p)
+		case InBody, AsBody:
+			body = append(body, p)
+		}
+	}
+	if pairs, err := spread(query); err != nil {
+		return nil, err
+	} else if len(pairs) > 0 {
+		address += "?" + encodePairs(pairs)
+	}
+	var content io.Reader
+	if len(body) > 0 || t.ContentType != "" {
+		encoded, contentType, err := encodeBody(cmp.Or(t.ContentType, jsonType), body)
+		if err != nil {
+			return nil, err
+		}
+		content = bytes.NewReader(encoded)
+		header.Set("Content-Type", contentType)
+	}
+	request, err := http.NewRequestWithContext(ctx, t.Method, baseURL+address, content)
+	if err != nil {
+		return nil, errors.New("the template's path is not a valid address")
+	}
+	request.Header = header
+	return request, nil
+}
+
+// spread turns parameters into the pairs of a query or form. No two may yield
+// one name: an object's field could otherwise pose as the scope parameter.
+func spread(parameters []placed) ([]pair, error) {
+	var all []pair
+	owners := make(map[string]int, len(parameters))
+	for i, p := range parameters {
+		pairs, err := formPairs(p.Parameter, p.value)
+		if err != nil {
+			return nil, err
+		}
+		for _, pair := range pairs {
+			name := strings.ToLower(pair.name)
+			if owner, taken := owners[name]; taken && owner != i {
+				return nil, fmt.Errorf("%s is given twice", pair.name)
+			}
+			owners[name] = i
+		}
+		all = append(all, pairs...)
+	}
+	return all, nil
+}
+
+func encodeBody(contentType string, fields []placed) (body []byte, fullType string, err error) {
+	mediaType, _, _ := mime.ParseMediaType(contentType) // checked with the template
+	whole := slices.IndexFunc(fields, func(p placed) bool { return p.In == AsBody })
+	switch {
+	case whole >= 0 && len(fields) > 1:
+		return nil, "", errors.New("the body is given both as a whole and field by field")
+	case mediaType == formType:
+		pairs, err := spread(fields)
+		return []byte(encodePairs(pairs)), contentType, err
+	case mediaType == multipartType:
+		return encodeMultipart(fields)
+	case whole >= 0 && isJSON(mediaType):
+		return exact.Encode(fields[whole].value), contentType, nil
+	case whole >= 0:
+		return []byte(exact.Text(fields[whole].value)), contentType, nil
+	case !isJSON(mediaType) && len(fields) > 0:
+		return nil, "", fmt.Errorf("a body of type %s must be given as a whole", mediaType)
+	case !isJSON(mediaType):
+		return nil, contentType, nil
+	}
+	object := make(map[string]any, len(fields))
+	for _, field := range fields {
+		if _, taken := object[field.Name]; taken {
+			return nil, "", fmt.Errorf("%s is given twice", field.Name)
+		}
+		object[field.Name] = field.value
+	}
+	return exact.Encode(object), contentType, nil
+}
+
+func encodeMultipart(fields []placed) (body []byte, fullType string, err error) {
+	for i, field := range fields {
+		// An object is one JSON part here, where a URL-encoded form would spread it.
+		if _, isObject := field.value.(map[string]any); isObject && field.In == InBody && field.Style == "" {
+			fields[i].Style = "json"
+		}
+	}
+	pairs, err := spread(fields)
+	if err != nil {
+		return nil, "", err
+	}
+	var buffer bytes.Buffer
+	writer := multipart.NewWriter(&buffer)
+	for _, part := range pairs {
+		if err := writer.WriteField(part.name, part.value); err != nil {
+			return nil, "", err
+		}
+	}
+	err = writer.Close()
+	return buffer.Bytes(), writer.FormDataContentType(), err
+}
+
+func isJSON(mediaType string) bool {
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+}
