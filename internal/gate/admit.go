@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/policy"
+	"github.com/countersign/countersign/internal/gate/sieve"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// ErrMisconfigured means that a published capability cannot be used as it is set up.
+var ErrMisconfigured = fault.Define("misconfigured", http.StatusConflict)
+
+// admitted is a call that policy allows, with valid and complete arguments.
+// Only [Gate.admit] makes one, and only one can be sent.
+type admitted struct {
+	*catalog.Compiled
+	snapshot   *catalog.Snapshot
+	capability *catalog.Capability
+	connection *catalog.Connection
+	caller     identity.Caller
+	as         adapter.Member
+	// owner is the identity that the scope is kept to.
+	owner     string
+	arguments map[string]any
+	// secret masks the redacted fields of the capability and of its preview.
+	secret *sieve.Redaction
+}
+
+func (g *Gate) admit(snapshot *catalog.Snapshot, caller identity.Caller, code string, arguments json.RawMessage) (*admitted, error) {
+	call, err := g.permit(snapshot, caller, code)
+	if err != nil {
+		return nil, err
+	}
+	if call.arguments, err = decodeArguments(arguments, snapshot.Settings.Limits.InputBytes); err != nil {
+		return nil, err
+	}
+	if err := call.Input.Complete(call.arguments, call.owner, call.secret); err != nil {
+		return nil, err
+	}
+	return call, nil
+}
+
+// permit asks policy about the member as they are now, not as they were when a long turn began.
+func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code string) (*admitted, error) {
+	if caller.Pass.Kind == identity.Admin {
+		return nil, fault.Forbidden.New("an admin token cannot act as a member")
+	}
+	capability := snapshot.Capability(code)
+	if capability == nil {
+		return nil, fault.NotFound.New("there is no capability %.100q", code)
+	}
+	caller.Member = g.members.Member(caller.Member.ID)
+	facts, as := g.facts(snapshot, caller.Member, capability)
+	if err := policy.Decide(facts); err != nil {
+		return nil, err
+	}
+	compiled, err := capability.Compiled()
+	if err != nil {
+		return nil, ErrMisconfigured.New("%s cannot be called as it is set up; an administrator must review it", code).Because(err)
+	}
+	return &admitted{Compiled: compiled, snapshot: snapshot, capability: capability, connection: facts.Connection,
+		caller: caller, as: as, owner: caller.Member.Identity(capability.Connection, capability.Review.Scope.Attribute),
+		secret: secretOf(snapshot, capability)}, nil
+}
+
+func (g *Gate) facts(snapshot *catalog.Snapshot, member *identity.Member, capability *catalog.Capability) (policy.Facts, adapter.Member) {
+	connection := snapshot.Connection(capability.Connection)
+	as, hasCredential := connection.As(member)
+	return policy.Facts{Member: member, Capability: capability, Connection: connection, Settings: &snapshot.Settings,
+		Roles: g.catalog.Roles(capability), Scoped: snapshot.Scoped(capability), HasCredential: hasCredential}, as
+}
+
+// secretOf returns what to mask in a capability's arguments, receipts and errors.
+// A write hides what its preview hides, even if its own reviewer forgot.
+func secretOf(snapshot *catalog.Snapshot, capability *catalog.Capability) *sieve.Redaction {
+	if capability == nil {
+		return nil
+	}
+	if preview := capability.Review.Preview; preview != nil {
+		if read := snapshot.Capability(preview.Read); read != nil {
+			return sieve.ByName(capability.Secret().Names(), read.Secret().Names())
+		}
+	}
+	return capability.Secret()
+}
+
+func decodeArguments(text json.RawMessage, limit int) (map[string]any, error) {
+	if len(text) > limit {
+		return nil, fault.TooLarge.New("the arguments are larger than the limit of %d bytes (inputBytes)", limit)
+	}
+	if len(text) == 0 || string(text) == "null" {
+		return map[string]any{}, nil
+	}
+	value, err := exact.Decode(text)
+	if err != nil {
+		return nil, catalog.ErrArguments.New("the arguments are not one JSON object: %.200s", err)
+	}
+	arguments, ok := value.(map[string]any)
+	if !ok {
+		return nil, catalog.ErrArguments.New("the arguments are not one JSON object")
+	}
+	return arguments, nil
+}
+
+// send is the one place where a business system is called.
+func (a *admitted) send(ctx context.Context) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.connection.Timeout())
+	defer cancel()
+	return a.Call.Do(ctx, adapter.Request{Member: a.as, Arguments: a.arguments, Write: a.capability.Review.Risk != adapter.Read})
+}

@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/gate/sieve"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+const (
+	// freshSignIn is how recently the password must have been given for a critical item.
+	freshSignIn = 5 * time.Minute
+	// deadlineGrace is the time for recording an outcome after the call's own timeout.
+	deadlineGrace = 30 * time.Second
+	// maxReceiptBytes limits the answer that is kept of a write.
+	maxReceiptBytes = 64 << 10
+)
+
+// The refusals of a decision.
+var (
+	ErrRevision       = fault.Define("revision_changed", http.StatusConflict)
+	ErrAlone          = fault.Define("acknowledge_alone", http.StatusUnprocessableEntity)
+	ErrReauthenticate = fault.Define("reauthenticate", http.StatusForbidden)
+)
+
+// Decision names an item as its owner saw it.
+type Decision struct {
+	ID       string `json:"id"`
+	Revision int    `json:"revision"`
+}
+
+// Apply sends the pending items that their owner has decided on, in turn. Items
+// that are no longer pending are left alone, so repeating a request does no harm.
+// If a record cannot be read again, that item and those after it stay pending.
+func (g *Gate) Apply(ctx context.Context, caller identity.Caller, proposalID string, decisions []Decision) (*proposal.Proposal, error) {
+	// Closing the browser must not leave a write half recorded.
+	ctx = context.WithoutCancel(ctx)
+	if err := caller.RequireInPerson(); err != nil {
+		return nil, g.refuseOn(ctx, caller, "item.apply", proposalID, err)
+	}
+	return g.onProposal(ctx, caller, "item.apply", proposalID, func(p *proposal.Proposal) error {
+		items, err := decided(caller, p, decisions)
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			if err := g.apply(ctx, caller, item); err != nil && !errors.Is(err, proposal.ErrMoved) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// decided checks all decisions before any is acted on, and returns their items.
+func decided(caller identity.Caller, p *proposal.Proposal, decisions []Decision) ([]proposal.Item, error) {
+	if len(decisions) == 0 {
+		return nil, fault.Invalid.New("name the items to apply")
+	}
+	items := make([]proposal.Item, len(decisions))
+	for i, decision := range decisions {
+		item, err := p.Item(decision.ID)
+		switch {
+		case err != nil:
+			return nil, err
+		case item.Revision != decision.Revision:
+			return nil, ErrRevision.New("the item is at revision %d, not %d; look at it again", item.Revision, decision.Revision)
+		case item.Impact != catalog.Low && len(decisions) > 1:
+			return nil, ErrAlone.New("%s has a high impact, and must be applied by itself", item.Title)
+		case item.Impact == catalog.Critical && item.State == proposal.Pending && time.Since(caller.Pass.AuthenticatedAt.Time) > freshSignIn:
+			return nil, ErrReauthenticate.New("%s is critical; give your password again first", item.Title)
+		}
+		items[i] = item
+	}
+	return items, nil
+}
+
+func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.Item) error {
+	// Held from the re-read to the outcome, so that two items cannot both find one record unchanged.
+	defer g.records.lock(cmp.Or(seen.Private.RecordKey, seen.ID))()
+	item, err := g.proposals.Item(ctx, seen.ID)
+	if err != nil || item.State != proposal.Pending || item.Revision != seen.Revision {
+		return err
+	}
+	if time.Now().After(item.ExpiresAt.Time) {
+		return g.expire(ctx, item)
+	}
+	call, now, err := g.recheck(ctx, caller, item)
+	if errors.Is(err, ErrSystemFailed) || errors.Is(err, ErrSystemRefused) || err != nil && errors.Is(fault.Public(err), fault.Internal) {
+		return err // nothing is known to have changed
+	} else if err != nil {
+		return g.move(ctx, caller.Actor(), "item.stale", item, stale(item, err))
+	}
+
+	attempt := item
+	attempt.State = proposal.Executing
+	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		attempt.Private.Due = tx.Now.Later(call.connection.Timeout() + deadlineGrace)
+		return g.moveIn(ctx, tx, "item.apply", item, &attempt)
+	})
+	if err != nil {
+		return err
+	}
+	reply, err := call.send(ctx)
+	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
+}
+
+// recheck makes the item's plan again from its stored input, and fails unless nothing has changed.
+func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposal.Item) (*admitted, *plan, error) {
+	call, err := g.admit(g.catalog.Now(), caller, item.Capability, item.Input)
+	if err != nil {
+		return nil, nil, err
+	}
+	if call.capability.Version != item.Private.CapabilityVersion {
+		return nil, nil, capabilityChanged(item)
+	}
+	now, err := g.plan(ctx, call, item.Private.ProposalID)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case now.Fingerprint != item.Private.Fingerprint:
+		return nil, nil, ErrAccountChanged.New("your identity on %s is not the one that this was proposed with", item.Connection)
+	case now.RecordVersion != item.Private.RecordVersion,
+		!bytes.Equal(exact.Encode([]any{now.Changes, now.Record}), exact.Encode([]any{item.Changes, item.Record})):
+		return nil, nil, ErrRecordChanged.New("the record has changed since it was shown")
+	}
+	// The re-read may have taken long enough for policy to change.
+	_, err = g.permit(g.catalog.Now(), caller, item.Capability)
+	return call, now, err
+}
+
+// outcome says what became of an attempt. Only proof makes it failed.
+func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
+	secret := call.secret.Knowing(secrets)
+	if err == nil {
+		applied := ended(attempt, proposal.Applied, nil)
+		// A receipt that cannot be checked is left out; the write has happened all the same.
+		if receipt, err := sieve.Pass(reply, call.Scope, call.owner, secret); err == nil && len(receipt.JSON) <= maxReceiptBytes {
+			applied.Result = receipt.JSON
+		}
+		return applied
+	}
+	problem := g.explain(call, err, secret.InProse())
+	failure, told := errors.AsType[*adapter.Error](err)
+	if told {
+		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
+	}
+	if told && failure.NotDone {
+		return ended(attempt, proposal.Failed, problem)
+	}
+	return unknown(attempt, problem)
+}

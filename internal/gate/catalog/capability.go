@@ -1,0 +1,171 @@
+package catalog
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/gate/sieve"
+)
+
+// Status says where a capability stands in review.
+type Status string
+
+// The statuses. Only a published capability can be called.
+const (
+	Pending   Status = "pending"
+	Published Status = "published"
+	Withdrawn Status = "withdrawn"
+)
+
+// Kind says what a write does.
+type Kind string
+
+// The kinds of write.
+const (
+	Create Kind = "create"
+	Update Kind = "update"
+	Delete Kind = "delete"
+	Action Kind = "action"
+)
+
+// Drafted reports whether such a write goes into a draft, and not onto a card.
+func (k Kind) Drafted() bool { return k == Create || k == Update }
+
+// Impact says how much a write matters.
+type Impact string
+
+// The impacts.
+const (
+	Low      Impact = "low"
+	High     Impact = "high"
+	Critical Impact = "critical"
+)
+
+// The kinds of scope.
+const (
+	ScopeAll  = "all"
+	ScopeSelf = "self"
+)
+
+// Capability is one callable operation. A value in a [Snapshot] is never changed.
+type Capability struct {
+	Code       string `json:"code"`
+	Connection string `json:"connection"`
+	Status     Status `json:"status" enum:"pending,published,withdrawn"`
+	// Version rises with every change that matters to what a call does.
+	Version    int        `json:"version"`
+	Definition Definition `json:"definition"`
+	Review     Review     `json:"review"`
+	// Reviewed is set once a person has given labels, which no import overwrites.
+	Reviewed bool `json:"reviewed"`
+	// Approved is what was last published, to compare a changed definition with.
+	Approved *Pin `json:"approved,omitempty"`
+
+	compile func() (*Compiled, error)
+	secret  *sieve.Redaction
+}
+
+// Definition is what an import or an author says about an operation.
+type Definition struct {
+	// Operation is its key in the connection's description; empty if written by hand.
+	Operation     string          `json:"operation,omitempty"`
+	Title         string          `json:"title,omitempty"`
+	Description   string          `json:"description,omitempty"`
+	Tags          []string        `json:"tags,omitempty"`
+	Template      json.RawMessage `json:"template"`
+	InputSchema   json.RawMessage `json:"inputSchema"`
+	SuggestedRisk adapter.Risk    `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
+}
+
+// Pin is what publishing fixes.
+type Pin struct {
+	Address     string          `json:"address"`
+	Template    json.RawMessage `json:"template"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+}
+
+// Review is what a reviewer says about an operation.
+type Review struct {
+	Title       string       `json:"title,omitempty" doc:"Replaces the imported title."`
+	Description string       `json:"description,omitempty" doc:"Replaces the imported description."`
+	Risk        adapter.Risk `json:"risk" enum:"read,write,funds,approval"`
+	Kind        Kind         `json:"kind,omitempty" enum:"create,update,delete,action" doc:"Of a write; the default is action."`
+	Impact      Impact       `json:"impact,omitempty" enum:"low,high,critical" doc:"Of a write; the default is high."`
+	Scope       Scope        `json:"scope"`
+	Redact      []string     `json:"redact,omitempty" doc:"Field names at any depth, or JSONPaths."`
+	Roles       []string     `json:"roles,omitempty" doc:"Empty: everyone."`
+	Link        string       `json:"link,omitempty" doc:"Where members can do it themselves."`
+	Confirm     string       `json:"confirm,omitempty" doc:"A consequence to show before a write is confirmed."`
+	Preview     *Preview     `json:"preview,omitempty"`
+	Recovery    *Recovery    `json:"recovery,omitempty"`
+}
+
+// Scope limits a capability to the member's own records.
+type Scope struct {
+	Kind       string `json:"kind" enum:"all,self"`
+	Parameter  string `json:"parameter,omitempty" doc:"The argument that the gate fills with the member's identity."`
+	Records    string `json:"records,omitempty" doc:"The path to a reply's records."`
+	OwnerField string `json:"ownerField,omitempty" doc:"Where a record names its owner."`
+	Attribute  string `json:"attribute,omitempty" doc:"Which of the member's named attributes to use; the default is their id."`
+}
+
+// Preview names the read that shows a write's target as it is now.
+type Preview struct {
+	Read      string             `json:"read"`
+	Arguments map[string]Binding `json:"arguments,omitempty"`
+	Record    string             `json:"record,omitempty" doc:"The path to the record; the default is the read's records, or $."`
+	Version   string             `json:"version,omitempty" doc:"The path to its version; the default is a digest of the record."`
+}
+
+// Recovery names the read that can tell what became of a write whose outcome is unknown.
+type Recovery struct {
+	Read        string             `json:"read"`
+	Arguments   map[string]Binding `json:"arguments,omitempty"`
+	Succeeded   Condition          `json:"succeeded"`
+	NotExecuted *Condition         `json:"notExecuted,omitempty"`
+}
+
+// Condition holds if a value at Path equals another, compared as text. Without
+// Equals it holds if there is a value that is not null, false or empty.
+type Condition struct {
+	Path   string   `json:"path"`
+	Equals *Binding `json:"equals,omitempty"`
+}
+
+// Binding is a part of the write's input, such as input.id, or a fixed value.
+type Binding struct {
+	From  string          `json:"from,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Title is what members and models are told that the capability does.
+func (c *Capability) Title() string { return cmp.Or(c.Review.Title, c.Definition.Title, c.Code) }
+
+// Description says more than the title, or nothing.
+func (c *Capability) Description() string {
+	return cmp.Or(c.Review.Description, c.Definition.Description)
+}
+
+// Compiled returns the capability ready to call. The work is done on first use,
+// so that thousands of them do not slow the start.
+func (c *Capability) Compiled() (*Compiled, error) { return c.compile() }
+
+// Secret masks the redacted fields by name, in arguments, previews and errors.
+func (c *Capability) Secret() *sieve.Redaction { return c.secret }
+
+const maxToolName = 64
+
+// ToolName is the code, shortened stably to the length that models accept.
+func (c *Capability) ToolName() string {
+	if len(c.Code) <= maxToolName {
+		return c.Code
+	}
+	sum := sha256.Sum256([]byte(c.Code))
+	return fmt.Sprintf("%s_%x", c.Code[:maxToolName-9], sum[:4])
+}
+
+var capabilityCode = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,254}$`)

@@ -1,0 +1,124 @@
+package catalog
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Imported says what an import did, by capability code.
+type Imported struct {
+	Added []string `json:"added"`
+	// Changed have another template or schema, and wait for review.
+	Changed []string `json:"changed"`
+	// Refreshed differ only in their wording.
+	Refreshed []string `json:"refreshed"`
+	Unchanged int      `json:"unchanged"`
+}
+
+// Import adds a connection's operations as pending capabilities, and refreshes
+// those that it has already. It never touches a reviewer's labels.
+func (e *Editor) Import(connection string, operations []adapter.Operation) (Imported, error) {
+	result := Imported{Added: []string{}, Changed: []string{}, Refreshed: []string{}}
+	if e.Connection(connection) == nil {
+		return result, fault.NotFound.New("there is no connection %q", connection)
+	}
+	known := map[string][]*Capability{}
+	for _, capability := range e.of(connection) {
+		known[capability.Definition.Operation] = append(known[capability.Definition.Operation], capability)
+	}
+	for _, operation := range operations {
+		definition := Definition{operation.Key, operation.Title, operation.Description, operation.Tags,
+			operation.Template, operation.InputSchema, operation.Risk}
+		if known[operation.Key] == nil {
+			result.Added = append(result.Added, e.add(e.freeCode(connection+"_"+operation.Code), connection, definition).Code)
+		}
+		for _, old := range known[operation.Key] {
+			switch {
+			case bytes.Equal(exact.Encode(old.Definition), exact.Encode(definition)):
+				result.Unchanged++
+			case e.redefine(*old, definition).Version != old.Version:
+				result.Changed = append(result.Changed, old.Code)
+			default:
+				result.Refreshed = append(result.Refreshed, old.Code)
+			}
+		}
+	}
+	e.tx.Record(audit.Entry{Action: "connection.import", Subject: connection, Detail: result})
+	return result, nil
+}
+
+func (e *Editor) freeCode(wanted string) string {
+	code := wanted
+	for n := 2; e.Capability(code) != nil; n++ {
+		code = wanted + "_" + strconv.Itoa(n)
+	}
+	return code
+}
+
+// Name gives an imported operation, such as "GET /customers/{id}", a chosen code.
+// An operation that has been reviewed under another code is copied, so that one
+// operation can be offered with two scopes.
+func (e *Editor) Name(code, connection, operation string) error {
+	if err := checkCode(code); err != nil {
+		return invalid(code, err)
+	}
+	source, holder := e.byOperation(connection, operation), e.Capability(code)
+	switch {
+	case source == nil:
+		return invalid(code, "the connection "+connection+" has no operation "+operation)
+	case holder == nil:
+	case holder.Connection == connection && holder.Definition.Operation == source.Definition.Operation:
+		return nil
+	case !holder.Reviewed && holder.Definition.Operation != "":
+		// An import happened to give this code to another operation, which makes way.
+		e.add(e.freeCode(code), holder.Connection, holder.Definition)
+	}
+	if !source.Reviewed {
+		delete(e.to.capabilities, source.Code)
+	}
+	named := *e.add(code, connection, source.Definition)
+	if holder != nil {
+		named.Version = holder.Version + 1
+		e.to.put(named)
+	}
+	return nil
+}
+
+var pathParameter = regexp.MustCompile(`\{[^{}]*\}`)
+
+// byOperation finds an operation however its method is cased and its path
+// parameters are named. It prefers the exact key, and then one not yet reviewed.
+func (e *Editor) byOperation(connection, operation string) *Capability {
+	method, path, _ := strings.Cut(strings.TrimSpace(operation), " ")
+	key := strings.ToUpper(method) + " " + strings.TrimSpace(path)
+	lead, _, _ := strings.Cut(key, "{")
+	var best *Capability
+	bestRank := 0
+	for _, capability := range e.to.capabilities {
+		other, rank := capability.Definition.Operation, 0
+		switch {
+		case capability.Connection != connection || !strings.HasPrefix(other, lead):
+			continue
+		case other == key:
+			rank = 3
+		case pathParameter.ReplaceAllString(other, "{}") == pathParameter.ReplaceAllString(key, "{}"):
+			rank = 1
+		default:
+			continue
+		}
+		if !capability.Reviewed {
+			rank++
+		}
+		if rank > bestRank {
+			best, bestRank = capability, rank
+		}
+	}
+	return best
+}

@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"slices"
+	"time"
+	_ "time/tzdata" // the organisation's zone must load on a machine that has no zone files
+
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Adoption is how far the organisation lets the assistant go. Each level includes those before it.
+type Adoption string
+
+// The adoption levels.
+const (
+	AdoptRead    Adoption = "read"
+	AdoptDraft   Adoption = "draft"
+	AdoptConfirm Adoption = "confirm"
+	AdoptRules   Adoption = "rules"
+)
+
+var adoptionLevels = []Adoption{AdoptRead, AdoptDraft, AdoptConfirm, AdoptRules}
+
+// Includes reports whether a allows all that other does.
+func (a Adoption) Includes(other Adoption) bool {
+	return slices.Index(adoptionLevels, a) >= slices.Index(adoptionLevels, other)
+}
+
+// Settings hold for the whole organisation.
+type Settings struct {
+	Adoption Adoption `json:"adoption" enum:"read,draft,confirm,rules"`
+	// WritesStopped is the switch that stops all writes.
+	WritesStopped bool `json:"writesStopped"`
+	// TimeZone is an IANA name; empty means the machine's.
+	TimeZone string `json:"timeZone"`
+	Limits   Limits `json:"limits"`
+}
+
+// Limits bound what one member can ask for.
+type Limits struct {
+	CallsPerMinute       int `json:"callsPerMinute" doc:"Per member; 0 switches it off."`
+	TokensPerDay         int `json:"tokensPerDay" doc:"Model tokens per member; 0 switches it off."`
+	InputBytes           int `json:"inputBytes" doc:"The arguments of one call."`
+	PendingItems         int `json:"pendingItems" doc:"Items that wait for one member."`
+	PendingHours         int `json:"pendingHours" doc:"How long an item waits before it expires."`
+	MessageCharacters    int `json:"messageCharacters"`
+	StepsPerTurn         int `json:"stepsPerTurn" doc:"Model requests in answer to one message."`
+	TurnsPerConversation int `json:"turnsPerConversation"`
+}
+
+// DefaultSettings are those of a new installation.
+func DefaultSettings() Settings {
+	return Settings{Adoption: AdoptConfirm, Limits: Limits{
+		CallsPerMinute: 600, TokensPerDay: 5_000_000, InputBytes: 256 << 10, PendingItems: 1000, PendingHours: 72,
+		MessageCharacters: 20_000, StepsPerTurn: 12, TurnsPerConversation: 500,
+	}}
+}
+
+const (
+	// MaxInputBytes is the highest that Limits.InputBytes can be set.
+	MaxInputBytes   = 4 << 20
+	maxPendingHours = 24 * 365
+)
+
+func (s Settings) check() (*time.Location, error) {
+	l := s.Limits
+	switch {
+	case !slices.Contains(adoptionLevels, s.Adoption):
+		return nil, fault.Invalid.New("the adoption level %q is not read, draft, confirm or rules", s.Adoption)
+	case min(l.CallsPerMinute, l.TokensPerDay) < 0,
+		min(l.InputBytes, l.PendingItems, l.PendingHours, l.MessageCharacters, l.StepsPerTurn, l.TurnsPerConversation) < 1:
+		return nil, fault.Invalid.New("limits are positive; only callsPerMinute and tokensPerDay can be 0")
+	case l.InputBytes > MaxInputBytes || l.PendingHours > maxPendingHours:
+		return nil, fault.Invalid.New("inputBytes is at most %d, and pendingHours at most %d", MaxInputBytes, maxPendingHours)
+	case s.TimeZone == "":
+		return time.Local, nil
+	}
+	zone, err := time.LoadLocation(s.TimeZone)
+	if err != nil {
+		return nil, fault.Invalid.New("the time zone %q is not an IANA name such as Asia/Shanghai", s.TimeZone)
+	}
+	return zone, nil
+}

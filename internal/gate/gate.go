@@ -1,0 +1,156 @@
+// Package gate is the only way to a business system.
+//
+// Every call names its caller, and goes through [Gate.admit], which asks policy
+// and completes the arguments. A read is then sent, sieved and put on record
+// before it is released. A write is only ever proposed; [Gate.Apply] sends it,
+// once, when its owner says so in person.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/policy"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// Config is what a gate is made of.
+type Config struct {
+	DB      *db.DB
+	Log     *audit.Log
+	Keys    *secret.Keys
+	Members *identity.Directory
+	Catalog *catalog.Catalog
+	Logger  *slog.Logger
+	// PublicURL is where members' browsers reach Countersign, without a final slash.
+	PublicURL string
+}
+
+// Gate reads, proposes and applies.
+type Gate struct {
+	// OnOutcome runs in each transaction that moves an item, other than to
+	// executing. The item is masked. Set it before first use.
+	OnOutcome func(ctx context.Context, tx *db.Tx, item proposal.Item) error
+
+	log       *audit.Log
+	keys      *secret.Keys
+	members   *identity.Directory
+	catalog   *catalog.Catalog
+	logger    *slog.Logger
+	publicURL string
+	proposals proposal.Store
+
+	rates   sync.Map // a member's id to their *callRate
+	records locks
+}
+
+// New returns a gate, which from now on ends the pending items of members who
+// are reset and of capabilities that change.
+func New(c Config) *Gate {
+	g := &Gate{log: c.Log, keys: c.Keys, members: c.Members, catalog: c.Catalog, logger: c.Logger,
+		publicURL: c.PublicURL, proposals: proposal.Store{DB: c.DB, Keys: c.Keys}}
+	c.Members.OnReset, c.Catalog.OnChange = g.discardItemsOf, g.staleItemsFor
+	return g
+}
+
+// Request is one call of a capability.
+type Request struct {
+	Capability string
+	// Arguments is a JSON object; nothing means an empty one.
+	Arguments json.RawMessage
+	// Conversation and Turn say where in a chat the call was made, if in one.
+	// Creates and updates of one turn share a draft.
+	Conversation, Turn string
+}
+
+// Answer has the result of a read, or else the proposal that holds a write.
+type Answer struct {
+	Result   json.RawMessage
+	Proposal *proposal.Proposal
+	// ItemID names the item that this call added to the proposal.
+	ItemID string
+}
+
+// Call runs a read or proposes a write, as the caller. It never sends a write.
+func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
+	snapshot := g.catalog.Now()
+	if err := g.spendRate(caller, snapshot.Settings.Limits.CallsPerMinute); err != nil {
+		return Answer{}, err
+	}
+	note := callNote{Client: caller.Pass.Name, Conversation: request.Conversation}
+	call, err := g.admit(snapshot, caller, request.Capability, request.Arguments)
+	if err != nil {
+		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
+	}
+	if call.capability.Review.Risk == adapter.Read {
+		result, err := g.read(ctx, call, audit.Entry{Action: "capability.read"}, note, call.Redaction)
+		return Answer{Result: result}, err
+	}
+	answer, err := g.propose(ctx, call, request)
+	if err != nil {
+		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
+	}
+	return answer, nil
+}
+
+// Offered lists the published capabilities that a member's roles admit, by code.
+// Those that pay or approve are among them, so that they can be named and refused.
+func (g *Gate) Offered(member *identity.Member) []*catalog.Capability {
+	snapshot := g.catalog.Now()
+	var offered []*catalog.Capability
+	for _, capability := range snapshot.Capabilities() {
+		if g.Offers(snapshot, member, capability) {
+			offered = append(offered, capability)
+		}
+	}
+	return offered
+}
+
+// Offers reports whether a capability of a snapshot, which may be nil, is among those [Gate.Offered] to a member.
+func (g *Gate) Offers(snapshot *catalog.Snapshot, member *identity.Member, capability *catalog.Capability) bool {
+	if capability == nil {
+		return false
+	}
+	facts, _ := g.facts(snapshot, member, capability)
+	return policy.Offered(facts)
+}
+
+// MaskArguments returns arguments as anyone but their owner may see them.
+func (g *Gate) MaskArguments(code string, arguments json.RawMessage) json.RawMessage {
+	snapshot := g.catalog.Now()
+	return secretOf(snapshot, snapshot.Capability(code)).InProse().Apply(arguments)
+}
+
+func (g *Gate) refuseCall(snapshot *catalog.Snapshot, caller identity.Caller, request Request, note callNote, err error) error {
+	entry := audit.Entry{Action: "capability.call"}
+	if capability := snapshot.Capability(request.Capability); capability == nil {
+		note.Asked = fmt.Sprintf("%.100s", request.Capability)
+	} else if entry.Subject = capability.Code; capability.Status == catalog.Published &&
+		len(request.Arguments) <= maxRecordedArguments && json.Valid(request.Arguments) {
+		note.Arguments = g.MaskArguments(capability.Code, request.Arguments)
+	}
+	entry.Detail = note
+	return g.refuse(caller, entry, err)
+}
+
+// maxRecordedArguments keeps refused calls from filling the log.
+const maxRecordedArguments = 4 << 10
+
+// refuse puts a refusal on record, and returns it.
+func (g *Gate) refuse(caller identity.Caller, entry audit.Entry, refusal error) error {
+	entry.Actor, entry.Outcome = caller.Actor(), fault.Public(refusal).Code
+	if err := g.log.Append(entry); err != nil {
+		return err
+	}
+	return refusal
+}

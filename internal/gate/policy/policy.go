@@ -1,0 +1,104 @@
+// Package policy decides whether a member may use a capability. It is a pure
+// function of the facts that it is given, and every rule in it can only refuse.
+package policy
+
+import (
+	"net/http"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// The refusals.
+var (
+	ErrNotPublished      = fault.Define("not_published", http.StatusForbidden)
+	ErrFunds             = fault.Define("funds_refused", http.StatusForbidden)
+	ErrApproval          = fault.Define("approval_refused", http.StatusForbidden)
+	ErrRole              = fault.Define("role_required", http.StatusForbidden)
+	ErrWritesStopped     = fault.Define("writes_stopped", http.StatusForbidden)
+	ErrAdoption          = fault.Define("adoption_level", http.StatusForbidden)
+	ErrUnscoped          = fault.Define("unscoped_write", http.StatusForbidden)
+	ErrIdentityMissing   = fault.Define("identity_missing", http.StatusForbidden)
+	ErrCredentialMissing = fault.Define("credential_missing", http.StatusForbidden)
+)
+
+// Facts is all that a decision rests on.
+type Facts struct {
+	Member     *identity.Member
+	Capability *catalog.Capability
+	Connection *catalog.Connection
+	Settings   *catalog.Settings
+	// Roles are the capability's own, or else those of its agents.
+	Roles []string
+	// Scoped says whether something keeps a write to the scope that it declares.
+	Scoped bool
+	// HasCredential is false if the connection needs the member's own and they have given none.
+	HasCredential bool
+}
+
+// Offered reports whether the member is shown the capability. They may still be refused it.
+func Offered(f Facts) bool {
+	return f.Capability.Status == catalog.Published && admitted(f)
+}
+
+func admitted(f Facts) bool {
+	return !f.Member.Disabled && f.Member.Admitted(f.Connection.Roles) && f.Member.Admitted(f.Roles)
+}
+
+// Decide returns nil, or the refusal.
+func Decide(f Facts) error {
+	code, review := f.Capability.Code, &f.Capability.Review
+	switch {
+	case f.Capability.Status != catalog.Published:
+		return ErrNotPublished.New("%s is not published", code)
+	case review.Risk == adapter.Funds:
+		return leftToMember(ErrFunds, "moves money", f)
+	case review.Risk == adapter.Approval:
+		return leftToMember(ErrApproval, "approves or rejects something", f)
+	case !admitted(f):
+		return ErrRole.New("your roles do not include %s", code)
+	}
+	if review.Risk != adapter.Read {
+		if err := decideWrite(f); err != nil {
+			return err
+		}
+	}
+	system := f.Connection
+	switch {
+	case review.Scope.Kind != catalog.ScopeAll && f.Member.Identity(system.Code, review.Scope.Attribute) == "",
+		system.Auth.IdentityHeader != "" && f.Member.Identity(system.Code, "") == "":
+		return ErrIdentityMissing.New("you have no identity on %s; ask an administrator to add it", system.Name).
+			With("connection", system.Name)
+	case !f.HasCredential:
+		return ErrCredentialMissing.New("%s needs your own credential; add it under your account", system.Name).
+			With("connection", system.Name)
+	}
+	return nil
+}
+
+func decideWrite(f Facts) error {
+	needed := catalog.AdoptConfirm
+	if f.Capability.Review.Kind.Drafted() && f.Capability.Review.Impact == catalog.Low {
+		needed = catalog.AdoptDraft
+	}
+	switch {
+	case f.Settings.WritesStopped:
+		return ErrWritesStopped.New("an administrator has stopped all writes")
+	case !f.Settings.Adoption.Includes(needed):
+		return ErrAdoption.New("this write needs the adoption level %s, and the organisation's is %s", needed, f.Settings.Adoption)
+	case !f.Scoped:
+		return ErrUnscoped.New("nothing keeps %s to your own records; an administrator must review it again", f.Capability.Code)
+	}
+	return nil
+}
+
+func leftToMember(code *fault.Code, what string, f Facts) error {
+	link, where := f.Capability.Review.Link, "in "+f.Connection.Name
+	if link != "" {
+		where = "at " + link
+	}
+	return code.New("%s %s, which the assistant never does; the member can do it themselves %s", f.Capability.Title(), what, where).
+		With("link", link).With("connection", f.Connection.Name)
+}

@@ -1,0 +1,182 @@
+// Package proposal stores what waits for a member, and moves it through its states:
+//
+//	pending → executing → applied | failed | unknown
+//	pending → stale | discarded | expired
+//	stale   → pending | discarded | expired
+//	unknown → applied | failed
+//
+// It decides nothing and calls nothing outside.
+package proposal
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/sieve"
+)
+
+// State is where an item stands.
+type State string
+
+// The states.
+const (
+	Pending   State = "pending"
+	Executing State = "executing"
+	Applied   State = "applied"
+	Failed    State = "failed"
+	Unknown   State = "unknown"
+	Stale     State = "stale"
+	Discarded State = "discarded"
+	Expired   State = "expired"
+)
+
+// moves lists where each state leads. An unknown item stays so after a look-up that tells nothing.
+var moves = map[State][]State{
+	Pending:   {Executing, Stale, Discarded, Expired},
+	Stale:     {Pending, Discarded, Expired},
+	Executing: {Applied, Failed, Unknown},
+	Unknown:   {Applied, Failed, Unknown},
+}
+
+// Leads reports whether an item can move from s to next.
+func (s State) Leads(next State) bool { return slices.Contains(moves[s], next) }
+
+// Kind says how a proposal is presented.
+type Kind string
+
+const (
+	// Draft holds creates and updates, reviewed item by item.
+	Draft Kind = "draft"
+	// Card holds one action or delete.
+	Card Kind = "card"
+)
+
+// Proposal is items that wait for their owner.
+type Proposal struct {
+	ID   string `json:"id"`
+	Kind Kind   `json:"kind" enum:"draft,card"`
+	// URL is the page where the owner decides.
+	URL      string `json:"url"`
+	MemberID string `json:"memberId"`
+	Door     string `json:"door"`
+	// Client is the name of the token that proposed it, if any.
+	Client       string  `json:"client,omitempty"`
+	Conversation string  `json:"conversation,omitempty"`
+	CreatedAt    db.Time `json:"createdAt"`
+	Items        []Item  `json:"items"`
+}
+
+// Item finds an item by id.
+func (p *Proposal) Item(id string) (Item, error) {
+	if at := slices.IndexFunc(p.Items, func(item Item) bool { return item.ID == id }); at >= 0 {
+		return p.Items[at], nil
+	}
+	return Item{}, fault.NotFound.New("the proposal has no such item")
+}
+
+// Item is one write. It holds clear values: see [Item.Masked].
+type Item struct {
+	ID string `json:"id"`
+	// Revision rises whenever what is shown changes.
+	Revision  int     `json:"revision"`
+	State     State   `json:"state" enum:"pending,executing,applied,failed,unknown,stale,discarded,expired"`
+	UpdatedAt db.Time `json:"updatedAt"`
+	ExpiresAt db.Time `json:"expiresAt"`
+	Shown
+	// Duplicate flags an open item that matches one which is executing or unknown.
+	Duplicate bool `json:"duplicate"`
+	// Result is the system's answer to an applied write, redacted.
+	Result json.RawMessage `json:"result"`
+	// Problem says why the item is stale, failed, unknown or was discarded for its owner.
+	Problem *fault.Error `json:"problem,omitempty"`
+	// Settled says how an unknown outcome became known.
+	Settled *Settlement `json:"settled,omitempty"`
+
+	Private Private `json:"-"`
+}
+
+// Shown is what the owner decides on. It is drawn from stored data, never from a model's prose.
+type Shown struct {
+	Capability string          `json:"capability"`
+	Title      string          `json:"title"`
+	Connection string          `json:"connection" doc:"The name of the business system."`
+	Kind       catalog.Kind    `json:"kind" enum:"create,update,delete,action"`
+	Impact     catalog.Impact  `json:"impact" enum:"low,high,critical"`
+	Input      json.RawMessage `json:"input"`
+	Subject    string          `json:"subject,omitempty" doc:"The target record's own name, if the preview found one."`
+	// Target is the part of the input that picks the record, and Changes the rest.
+	Target  []Field  `json:"target"`
+	Changes []Change `json:"changes"`
+	// Record describes the target of a delete or an action, redacted.
+	Record       []Field  `json:"record"`
+	Previewed    bool     `json:"previewed" doc:"Whether before-values were read, and are checked again on apply."`
+	CanLookUp    bool     `json:"canLookUp" doc:"Whether an unknown outcome can be looked up."`
+	Consequences []string `json:"consequences"`
+}
+
+// Field is one labelled value.
+type Field struct {
+	Field string          `json:"field"`
+	Label string          `json:"label"`
+	Value json.RawMessage `json:"value"`
+}
+
+// Change is one field before and after. Before is null where nothing was read.
+type Change struct {
+	Field  string          `json:"field"`
+	Label  string          `json:"label"`
+	Before json.RawMessage `json:"before"`
+	After  json.RawMessage `json:"after"`
+}
+
+// Settlement is what ended an unknown outcome.
+type Settlement struct {
+	By   string `json:"by" doc:"The name of who recorded it; empty for a look-up."`
+	Note string `json:"note,omitempty"`
+}
+
+// Private is the part of an item that no caller sees.
+type Private struct {
+	ProposalID, MemberID, Conversation string
+	Binding
+	// OwnersReply is the system's explanation of a failure, for the owner's eyes only.
+	OwnersReply string
+	LookUps     int
+	// Due is when the item next needs attention: its expiry, its deadline or a look-up.
+	Due db.Time
+}
+
+// Binding is what a decision rests on, beside what was shown. The texts are keyed digests.
+type Binding struct {
+	CapabilityVersion int
+	Fingerprint       string
+	RecordKey         string
+	RecordVersion     string
+	// Redacted names the fields to mask for anyone but the owner.
+	Redacted []string
+}
+
+// Masked returns the item as a model, a token, an administrator or the audit log
+// may see it. Fields that have been redacted since it was proposed can be added.
+func (item Item) Masked(since ...string) Item {
+	redaction := sieve.ByName(item.Private.Redacted, since)
+	item.Private.OwnersReply = ""
+	if redaction == nil {
+		return item
+	}
+	item.Input, item.Result = redaction.Apply(item.Input), redaction.Apply(item.Result)
+	item.Target, item.Record, item.Changes = slices.Clone(item.Target), slices.Clone(item.Record), slices.Clone(item.Changes)
+	for _, fields := range [][]Field{item.Target, item.Record} {
+		for i, field := range fields {
+			fields[i].Value = redaction.Field(field.Field, field.Value)
+		}
+	}
+	for i, change := range item.Changes {
+		item.Changes[i].Before = redaction.Field(change.Field, change.Before)
+		item.Changes[i].After = redaction.Field(change.Field, change.After)
+	}
+	return item
+}

@@ -1,0 +1,189 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/sieve"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// The faults of a call that was sent.
+var (
+	ErrSystemFailed  = fault.Define("system_failed", http.StatusBadGateway)
+	ErrSystemRefused = fault.Define("system_refused", http.StatusUnprocessableEntity)
+	ErrNoRecord      = fault.Define("no_record", http.StatusNotFound)
+	ErrOutOfScope    = fault.Define("out_of_scope", http.StatusForbidden)
+	ErrWithheld      = fault.Define("withheld", http.StatusBadGateway)
+)
+
+// callNote is the audit detail of a call. A result is recorded by its digest only.
+type callNote struct {
+	// Asked is the name that was called, if no capability has it.
+	Asked        string          `json:"asked,omitempty"`
+	Client       string          `json:"client,omitempty"`
+	Conversation string          `json:"conversation,omitempty"`
+	Arguments    json.RawMessage `json:"arguments,omitempty"`
+	Version      int             `json:"version,omitempty"`
+	ResultBytes  int             `json:"resultBytes,omitempty"`
+	ResultDigest string          `json:"resultSha256,omitempty"`
+	Dropped      int             `json:"dropped,omitempty"`
+	Problem      string          `json:"problem,omitempty"`
+}
+
+// read sends a read, and returns its result within scope once it is on record.
+// Only the gate's own reads, whose results it keeps, pass a nil redaction.
+func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note callNote, redaction *sieve.Redaction) (json.RawMessage, error) {
+	entry.Actor, entry.Subject, entry.Detail = call.caller.Actor(), call.capability.Code, &note
+	note.Arguments, note.Version = call.secret.Apply(exact.Encode(call.arguments)), call.capability.Version
+	reply, err := call.send(ctx)
+	var result sieve.Result
+	if err != nil {
+		err = g.explain(call, err, call.secret.InProse())
+	} else if result, err = sieve.Pass(reply, call.Scope, call.owner, redaction); err != nil {
+		err = withheld(err)
+	}
+	if err != nil {
+		note.Problem = err.Error()
+		return nil, g.refuse(call.caller, entry, err)
+	}
+	note.ResultBytes, note.Dropped = len(result.JSON), result.Dropped
+	// The plain digest of an unredacted result would confirm a guess at a redacted value.
+	if redaction == call.Redaction {
+		digest := sha256.Sum256(result.JSON)
+		note.ResultDigest = hex.EncodeToString(digest[:])
+	}
+	if err := g.log.Append(entry); err != nil {
+		return nil, err
+	}
+	return result.JSON, nil
+}
+
+// consult runs the read that a write names as its preview or look-up. The result
+// is decoded and in scope, but not redacted.
+func (g *Gate) consult(ctx context.Context, snapshot *catalog.Snapshot, caller identity.Caller, entry audit.Entry,
+	code string, arguments map[string]any, secret *sieve.Redaction,
+) (reply any, read *admitted, err error) {
+	if read, err = g.admit(snapshot, caller, code, exact.Encode(arguments)); err != nil {
+		return nil, nil, err
+	}
+	if read.capability.Review.Risk != adapter.Read {
+		return nil, nil, ErrMisconfigured.New("%s is no longer a read, so it cannot serve as a preview or look-up", code)
+	}
+	read.secret = sieve.ByName(read.secret.Names(), secret.Names())
+	result, err := g.read(ctx, read, entry, callNote{}, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if reply, err = exact.Decode(result); err != nil {
+		return nil, nil, withheld(err)
+	}
+	return reply, read, nil
+}
+
+func withheld(err error) *fault.Error {
+	switch {
+	case errors.Is(err, sieve.ErrNotOwned):
+		return ErrOutOfScope.New("that record is not yours")
+	case errors.Is(err, sieve.ErrNoRecords):
+		return ErrWithheld.New("the result is withheld: %v", sieve.ErrNoRecords)
+	}
+	return ErrWithheld.New("the result is withheld: %v", sieve.ErrUnreadable) // the parser's words may quote it
+}
+
+// explain turns an adapter's error into a fault, with what the system said as far as secret allows.
+func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *fault.Error {
+	failure, ok := errors.AsType[*adapter.Error](err)
+	if !ok {
+		failure = &adapter.Error{Message: "the call to the business system failed", Cause: err}
+	}
+	if failure.Cause != nil {
+		g.logger.Warn("call failed", "capability", call.capability.Code, "cause", failure.Cause)
+	}
+	code := ErrSystemFailed
+	switch {
+	case failure.BadArguments:
+		code = catalog.ErrArguments
+	case failure.Missing:
+		code = ErrNoRecord
+	case failure.NotDone && failure.Cause == nil:
+		code = ErrSystemRefused
+	}
+	message, said := failure.Message, systemsWords(call, failure.Reply, secret)
+	if said != "" {
+		message += ": " + said
+	}
+	return code.New("%s", message).With("reply", said).With("connection", call.connection.Name)
+}
+
+const maxSystemsWords = 500
+
+var messageFields = []string{"message", "msg", "error", "error_description", "errorMessage", "detail", "title", "errors"}
+
+// systemsWords returns the explanation in an error reply. Under a scope it takes
+// only plain messages, because anything else may be someone else's record.
+func systemsWords(call *admitted, reply json.RawMessage, secret *sieve.Redaction) string {
+	redacted, err := sieve.Pass(reply, nil, "", secret)
+	if err != nil {
+		return ""
+	}
+	value, _ := exact.Decode(redacted.JSON) // what cannot be read says nothing
+	said := messagesIn(value)
+	if said == nil && call.capability.Review.Scope.Kind == catalog.ScopeAll {
+		said = []string{exact.Text(value)}
+	}
+	return fmt.Sprintf("%.*s", maxSystemsWords, strings.Join(said, "; "))
+}
+
+func messagesIn(value any) (messages []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, element := range value {
+			messages = append(messages, messagesIn(element)...)
+		}
+	case map[string]any:
+		for _, name := range messageFields {
+			messages = append(messages, messagesIn(value[name])...)
+		}
+	}
+	return messages
+}
+
+// TestConnection reports whether a business system answers the caller. It reads no data.
+func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code string) error {
+	connection := g.catalog.Now().Connection(code)
+	if connection == nil {
+		return fault.NotFound.New("there is no connection %q", code)
+	}
+	client, err := connection.Client()
+	if err != nil {
+		return err
+	}
+	var as adapter.Member
+	if caller.InPerson() || !connection.Auth.PerMember {
+		as, _ = connection.As(caller.Member) // without a credential, the address can still be tested
+	}
+	ctx, cancel := context.WithTimeout(ctx, connection.Timeout())
+	defer cancel()
+	entry := audit.Entry{Actor: caller.Actor(), Action: "connection.test", Subject: code}
+	if err := client.Test(ctx, as); err != nil {
+		if cause := errors.Unwrap(err); cause != nil {
+			err = fmt.Errorf("%w: %w", err, cause)
+		}
+		return g.refuse(caller, entry, ErrSystemFailed.New("%v", err).With("connection", connection.Name))
+	}
+	return g.log.Append(entry)
+}

@@ -1,0 +1,79 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+const (
+	sweepBatch   = 500
+	sweepWorkers = 8
+)
+
+// Recover marks as unknown the attempts that the last server left unfinished.
+// Call it before serving.
+func (g *Gate) Recover(ctx context.Context) error {
+	items, err := g.proposals.Executing(ctx)
+	for _, item := range items {
+		err = errors.Join(err, g.abandon(ctx, item))
+	}
+	return err
+}
+
+// Sweep attends to the items that are due by now: it expires those that waited
+// too long, gives up on attempts past their deadline, and looks up unknown outcomes.
+func (g *Gate) Sweep(ctx context.Context, now time.Time) error {
+	items, err := g.proposals.Due(ctx, now, sweepBatch)
+	if err != nil {
+		return err
+	}
+	var workers errgroup.Group
+	workers.SetLimit(sweepWorkers)
+	for _, item := range items {
+		workers.Go(func() error {
+			attend := g.expire
+			if item.State == proposal.Executing {
+				attend = g.abandon
+			} else if item.State == proposal.Unknown {
+				attend = g.lookUpAgain
+			}
+			if err := attend(ctx, item); !errors.Is(err, proposal.ErrMoved) {
+				return err
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+func (g *Gate) expire(ctx context.Context, item proposal.Item) error {
+	return g.move(ctx, audit.Server, "item.expire", item, ended(item, proposal.Expired, nil))
+}
+
+func (g *Gate) abandon(ctx context.Context, item proposal.Item) error {
+	return g.move(ctx, audit.Server, "item.outcome", item,
+		unknown(item, ErrNoOutcome.New("the write may have been sent, but no outcome was recorded")))
+}
+
+func (g *Gate) lookUpAgain(ctx context.Context, item proposal.Item) error {
+	owner := identity.Caller{Member: g.members.Member(item.Private.MemberID), Door: audit.Server.Door,
+		Pass: identity.Pass{Kind: identity.Assistant}}
+	conclusive, err := g.lookUp(ctx, owner, item)
+	if conclusive {
+		return err
+	} else if err != nil {
+		g.logger.Warn("look-up failed", "item", item.ID, "cause", err)
+	}
+	// Only the schedule changes, and the read has its own entry.
+	item.Private.LookUps++
+	return g.log.Write(ctx, audit.Server, func(tx *audit.Tx) error {
+		return g.proposals.Move(ctx, tx.Tx, item, unknown(item, item.Problem))
+	})
+}
