@@ -1,0 +1,30 @@
+// Package countersign wires the product together. To build it with adapters of
+// your own, call [Main] from your own main package.
+package countersign
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/system/rest"
+)
+
+// Main runs the command line, with the built-in adapters and the given ones, and exits.
+func Main(adapters ...adapter.Adapter) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	os.Exit(cli.Run(ctx, newProgram(adapters...), os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// program implements [cli.Program].
+type program struct {
+	adapters []adapter.Adapter
+}
+
+func newProgram(adapters ...adapter.Adapter) program {
+	return program{append([]adapter.Adapter{rest.Adapter{}}, adapters...)}
+}

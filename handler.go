@@ -1,0 +1,55 @@
+package countersign
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/countersign/countersign/internal/door/api"
+	"github.com/countersign/countersign/web"
+)
+
+// contentPolicy keeps a page from loading anything remote, whatever a model
+// writes, and from being framed over a Confirm button. The components inject styles.
+const contentPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; " +
+	"object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+
+// handler routes to the doors.
+func (s *server) handler() (http.Handler, error) {
+	restDoor := api.New(api.Config{Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate,
+		Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
+	pages := web.Handler(s.publicURL.Path)
+
+	mux := http.NewServeMux()
+	mux.Handle("/api/", restDoor)
+	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		pages.ServeHTTP(w, r)
+	})
+	// A proxy may pass the base path on, or strip it.
+	if base := s.publicURL.Path; base != "" {
+		mux.Handle(base+"/", http.StripPrefix(base, mux))
+	}
+
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(http.HandlerFunc(restDoor.RefuseCrossOrigin))
+	guarded := sameOrigin.Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		guarded.ServeHTTP(w, r)
+	}), sameOrigin.AddTrustedOrigin(s.publicURL.Scheme + "://" + s.publicURL.Host)
+}
+
+func (s *server) health(w http.ResponseWriter, r *http.Request) {
+	if err := s.db.Ping(r.Context()); err != nil {
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}

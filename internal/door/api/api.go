@@ -1,0 +1,109 @@
+// Package api is the REST door, /api/v1. It translates requests and decides
+// nothing about business systems: each route states who may knock, and hands an
+// explicit caller to the package that does the work.
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// Prefix starts the path of every route.
+const Prefix = "/api/v1"
+
+const door = "api"
+
+// Config is what the routes lead to.
+type Config struct {
+	Log       *audit.Log
+	Members   *identity.Directory
+	Catalog   *catalog.Catalog
+	Gate      *gate.Gate
+	Logger    *slog.Logger
+	PublicURL *url.URL
+	// Demo is nil outside the demo.
+	Demo *Demo
+}
+
+// Server serves the API.
+type Server struct {
+	Config
+	mux *http.ServeMux
+	api huma.API
+}
+
+// New registers every route.
+func New(config Config) *Server {
+	description := huma.DefaultConfig("Countersign", "1")
+	description.DocsPath, description.SchemasPath, description.CreateHooks = "", "", nil
+	description.OpenAPIPath = Prefix + "/openapi"
+	description.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"token":   {Type: "http", Scheme: "bearer"},
+		"browser": {Type: "apiKey", In: "cookie", Name: sessionCookie},
+	}
+	description.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	s := &Server{Config: config, mux: http.NewServeMux()}
+	s.api = humago.New(s.mux, description)
+
+	s.sessionRoutes()
+	s.accountRoutes()
+	s.capabilityRoutes()
+	s.proposalRoutes()
+	s.memberRoutes()
+	s.connectionRoutes()
+	s.reviewRoutes()
+	s.auditRoutes()
+
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.writeProblem(w, r, fault.NotFound.New("the API has no %s at this path", r.Method))
+	})
+	s.describeCodes()
+	return s
+}
+
+// schemaNames renames types whose Go names say too little without their package.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[fault.Error]():   "Fault",
+	reflect.TypeFor[fault.Problem](): "FileProblem",
+	reflect.TypeFor[audit.Record]():  "AuditRecord",
+	reflect.TypeFor[audit.Report]():  "AuditReport",
+}
+
+func schemaName(t reflect.Type, hint string) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return cmp.Or(schemaNames[t], huma.DefaultSchemaNamer(t, hint))
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	// PostgreSQL cannot so much as compare such text.
+	if address, _ := url.QueryUnescape(r.URL.RawQuery); strings.ContainsRune(r.URL.Path+address, 0) || !utf8.ValidString(r.URL.Path+address) {
+		s.writeProblem(w, r, fault.Invalid.New("the address holds something that is not text"))
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// Description returns the API's OpenAPI document.
+func Description() ([]byte, error) {
+	return json.MarshalIndent(New(Config{}).api.OpenAPI(), "", "  ")
+}
+
+func (s *Server) link(path string) string { return s.PublicURL.String() + path }

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+)
+
+// ConnectionInput is a connection with its secret.
+type ConnectionInput struct {
+	catalog.ConnectionSpec
+	Credential *adapter.Credential `json:"credential,omitempty" doc:"The shared credential. Left out, the stored one stays."`
+}
+
+type newConnection struct {
+	Code string `json:"code"`
+	ConnectionInput
+}
+
+type managedConnection struct {
+	catalog.Connection
+	Capabilities map[catalog.Status]int `json:"capabilities" doc:"How many have each status."`
+}
+
+type connectionList struct {
+	Items    []managedConnection `json:"items"`
+	Adapters []string            `json:"adapters"`
+}
+
+func (s *Server) connectionRoutes() {
+	route(s, operation{pattern: "GET /admin/settings", id: "getSettings", summary: "Get the organisation's settings", access: admin},
+		func(context.Context, exchange, *nothing) (catalog.Settings, error) {
+			return s.Catalog.Now().Settings, nil
+		})
+	route(s, operation{pattern: "PUT /admin/settings", id: "setSettings", summary: "Replace the organisation's settings", access: admin},
+		func(ctx context.Context, x exchange, in *body[catalog.Settings]) (catalog.Settings, error) {
+			return in.Body, s.edit(ctx, x, func(e *catalog.Editor) error { return e.SetSettings(in.Body) })
+		})
+
+	route(s, operation{pattern: "GET /admin/connections", id: "listConnections", summary: "List connections", access: admin}, s.listConnections)
+	route(s, operation{pattern: "POST /admin/connections", id: "addConnection", summary: "Add a connection", access: admin},
+		func(ctx context.Context, x exchange, in *body[newConnection]) (*catalog.Connection, error) {
+			return s.putConnection(ctx, x, in.Body.Code, in.Body.ConnectionInput, true)
+		})
+	route(s, operation{pattern: "PUT /admin/connections/{code}", id: "updateConnection", summary: "Change a connection; a new address sends its capabilities back to review", access: admin},
+		func(ctx context.Context, x exchange, in *withCode[ConnectionInput]) (*catalog.Connection, error) {
+			return s.putConnection(ctx, x, in.Code, in.Body, false)
+		})
+	command(s, operation{pattern: "DELETE /admin/connections/{code}", id: "removeConnection", summary: "Remove a connection and its capabilities", access: admin},
+		func(ctx context.Context, x exchange, in *byCode) error {
+			return s.edit(ctx, x, func(e *catalog.Editor) error { return e.RemoveConnection(in.Code) })
+		})
+	command(s, operation{pattern: "POST /admin/connections/{code}/test", id: "testConnection", summary: "Test that a business system answers", access: admin},
+		func(ctx context.Context, x exchange, in *byCode) error {
+			return s.Gate.TestConnection(ctx, x.Caller, in.Code)
+		})
+}
+
+func (s *Server) edit(ctx context.Context, x exchange, fn func(*catalog.Editor) error) error {
+	return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Catalog.Edit(ctx, tx, fn) })
+}
+
+func (s *Server) listConnections(context.Context, exchange, *nothing) (connectionList, error) {
+	snapshot := s.Catalog.Now()
+	list, counts := connectionList{Items: []managedConnection{}, Adapters: s.Catalog.Adapters()}, map[string]map[catalog.Status]int{}
+	for _, connection := range snapshot.Connections() {
+		counts[connection.Code] = map[catalog.Status]int{}
+		list.Items = append(list.Items, managedConnection{*connection, counts[connection.Code]})
+	}
+	for _, capability := range snapshot.Capabilities() {
+		counts[capability.Connection][capability.Status]++
+	}
+	return list, nil
+}
+
+func (s *Server) putConnection(ctx context.Context, x exchange, code string, in ConnectionInput, isNew bool) (saved *catalog.Connection, err error) {
+	if in.Credential != nil {
+		in.Credential = new(tidied(*in.Credential, in.Auth))
+	}
+	err = s.edit(ctx, x, func(e *catalog.Editor) error {
+		switch exists := e.Connection(code) != nil; {
+		case exists && isNew:
+			return fault.Conflict.New("there is a connection %q already", code)
+		case !exists && !isNew:
+			return fault.NotFound.New("there is no connection %q", code)
+		}
+		saved, err = e.PutConnection(code, in.ConnectionSpec, in.Credential)
+		return err
+	})
+	return saved, err
+}

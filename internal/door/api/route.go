@@ -1,0 +1,177 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// operation describes a route.
+type operation struct {
+	// pattern reads "GET /members/{id}".
+	pattern, id, summary string
+	access               access
+	// status is that of success; the default is 200, or 204 without a body.
+	status int
+	// maxBody defaults to 1 MiB.
+	maxBody int64
+}
+
+// exchange is one request, with who made it.
+type exchange struct {
+	identity.Caller
+	w http.ResponseWriter
+	r *http.Request
+}
+
+// nothing is the input of a route that takes none.
+type nothing struct{}
+
+// body is the input of a route that takes only a body.
+type body[T any] struct{ Body T }
+
+type exchangeKey struct{}
+
+// route registers a handler whose result is the reply's body.
+func route[In, Out any](s *Server, op operation, handle func(context.Context, exchange, *In) (Out, error)) {
+	register(s, op, func(ctx context.Context, x exchange, in *In) (*body[Out], error) {
+		out, err := handle(ctx, x, in)
+		return &body[Out]{out}, err
+	})
+}
+
+// command registers a handler whose reply has no body.
+func command[In any](s *Server, op operation, handle func(context.Context, exchange, *In) error) {
+	register(s, op, func(ctx context.Context, x exchange, in *In) (*nothing, error) {
+		return &nothing{}, handle(ctx, x, in)
+	})
+}
+
+func register[In, Out any](s *Server, op operation, handle func(context.Context, exchange, *In) (*Out, error)) {
+	described := op.describe()
+	// Access is checked before the body is read. The context only carries the
+	// exchange across huma; handlers get it as an argument.
+	described.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		if caller, err := s.admit(r, op); err != nil {
+			s.writeProblem(w, r, err)
+		} else {
+			next(huma.WithValue(ctx, exchangeKey{}, exchange{caller, w, r}))
+		}
+	}}
+	huma.Register(s.api, described, func(ctx context.Context, in *In) (*Out, error) {
+		x := ctx.Value(exchangeKey{}).(exchange)
+		out, err := handle(ctx, x, in)
+		if err != nil {
+			return nil, s.problemOf(x.w, x.r, err)
+		}
+		return out, nil
+	})
+}
+
+// rawRoute registers a handler that reads and writes for itself, as a stream or a
+// hot path must. The shape says what it takes and gives, for the API's description.
+func rawRoute(s *Server, op operation, shape rawShape, handle func(exchange) error) {
+	described := op.describe()
+	content := func(mediaType string, value any) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{mediaType: {Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeOf(value), true, "")}}
+	}
+	for _, name := range shape.pathParameters {
+		described.Parameters = append(described.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+	}
+	if shape.request != nil {
+		described.RequestBody = &huma.RequestBody{Content: content("application/json", shape.request)}
+	}
+	described.Responses = map[string]*huma.Response{"default": {Description: "Error", Content: content(problemType, Problem{})}}
+	for status, reply := range shape.replies {
+		described.Responses[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: content(shape.mediaType, reply)}
+	}
+	s.api.OpenAPI().AddOperation(&described)
+	s.mux.HandleFunc(described.Method+" "+described.Path, func(w http.ResponseWriter, r *http.Request) {
+		caller, err := s.admit(r, op)
+		if err == nil {
+			err = handle(exchange{caller, w, r})
+		}
+		if err != nil {
+			s.writeProblem(w, r, err)
+		}
+	})
+}
+
+type rawShape struct {
+	pathParameters []string
+	request        any
+	mediaType      string
+	replies        map[int]any
+}
+
+func (op operation) describe() huma.Operation {
+	method, path, _ := strings.Cut(op.pattern, " ")
+	return huma.Operation{Method: method, Path: Prefix + path, OperationID: op.id, Summary: op.summary,
+		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, Security: op.access.security(),
+		Extensions: map[string]any{"x-access": op.access}}
+}
+
+// Paging is the part of an input that asks for one page of a list.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The previous page's next."`
+	Limit  int    `query:"limit" minimum:"1" maximum:"500" default:"50"`
+}
+
+// page is one page of a list.
+type page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitempty" doc:"The cursor of the next page, if there may be one."`
+	Total int    `json:"total,omitempty" doc:"The length of the whole list, where that is known and not 0."`
+}
+
+// pageOf wraps items that the database has already limited.
+func pageOf[T any](items []T, paging Paging, cursor func(T) string) page[T] {
+	p := page[T]{Items: items}
+	if len(items) == paging.Limit {
+		p.Next = cursor(items[len(items)-1])
+	}
+	return p
+}
+
+// pageFrom cuts a page out of a whole list that is sorted by key.
+func pageFrom[From, T any](all []From, paging Paging, key func(From) string, keep func(From) bool, view func(From) T) page[T] {
+	p, last := page[T]{Items: []T{}}, ""
+	for _, element := range all {
+		if !keep(element) {
+			continue
+		}
+		switch p.Total++; {
+		case key(element) <= paging.Cursor:
+		case len(p.Items) < paging.Limit:
+			p.Items, last = append(p.Items, view(element)), key(element)
+		default:
+			p.Next = last
+		}
+	}
+	return p
+}
+
+// matcher returns a test for texts that, between them, hold every word of a search.
+func matcher(search string) func(texts ...string) bool {
+	words := strings.Fields(strings.ToLower(search))
+	return func(texts ...string) bool {
+		if len(words) == 0 {
+			return true
+		}
+		all := strings.ToLower(strings.Join(texts, "\n"))
+		for _, word := range words {
+			if !strings.Contains(all, word) {
+				return false
+			}
+		}
+		return true
+	}
+}

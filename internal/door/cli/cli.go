@@ -1,0 +1,52 @@
+// Package cli is the command line. It reads flags and prints; the work is its [Program]'s.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/countersign/countersign/internal/audit"
+)
+
+// Actor is how the audit log names someone at the server's command line.
+var Actor = audit.Actor{Door: "cli"}
+
+// Program is the wired product.
+type Program interface {
+	Serve(context.Context, Serving) error
+	VerifyAudit(ctx context.Context, at Storage, checkpoints []string) (audit.Report, error)
+	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
+}
+
+// errReported ends a command that has printed its own findings.
+var errReported = errors.New("reported")
+
+// Run runs one command line, and returns its exit status.
+func Run(ctx context.Context, program Program, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "countersign",
+		Short:         "Let an AI assistant work on business systems without being trusted",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.AddCommand(serveCommand(program), auditCommand(program), resetPasswordCommand(program))
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(stderr, "countersign:", err)
+	}
+	return 1
+}

@@ -1,0 +1,141 @@
+package countersign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/countersign/countersign/internal/door/api"
+	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/system/outbound"
+)
+
+const (
+	readHeaderTimeout = 10 * time.Second
+	idleTimeout       = 2 * time.Minute
+	// drainTimeout lets writes that are under way record their outcome.
+	drainTimeout = 40 * time.Second
+)
+
+// Serve runs the product until ctx ends.
+func (p program) Serve(ctx context.Context, options cli.Serving) error {
+	return p.serve(ctx, options, func(s *server) error {
+		fmt.Fprintf(options.Out, "Countersign is ready at %s/\n", s.publicURL)
+		if token := s.members.BeginSetup(); token != "" {
+			fmt.Fprintf(options.Out, "There is no administrator yet. Create the first with this one-time link:\n\n  %s%s%s\n\n",
+				s.publicURL, api.SetupPage, token)
+		}
+		return nil
+	})
+}
+
+// serve opens the installation, lets prepare finish it, and answers requests.
+func (p program) serve(ctx context.Context, options cli.Serving, prepare func(*server) error) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	publicURL, err := publicURLOf(options.PublicURL, listener.Addr().(*net.TCPAddr))
+	if err != nil {
+		return err
+	}
+	s, err := p.open(ctx, options, publicURL)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := prepare(s); err != nil {
+		return err
+	}
+	return s.run(ctx, listener)
+}
+
+func publicURLOf(given string, listening *net.TCPAddr) (*url.URL, error) {
+	if given != "" {
+		address, err := outbound.ParseURL(strings.TrimRight(given, "/"))
+		if err != nil {
+			return nil, fmt.Errorf("--public-url: %w", err)
+		}
+		return address, nil
+	}
+	if !listening.IP.IsUnspecified() {
+		return &url.URL{Scheme: "http", Host: listening.String()}, nil
+	}
+	host, err := os.Hostname()
+	return &url.URL{Scheme: "http", Host: fmt.Sprintf("%s:%d", host, listening.Port)}, err
+}
+
+func (s *server) run(ctx context.Context, listener net.Listener) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	handler, err := s.handler()
+	if err != nil {
+		return err
+	}
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)}
+
+	var background sync.WaitGroup
+	every := func(interval time.Duration, what string, job func(context.Context) error) {
+		background.Go(func() { s.repeat(ctx, interval, what, job) })
+	}
+	every(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
+	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
+	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
+	background.Go(func() {
+		<-ctx.Done()
+		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		defer cancel()
+		s.report("waiting for requests to end", web.Shutdown(draining))
+	})
+
+	err = web.Serve(listener)
+	stop()
+	background.Wait()
+	if !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return s.keepCheckpoint(context.WithoutCancel(ctx))
+}
+
+func (s *server) repeat(ctx context.Context, interval time.Duration, what string, job func(context.Context) error) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if err := job(ctx); ctx.Err() == nil {
+				s.report(what, err)
+			}
+		}
+	}
+}
+
+// ResetPassword returns the path of a one-time link for a member, for when no administrator can sign in.
+func (p program) ResetPassword(ctx context.Context, options cli.Serving, login string) (string, error) {
+	if _, err := os.Stat(keyOf(options.Storage)); err != nil {
+		return "", fmt.Errorf("reading the installation's key: %w", err)
+	}
+	s, err := p.open(ctx, options, &url.URL{})
+	if err != nil {
+		return "", err
+	}
+	defer s.close()
+	member := s.members.ByLogin(login)
+	if member == nil {
+		return "", fmt.Errorf("there is no member %q", login)
+	}
+	token, _, err := s.members.PasswordLink(ctx, cli.Actor, member.ID)
+	return api.PasswordPage + token, err
+}

@@ -1,0 +1,75 @@
+package countersign
+
+import (
+	"context"
+	"log/slog"
+	"net/url"
+	"slices"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/door/api"
+	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/gate"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// server is an open installation.
+type server struct {
+	options   cli.Serving
+	publicURL *url.URL
+	logger    *slog.Logger
+	demo      *api.Demo
+
+	db      *db.DB
+	keys    *secret.Keys
+	log     *audit.Log
+	members *identity.Directory
+	catalog *catalog.Catalog
+	gate    *gate.Gate
+
+	// closers run in reverse.
+	closers []func()
+}
+
+// open builds every part, from the bottom up.
+func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.URL) (_ *server, err error) {
+	s := &server{options: options, publicURL: publicURL, logger: options.Logger}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	if s.db, s.keys, err = claimStorage(ctx, options.Storage); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, func() { s.report("closing the database", s.db.Close()) })
+	if s.log, err = audit.Open(ctx, s.db, s.keys); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.log.Close)
+	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
+		return nil, err
+	}
+	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, p.adapters...); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.catalog.Close)
+	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
+		Logger: s.logger, PublicURL: publicURL.String()})
+	return s, s.gate.Recover(ctx)
+}
+
+func (s *server) close() {
+	for _, closePart := range slices.Backward(s.closers) {
+		closePart()
+	}
+}
+
+func (s *server) report(what string, err error) {
+	if err != nil {
+		s.logger.Error(what, "cause", err)
+	}
+}

@@ -1,0 +1,111 @@
+package countersign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// The files of a data folder.
+const (
+	databaseFile   = "countersign.db"
+	keyFile        = "key"
+	checkpointFile = "audit-checkpoint"
+)
+
+func databaseOf(at cli.Storage) string {
+	return cmp.Or(at.Database, filepath.Join(at.Data, databaseFile))
+}
+func keyOf(at cli.Storage) string { return cmp.Or(at.KeyFile, filepath.Join(at.Data, keyFile)) }
+
+// claimStorage opens an installation for its one server, and creates it if it is new.
+func claimStorage(ctx context.Context, at cli.Storage) (*db.DB, *secret.Keys, error) {
+	if err := os.MkdirAll(at.Data, 0o700); err != nil {
+		return nil, nil, err
+	}
+	database, err := db.Open(ctx, databaseOf(at))
+	if err != nil {
+		return nil, nil, err
+	}
+	var keys *secret.Keys
+	if err = database.Claim(ctx); err == nil {
+		if err = database.Migrate(ctx); err == nil {
+			keys, err = loadOrCreateKey(ctx, database, keyOf(at))
+		}
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, database.Close())
+	}
+	return database, keys, nil
+}
+
+func loadOrCreateKey(ctx context.Context, database *db.DB, path string) (*secret.Keys, error) {
+	keys, err := secret.Load(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return keys, err
+	}
+	if begun, err := audit.Begun(ctx, database); err != nil {
+		return nil, err
+	} else if begun {
+		return nil, fmt.Errorf("the database holds an installation, but its key is not at %s; put it back, or name it with --key-file", path)
+	}
+	if err := secret.Create(path); err != nil {
+		return nil, err
+	}
+	return secret.Load(path)
+}
+
+// VerifyAudit checks the chain, also against the checkpoint in the data folder. It may run beside a server.
+func (program) VerifyAudit(ctx context.Context, at cli.Storage, checkpoints []string) (audit.Report, error) {
+	keys, err := secret.Load(keyOf(at))
+	if err != nil {
+		return audit.Report{}, fmt.Errorf("reading the installation's key: %w", err)
+	}
+	if _, err := os.Stat(databaseOf(at)); err != nil && !db.IsURL(at.Database) {
+		return audit.Report{}, fmt.Errorf("there is no SQLite database in %s; for PostgreSQL, give --database", at.Data)
+	}
+	// Read before the database, so that it is never ahead of a running server's chain.
+	if latest, err := os.ReadFile(filepath.Join(at.Data, checkpointFile)); err == nil {
+		checkpoints = append(checkpoints, string(latest))
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return audit.Report{}, err
+	}
+	database, err := db.Open(ctx, databaseOf(at))
+	if err != nil {
+		return audit.Report{}, err
+	}
+	defer database.Close()
+	return audit.Verify(ctx, database, keys, checkpoints...)
+}
+
+// keepCheckpoint signs the end of the chain, and keeps a copy outside the database.
+func (s *server) keepCheckpoint(ctx context.Context) error {
+	checkpoint, err := s.log.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(s.options.Data, checkpointFile)
+	kept, _ := os.ReadFile(path) // missing at first
+	if string(kept) == checkpoint.Note {
+		return nil
+	}
+	// Replacing a checkpoint that the chain no longer matches would destroy the evidence.
+	if len(kept) > 0 {
+		if err := s.log.Continues(ctx, string(kept)); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return atomic.WriteFile(path, strings.NewReader(checkpoint.Note))
+}
