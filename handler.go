@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/door/api"
+	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/web"
 )
 
@@ -22,6 +24,8 @@ func (s *server) handler() (http.Handler, error) {
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", restDoor)
+	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate,
+		Logger: s.logger, Version: cli.Version(), Refuse: restDoor.Refuse}))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {
@@ -38,7 +42,9 @@ func (s *server) handler() (http.Handler, error) {
 	}
 
 	sameOrigin := http.NewCrossOriginProtection()
-	sameOrigin.SetDenyHandler(http.HandlerFunc(restDoor.RefuseCrossOrigin))
+	sameOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		restDoor.Refuse(w, r, api.ErrCrossOrigin.New("the request came from another site's page"))
+	}))
 	guarded := sameOrigin.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

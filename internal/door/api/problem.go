@@ -76,10 +76,8 @@ func (s *Server) writeProblem(w http.ResponseWriter, r *http.Request, err error)
 // ErrCrossOrigin means that another site's page made a request with the member's cookie.
 var ErrCrossOrigin = fault.Define("cross_origin", http.StatusForbidden)
 
-// RefuseCrossOrigin is the answer for [http.CrossOriginProtection].
-func (s *Server) RefuseCrossOrigin(w http.ResponseWriter, r *http.Request) {
-	s.writeProblem(w, r, ErrCrossOrigin.New("the request came from another site's page"))
-}
+// Refuse answers in the API's error format, for what stands before or beside the API.
+func (s *Server) Refuse(w http.ResponseWriter, r *http.Request, err error) { s.writeProblem(w, r, err) }
 
 // describeCodes lists the codes in the description, from which the web client
 // learns, at compile time, that it must translate each.

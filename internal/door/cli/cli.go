@@ -23,6 +23,14 @@ type Program interface {
 	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
 }
 
+// Version is that of the module which the program was built from.
+func Version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
+}
+
 // errReported ends a command that has printed its own findings.
 var errReported = errors.New("reported")
 
@@ -33,9 +41,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 		Short:         "Let an AI assistant work on business systems without being trusted",
 		SilenceUsage:  true,
 		SilenceErrors: true,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
+		Version:       Version(),
 	}
 	root.AddCommand(serveCommand(program), auditCommand(program), resetPasswordCommand(program))
 	root.SetArgs(args)

@@ -1,0 +1,162 @@
+package mcp_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/door/mcp"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/gatetest"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+type bearer string
+
+func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+type scene struct {
+	*gatetest.Fixture
+	t       *testing.T
+	url     string
+	browser identity.Caller
+}
+
+func newScene(t *testing.T) *scene {
+	t.Parallel()
+	f := gatetest.New(t)
+	f.PublishCRM()
+	server := httptest.NewServer(mcp.Handler(mcp.Config{Members: f.Members, Catalog: f.Catalog, Gate: f.Gate, Logger: f.Logger,
+		Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { w.WriteHeader(fault.Public(err).Status) }}))
+	t.Cleanup(server.Close)
+	return &scene{f, t, server.URL, f.Member("owner", "1042", "member", "admin")}
+}
+
+func (s *scene) connect(member identity.Caller) *sdk.ClientSession {
+	_, token := s.Token(member, identity.Assistant)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(s.t.Context(),
+		&sdk.StreamableClientTransport{Endpoint: s.url, HTTPClient: &http.Client{Transport: bearer(token)}}, nil)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func (s *scene) call(session *sdk.ClientSession, name, arguments string, wantError bool) string {
+	s.t.Helper()
+	result, err := session.CallTool(s.t.Context(), &sdk.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	text := result.Content[0].(*sdk.TextContent).Text
+	if result.IsError != wantError || strings.Contains(text, gatetest.OwnPhone) {
+		s.t.Fatalf("%s: isError is %v, with %s", name, result.IsError, text)
+	}
+	return text
+}
+
+func TestAClientReadsProposesAndSeesTheOutcome(t *testing.T) {
+	s := newScene(t)
+	session := s.connect(s.browser)
+	if list := s.call(session, "crm_list_customers", `{}`, false); !strings.Contains(list, "远山科技") || strings.Contains(list, "北辰物流") {
+		t.Fatalf("the list is not the member's own: %s", list)
+	}
+
+	var answer struct{ Proposal proposal.Proposal }
+	text := s.call(session, "crm_update_customer", `{"id":1,"credit":9007199254740993,"phone":"13700000000"}`, false)
+	if err := json.Unmarshal([]byte(text), &answer); err != nil || len(s.CRM.Writes()) > 0 {
+		t.Fatalf("proposing gave %v and sent %v", err, s.CRM.Writes())
+	}
+	p := answer.Proposal
+	if _, err := s.Gate.Apply(t.Context(), s.browser, p.ID, []gate.Decision{{ID: p.Items[0].ID, Revision: 1}}); err != nil {
+		t.Fatal(err)
+	}
+	if body := s.CRM.Writes()[0].Body; body != `{"credit":9007199254740993,"phone":"13700000000"}` {
+		t.Errorf("the system received %s", body)
+	}
+	asked := string(exact.Encode(map[string]string{"id": p.ID}))
+	if status := s.call(session, "countersign_proposal_status", asked, false); !strings.Contains(status, `"state":"applied"`) || strings.Contains(status, "13700000000") {
+		t.Errorf("the status is %s", status)
+	}
+	s.call(s.connect(s.Member("other", "2077")), "countersign_proposal_status", asked, true)
+	if entries := s.Entries(audit.Filter{Reference: p.ID}); entries[0].Door != "mcp" {
+		t.Errorf("the proposal is recorded through the door %q", entries[0].Door)
+	}
+}
+
+func TestNoMoneyNoApprovalsOverMCP(t *testing.T) {
+	s := newScene(t)
+	session := s.connect(s.browser)
+	for name, link := range map[string]string{"crm_refund": "crm.example/refunds", "crm_approve": "crm.example/approvals"} {
+		if text := s.call(session, name, `{}`, true); !strings.Contains(text, link) {
+			t.Errorf("%s is refused without its link: %s", name, text)
+		}
+	}
+	if sent := s.CRM.Requests(); len(sent) > 0 {
+		t.Fatalf("the system received %v", sent)
+	}
+}
+
+func TestTheToolListIsTheMembersOwn(t *testing.T) {
+	s := newScene(t)
+	long := "crm_" + strings.Repeat("long_", 20)
+	s.Publish(long, "GET /customers", "", catalog.Review{Risk: adapter.Read, Redact: []string{"phone"}})
+	s.Review("crm_add_note", catalog.Published, func(r *catalog.Review) { r.Roles = []string{"finance"} })
+	session := s.connect(s.browser)
+	s.Review("crm_delete_customer", catalog.Withdrawn, nil)
+
+	list, err := session.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, tool := range list.Tools {
+		names = append(names, tool.Name)
+		if schema := string(exact.Encode(tool.InputSchema)); tool.Name == "crm_list_customers" && (strings.Contains(schema, "owner") || strings.Contains(schema, "phone")) {
+			t.Errorf("the schema offers the scope parameter or a redacted filter: %s", schema)
+		}
+	}
+	short := s.Catalog.Now().Capability(long).ToolName()
+	want := []string{"crm_approve", "crm_get_customer", "crm_list_customers", short, "crm_refund", "crm_update_customer", "countersign_proposal_status"}
+	if !slices.Equal(names, want) || len(short) != 64 || list.CacheScope != "private" {
+		t.Fatalf("got %v with the cache scope %q, want %v", names, list.CacheScope, want)
+	}
+	s.call(session, "crm_add_note", `{}`, true)
+	s.call(session, "crm_delete_customer", `{"id":1}`, true)
+	if sent := s.CRM.Requests(); len(sent) > 0 {
+		t.Fatalf("the system received %v", sent)
+	}
+	s.call(session, short, `{}`, false)
+}
+
+func TestOnlyAMembersTokenOpensTheDoor(t *testing.T) {
+	s := newScene(t)
+	_, adminToken := s.Token(s.browser, identity.Admin)
+	session, _ := s.Members.StartSession(t.Context(), "api", s.browser.Member)
+	for token, want := range map[string]int{"": 401, "cst_WRONG": 401, session.Secret: 401, adminToken: 403} {
+		response, err := (&http.Client{Transport: bearer(token)}).Post(s.url, "application/json", strings.NewReader(`{}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("the token %.4s… gives %d, want %d", token, response.StatusCode, want)
+		}
+	}
+}
