@@ -1,0 +1,154 @@
+import { Button, Input, Select } from 'antd';
+import { Plus, X } from 'lucide-react';
+import { useId } from 'react';
+import { toText } from '../api/json';
+import { useCommonText } from '../ui/text';
+import { type Entry, entryOf, fieldOf, fieldsOf, itemsOf, pathTo, type Problems } from './entry';
+import type { Option, Shape } from './shape';
+import { useFormText } from './text';
+
+interface Props<Kind = Shape['kind']> {
+  shape: Shape & { kind: Kind };
+  label: string;
+  required: boolean;
+  path: string;
+  entry: Entry;
+  problems: Problems;
+  onChange: (entry: Entry) => void;
+}
+
+/** The control for one shape, with its label, help and problem. */
+export function Control(props: Props) {
+  const { shape, label, required } = props;
+  if (shape.kind !== 'record' && shape.kind !== 'list') return <Leaf {...props} />;
+  return (
+    <fieldset className="control-group">
+      <legend data-required={required}>{label}</legend>
+      {shape.description && shape.description !== label && <p className="faint">{shape.description}</p>}
+      {shape.kind === 'record' ? (
+        <RecordControls {...props} shape={shape} />
+      ) : (
+        <ListControls {...props} shape={shape} />
+      )}
+    </fieldset>
+  );
+}
+
+const maxLabelLength = 24;
+
+// Many API documents put a field's name in its description, and give no title.
+const labelOf = (name: string, { title, description }: Shape) =>
+  title ?? (description && description.length <= maxLabelLength ? description : name);
+
+export function RecordControls({
+  shape,
+  path,
+  entry,
+  problems,
+  onChange,
+}: Omit<Props<'record'>, 'label' | 'required'>) {
+  return shape.fields.map(({ name, ...field }) => (
+    <Control
+      key={name}
+      {...field}
+      label={labelOf(name, field.shape)}
+      path={pathTo(path, name)}
+      entry={fieldOf(entry, name)}
+      problems={problems}
+      onChange={(next) => onChange({ ...fieldsOf(entry), [name]: next })}
+    />
+  ));
+}
+
+function ListControls({ shape, label, path, entry, problems, onChange }: Props<'list'>) {
+  const t = useFormText();
+  const items = itemsOf(entry);
+  return (
+    <>
+      {items.map((item, index) => (
+        <div key={index} className="control-item">
+          <Control
+            shape={shape.item}
+            label={`${label} ${index + 1}`}
+            required
+            path={pathTo(path, index)}
+            entry={item}
+            problems={problems}
+            onChange={(next) => onChange(items.with(index, next))}
+          />
+          <Button
+            type="text"
+            size="small"
+            icon={<X />}
+            aria-label={t('removeFrom', { label: `${label} ${index + 1}` })}
+            onClick={() => onChange(items.toSpliced(index, 1))}
+          />
+        </div>
+      ))}
+      <Button
+        type="dashed"
+        icon={<Plus />}
+        aria-label={t('addTo', { label })}
+        onClick={() => onChange([...items, entryOf(shape.item, undefined, true)])}
+      >
+        {t('add')}
+      </Button>
+    </>
+  );
+}
+
+const inputTypes: Partial<Record<Shape['kind'], string>> = { date: 'date', dateTime: 'datetime-local' };
+
+function Leaf({ shape, label, required, path, entry, problems, onChange }: Props) {
+  const t = useFormText();
+  const common = useCommonText();
+  const id = useId();
+  const problem = problems.get(path);
+  const help = shape.description === label ? undefined : shape.description;
+  const nameOf = ({ value, label }: Option) =>
+    label ?? (typeof value === 'boolean' ? common(value ? 'yes' : 'no') : toText(value));
+  const shared = {
+    id,
+    value: typeof entry === 'string' ? entry : undefined,
+    status: problem && ('error' as const),
+    placeholder: shape.fallback == null ? undefined : t('default', { value: nameOf({ value: shape.fallback }) }),
+    'aria-required': required,
+    'aria-invalid': problem !== undefined,
+    'aria-describedby': `${id}-help`,
+  };
+  const typed = {
+    ...shared,
+    value: shared.value ?? '',
+    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
+  };
+  return (
+    <div className="control">
+      <label htmlFor={id} data-required={required}>
+        {label}
+      </label>
+      {shape.kind === 'choice' ? (
+        <Select
+          {...shared}
+          allowClear={!required}
+          showSearch={{ optionFilterProp: 'label' }}
+          onChange={(index) => onChange(index)}
+          options={shape.options.map((option, index) => ({ value: String(index), label: nameOf(option) }))}
+        />
+      ) : shape.kind === 'json' ? (
+        <Input.TextArea {...typed} className="control-json" rows={3} placeholder={t('json')} spellCheck={false} />
+      ) : shape.kind === 'text' && shape.long ? (
+        <Input.TextArea {...typed} autoSize={{ minRows: 2, maxRows: 10 }} />
+      ) : (
+        <Input
+          {...typed}
+          type={inputTypes[shape.kind]}
+          step={shape.kind === 'dateTime' ? 1 : undefined}
+          autoComplete="off"
+        />
+      )}
+      <p id={`${id}-help`} className={problem ? 'control-problem' : 'faint'}>
+        {problem ? t(`problem.${problem}`) : help}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,106 @@
+// Reduces a JSON Schema to the few shapes that a form can draw. What fits none is
+// typed as JSON, and the server still validates against the whole schema.
+import { isList, isRecord, type JsonRecord, toText } from '../api/json';
+
+export type Shape = { title?: string; description?: string; fallback?: unknown } & (
+  | { kind: 'text'; long: boolean }
+  | { kind: 'number' | 'integer' | 'date' | 'dateTime' | 'json' }
+  | { kind: 'choice'; options: Option[] }
+  | { kind: 'list'; item: Shape }
+  | { kind: 'record'; fields: Field[] }
+);
+
+export interface Option {
+  value: unknown;
+  label?: string;
+}
+
+export interface Field {
+  name: string;
+  required: boolean;
+  shape: Shape;
+}
+
+const maxDepth = 8;
+const longText = /body|content|comment|description|note|reason|remark|text/i;
+
+const listOf = (value: unknown) => (isList(value) ? value : []);
+const recordOf = (value: unknown) => (isRecord(value) ? value : {});
+const textOf = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
+
+const alternativesOf = (schema: JsonRecord) =>
+  listOf(schema.oneOf ?? schema.anyOf)
+    .map(recordOf)
+    .filter(({ type }) => type !== 'null');
+
+function follow(root: unknown, reference: string) {
+  const steps = reference.split('/').slice(1);
+  return steps.reduce(
+    (at, step) => recordOf(at)[decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~')],
+    root,
+  );
+}
+
+/** Folds references, allOf and "this or null" into one schema. A reference inside itself is left open. */
+function flatten(root: unknown, value: unknown, followed: Set<unknown>): JsonRecord {
+  const schema = recordOf(value);
+  const alternatives = alternativesOf(schema);
+  const parts = [...listOf(schema.allOf), ...(alternatives.length === 1 ? alternatives : [])];
+  if (typeof schema.$ref === 'string' && !followed.has(schema.$ref)) {
+    followed.add(schema.$ref);
+    parts.push(follow(root, schema.$ref));
+  }
+  return parts
+    .map((part) => flatten(root, part, followed))
+    .reduce(
+      (all, part) => ({
+        ...part,
+        ...all,
+        properties: { ...recordOf(part.properties), ...recordOf(all.properties) },
+        required: [...listOf(part.required), ...listOf(all.required)],
+      }),
+      schema,
+    );
+}
+
+function optionsOf(schema: JsonRecord, type: unknown): Option[] {
+  const alternatives = alternativesOf(schema);
+  if (isList(schema.enum)) return schema.enum.filter((value) => value !== null).map((value) => ({ value }));
+  if (alternatives.length > 0 && alternatives.every((one) => 'const' in one)) {
+    return alternatives.map((one) => ({ value: one.const, label: textOf(one.title) }));
+  }
+  if ('const' in schema) return [{ value: schema.const }];
+  return type === 'boolean' ? [{ value: true }, { value: false }] : [];
+}
+
+export function shapeOf(root: unknown): Shape {
+  function reduce(value: unknown, name: string, above: Set<unknown>, depth: number): Shape {
+    const followed = new Set(above);
+    const schema = flatten(root, value, followed);
+    const words = { title: textOf(schema.title), description: textOf(schema.description), fallback: schema.default };
+    const type = [schema.type].flat().find((one) => one !== 'null');
+    const options = optionsOf(schema, type);
+    if (options.length > 0) return { ...words, kind: 'choice', options };
+    if (type === 'number' || type === 'integer') return { ...words, kind: type };
+    if (type === 'string') {
+      if (schema.format === 'date') return { ...words, kind: 'date' };
+      if (schema.format === 'date-time') return { ...words, kind: 'dateTime' };
+      return { ...words, kind: 'text', long: longText.test(name) || Number(toText(schema.maxLength)) > 255 };
+    }
+    if (depth >= maxDepth) return { ...words, kind: 'json' };
+    if (type === 'array') return { ...words, kind: 'list', item: reduce(schema.items, '', followed, depth + 1) };
+
+    // The fields of alternatives are all offered, and none of them is required.
+    const branches = [schema, ...alternativesOf(schema).map((one) => flatten(root, one, followed))];
+    const properties = new Map(branches.flatMap((branch) => Object.entries(recordOf(branch.properties))));
+    const fields = [...properties].map(([field, property]) => ({
+      name: field,
+      required: listOf(schema.required).includes(field),
+      shape: reduce(property, field, followed, depth + 1),
+    }));
+    fields.sort((a, b) => Number(b.required) - Number(a.required));
+    const takesNothing = depth === 0 && !schema.additionalProperties;
+    return fields.length > 0 || takesNothing ? { ...words, kind: 'record', fields } : { ...words, kind: 'json' };
+  }
+  return reduce(root, '', new Set(), 0);
+}

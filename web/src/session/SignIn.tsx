@@ -1,0 +1,74 @@
+import { useMutation } from '@tanstack/react-query';
+import { Button, Divider, Form, Input } from 'antd';
+import { ArrowRight } from 'lucide-react';
+import { api, type Schemas } from '../api/client';
+import { accountKey, queryClient } from '../api/queries';
+import { Initial } from '../shell/Brand';
+import { Note } from '../ui/Note';
+import { Problem } from '../ui/Problem';
+import { useRoleNames } from '../ui/roles';
+import { useCommonText } from '../ui/text';
+import { Entrance } from './Entrance';
+import { useServer } from './server';
+import { useSessionText } from './text';
+
+async function enter() {
+  // Whoever signs in may not be the member whose sign-in ended.
+  queryClient.removeQueries({ type: 'inactive' });
+  await queryClient.invalidateQueries({ queryKey: accountKey });
+}
+
+export default function SignIn({ expired }: { expired: boolean }) {
+  const t = useSessionText();
+  const rules = [{ required: true, message: useCommonText()('required') }];
+  const server = useServer();
+  const signIn = useMutation({
+    mutationFn: (body: Schemas['SignIn']) => api.post('/sessions', { body }),
+    onSuccess: enter,
+  });
+  return (
+    <Entrance title={t('signIn')}>
+      {expired && <Note tone="info">{t('expired')}</Note>}
+      {server?.needsSetup && <Note tone="info">{t('needsSetup')}</Note>}
+      {server?.demo && <SampleMembers members={server.demo.members} />}
+      <Problem error={signIn.error} />
+      <Form name="signIn" layout="vertical" requiredMark={false} onFinish={signIn.mutate}>
+        <Form.Item name="login" label={t('login')} rules={rules}>
+          <Input autoComplete="username" autoCapitalize="none" />
+        </Form.Item>
+        <Form.Item name="password" label={t('password')} rules={rules}>
+          <Input type="password" autoComplete="current-password" />
+        </Form.Item>
+        <Button type="primary" htmlType="submit" block loading={signIn.isPending}>
+          {t('signIn')}
+        </Button>
+      </Form>
+    </Entrance>
+  );
+}
+
+function SampleMembers({ members }: { members: Schemas['DemoMember'][] }) {
+  const t = useSessionText();
+  const roleNames = useRoleNames();
+  const signIn = useMutation({
+    mutationFn: (login: string) => api.post('/demo/sessions', { body: { login } }),
+    onSuccess: enter,
+  });
+  return (
+    <div className="stack">
+      <p className="faint">{t('demo')}</p>
+      {members.map(({ login, name, roles }) => (
+        <button key={login} className="bare sample-member" onClick={() => signIn.mutate(login)}>
+          <Initial name={name} />
+          <strong>{name}</strong>
+          <span className="faint">{roleNames(roles)}</span>
+          <ArrowRight />
+        </button>
+      ))}
+      <Problem error={signIn.error} />
+      <Divider plain size="small">
+        <span className="faint">{t('orPassword')}</span>
+      </Divider>
+    </div>
+  );
+}

@@ -1,0 +1,114 @@
+import { Button } from 'antd';
+import { type ReactNode, useState } from 'react';
+import { isList, isNumeric, isRecord, type JsonRecord, toText } from '../api/json';
+import { useCommonText } from './text';
+import './value.css';
+
+const rowsAtFirst = 20;
+const rowsPerStep = 200;
+
+/** Labelled values, one below the other. */
+export function Fields({ fields }: { fields: { label: string; value: ReactNode }[] }) {
+  return (
+    <dl className="fields">
+      {fields.map(({ label, value }, index) => (
+        <div key={index}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** Any JSON value in full, as text: lists of records as tables, and records as fields. */
+export function Value({ value }: { value: unknown }) {
+  const t = useCommonText();
+  if (isList(value) && value.length > 0) {
+    if (value.every(isRecord)) return <Records records={value} />;
+    return (
+      <ul className="values">
+        {value.map((item, index) => (
+          <li key={index}>
+            <Value value={item} />
+          </li>
+        ))}
+      </ul>
+    );
+  }
+  if (isRecord(value) && Object.keys(value).length > 0) {
+    return (
+      <Fields fields={Object.entries(value).map(([label, field]) => ({ label, value: <Value value={field} /> }))} />
+    );
+  }
+  if (value == null || value === '' || isList(value) || isRecord(value))
+    return <span className="blank">{t('blank')}</span>;
+  return <bdi className="value">{typeof value === 'boolean' ? t(value ? 'yes' : 'no') : toText(value)}</bdi>;
+}
+
+const isFigure = (value: unknown) => isNumeric(value) || (typeof value === 'string' && /^-?\d+\.\d+$/.test(value));
+
+export function Records({ records }: { records: JsonRecord[] }) {
+  const t = useCommonText();
+  const [limit, setLimit] = useState(rowsAtFirst);
+  const rows = records.slice(0, limit).map((record) => new Map(Object.entries(record)));
+  const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))].map((name) => ({
+    name,
+    className: rows.every((row) => row.get(name) == null || isFigure(row.get(name))) ? 'figure' : undefined,
+  }));
+  return (
+    <>
+      <Scroller>
+        <thead>
+          <tr>
+            {columns.map(({ name, className }) => (
+              <th key={name} className={className}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {columns.map(({ name, className }) => (
+                <td key={name} className={className}>
+                  <Cell value={row.get(name)} />
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </Scroller>
+      {records.length > limit && (
+        <Button type="text" size="small" block onClick={() => setLimit(limit + rowsPerStep)}>
+          {t('more')} ({records.length - limit})
+        </Button>
+      )}
+    </>
+  );
+}
+
+/** A table that scrolls sideways by itself, so that the page never does. */
+export function Scroller({ children }: { children?: ReactNode }) {
+  const t = useCommonText();
+  return (
+    <div className="records" role="group" aria-label={t('result.table')} tabIndex={0}>
+      <table>{children}</table>
+    </div>
+  );
+}
+
+// Nested records are folded, and drawn only once opened, to keep a row one line high.
+function Cell({ value }: { value: unknown }) {
+  const t = useCommonText();
+  const [open, setOpen] = useState(false);
+  if (value == null || value === '') return null;
+  if (!isRecord(value) && !(isList(value) && value.some(isRecord))) return <Value value={value} />;
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="faint">{isList(value) ? t('result.count', { count: value.length }) : t('details')}</summary>
+      {open && <Value value={value} />}
+    </details>
+  );
+}
