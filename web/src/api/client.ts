@@ -46,14 +46,16 @@ function problemOf(body: unknown) {
 }
 
 // Replies are taken as text, because the client's own parsing rounds long numbers.
+async function request(method: HttpMethod, path: string, init?: object) {
+  const reply = await client.request(method, path, { ...init, parseAs: 'text' }).catch(() => {
+    throw new ApiError('unreachable');
+  });
+  if (!reply.response.ok) throw problemOf(reply.error);
+  return reply.data ? parseJson(reply.data) : null;
+}
+
 const call = <Method extends HttpMethod>(method: Method) =>
-  (async (path: string, init?: object) => {
-    const reply = await client.request(method, path, { ...init, parseAs: 'text' }).catch(() => {
-      throw new ApiError('unreachable');
-    });
-    if (!reply.response.ok) throw problemOf(reply.error);
-    return reply.data ? parseJson(reply.data) : null;
-  }) as Call<Method>;
+  ((path: string, init?: object) => request(method, path, init)) as Call<Method>;
 
 /** The REST API, by paths below /api/v1. A call resolves to the reply's body, or rejects with an ApiError. */
 export const api = {
