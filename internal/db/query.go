@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/countersign/countersign/internal/exact"
@@ -73,7 +74,15 @@ func (w *Where) String() string {
 // NewID returns an identifier that cannot be guessed. Those with one prefix sort
 // by creation, which keeps indexes compact and serves as a paging cursor.
 func NewID(prefix string) string {
-	return fmt.Sprintf("%s_%014x%s", prefix, time.Now().UnixMicro(), strings.ToLower(rand.Text()[:16]))
+	lastID.Lock()
+	defer lastID.Unlock()
+	lastID.micros = max(lastID.micros+1, time.Now().UnixMicro()) // some clocks tick slowly
+	return fmt.Sprintf("%s_%014x%s", prefix, lastID.micros, strings.ToLower(rand.Text()[:16]))
+}
+
+var lastID struct {
+	sync.Mutex
+	micros int64
 }
 
 // Time is stored as milliseconds since 1970, and the zero time as 0.
