@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -50,7 +51,8 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
 		secrets: call.secret.Values(call.arguments),
 	}
-	if slices.Contains(p.secrets, sieve.Mask) {
+	// A model that copies a record it has read would overwrite what it could not see.
+	if bytes.Contains(input, exact.Encode(sieve.Mask)) {
 		return nil, catalog.ErrArguments.New("%s stands for a hidden value and cannot be written; leave that field out", sieve.Mask)
 	}
 	if review.Confirm != "" {
