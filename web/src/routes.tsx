@@ -2,10 +2,14 @@ import { lazy } from 'react';
 import type { RouteObject } from 'react-router';
 import { SignedIn } from './session/SignedIn';
 import { Broken, NotFound } from './shell/deadEnds';
-import { Shell } from './shell/Shell';
+import { Workbench } from './workbench/Workbench';
 
 const Setup = lazy(async () => ({ default: (await import('./session/links')).Setup }));
 const ChoosePassword = lazy(async () => ({ default: (await import('./session/links')).ChoosePassword }));
+const Inbox = lazy(() => import('./proposal/Inbox'));
+const ProposalPage = lazy(() => import('./proposal/ProposalPage'));
+const Activity = lazy(() => import('./activity/Activity'));
+const Account = lazy(() => import('./account/Account'));
 const Console = lazy(() => import('./console'));
 
 export const routes: RouteObject[] = [
@@ -18,14 +22,16 @@ export const routes: RouteObject[] = [
         Component: SignedIn,
         children: [
           { path: 'console/*', Component: Console },
-          { index: true, element: <Shell navigation={null}>{null}</Shell> },
           {
-            path: '*',
-            element: (
-              <Shell navigation={null}>
-                <NotFound />
-              </Shell>
-            ),
+            Component: Workbench,
+            children: [
+              { index: true, Component: Inbox },
+              { path: 'inbox', Component: Inbox },
+              { path: 'proposals/:id', Component: ProposalPage },
+              { path: 'activity', Component: Activity },
+              { path: 'account', Component: Account },
+              { path: '*', Component: NotFound },
+            ],
           },
         ],
       },

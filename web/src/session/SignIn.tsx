@@ -7,7 +7,7 @@ import { Initial } from '../shell/Brand';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { useRoleNames } from '../ui/roles';
-import { useCommonText } from '../ui/text';
+import { useRequired } from '../ui/rules';
 import { Entrance } from './Entrance';
 import { useServer } from './server';
 import { useSessionText } from './text';
@@ -20,7 +20,7 @@ async function enter() {
 
 export default function SignIn({ expired }: { expired: boolean }) {
   const t = useSessionText();
-  const rules = [{ required: true, message: useCommonText()('required') }];
+  const rules = useRequired();
   const server = useServer();
   const signIn = useMutation({
     mutationFn: (body: Schemas['SignIn']) => api.post('/sessions', { body }),

@@ -6,7 +6,7 @@ import { useLocation } from 'react-router';
 import { api, type Schemas } from '../api/client';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
-import { useCommonText } from '../ui/text';
+import { useRequired } from '../ui/rules';
 import { startAfresh } from './account';
 import { Entrance } from './Entrance';
 import { NewPassword } from './NewPassword';
@@ -45,7 +45,7 @@ function LinkForm({ purpose, redeem, children }: Props) {
 
 export function Setup() {
   const t = useSessionText();
-  const rules = [{ required: true, message: useCommonText()('required') }];
+  const rules = useRequired();
   return (
     <LinkForm
       purpose="setup"

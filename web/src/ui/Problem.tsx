@@ -28,8 +28,16 @@ export function useFailureWords() {
   };
 }
 
+interface Props {
+  error?: Failure | null;
+  tone?: Tone;
+  action?: ReactNode;
+  /** What follows from it. */
+  after?: string;
+}
+
 /** Says what went wrong or was refused, and where the member can go instead. Without an error it shows nothing. */
-export function Problem({ error, tone, action }: { error?: Failure | null; tone?: Tone; action?: ReactNode }) {
+export function Problem({ error, tone, action, after }: Props) {
   const t = useCommonText();
   const words = useFailureWords();
   if (!error) return null;
@@ -69,6 +77,7 @@ export function Problem({ error, tone, action }: { error?: Failure | null; tone?
           {t('systemSaid')} {reply}
         </p>
       )}
+      {after && <p>{after}</p>}
     </Note>
   );
 }

@@ -21,16 +21,19 @@ export function Fields({ fields }: { fields: { label: string; value: ReactNode }
   );
 }
 
-/** Any JSON value in full, as text: lists of records as tables, and records as fields. */
-export function Value({ value }: { value: unknown }) {
+/**
+ * Any JSON value, as text: lists of records as tables, and records as fields.
+ * What a member is asked to confirm is shown `whole`: nothing is folded or scrolled out of sight.
+ */
+export function Value({ value, whole }: { value: unknown; whole?: boolean }) {
   const t = useCommonText();
   if (isList(value) && value.length > 0) {
-    if (value.every(isRecord)) return <Records records={value} />;
+    if (!whole && value.every(isRecord)) return <Records records={value} />;
     return (
       <ul className="values">
         {value.map((item, index) => (
           <li key={index}>
-            <Value value={item} />
+            <Value value={item} whole={whole} />
           </li>
         ))}
       </ul>
@@ -38,7 +41,12 @@ export function Value({ value }: { value: unknown }) {
   }
   if (isRecord(value) && Object.keys(value).length > 0) {
     return (
-      <Fields fields={Object.entries(value).map(([label, field]) => ({ label, value: <Value value={field} /> }))} />
+      <Fields
+        fields={Object.entries(value).map(([label, field]) => ({
+          label,
+          value: <Value value={field} whole={whole} />,
+        }))}
+      />
     );
   }
   if (value == null || value === '' || isList(value) || isRecord(value))

@@ -1,0 +1,37 @@
+import { Inbox, ScrollText, Settings2, SquarePen } from 'lucide-react';
+import { Outlet } from 'react-router';
+import { useAccount, useHasRole } from '../session/account';
+import { NavItem, Shell } from '../shell/Shell';
+import { useWorkbenchText } from './text';
+
+export function Workbench() {
+  return (
+    <Shell navigation={<Navigation />}>
+      <Outlet />
+    </Shell>
+  );
+}
+
+function Navigation() {
+  const t = useWorkbenchText();
+  const { waiting } = useAccount();
+  const hasConsole = useHasRole('admin', 'auditor');
+  return (
+    <>
+      <NavItem to="/" end icon={SquarePen}>
+        {t('newConversation')}
+      </NavItem>
+      <NavItem to="/inbox" icon={Inbox} count={waiting}>
+        {t('inbox')}
+      </NavItem>
+      <NavItem to="/activity" icon={ScrollText}>
+        {t('activity')}
+      </NavItem>
+      {hasConsole && (
+        <NavItem to="/console" icon={Settings2}>
+          {t('console')}
+        </NavItem>
+      )}
+    </>
+  );
+}
