@@ -44,7 +44,7 @@ func readReply(response *http.Response, credential adapter.Credential, allowText
 		reply = body
 	case mediaType == "text/html":
 		err = errors.New("a web page, which may be its sign-in page")
-	case isJSON(mediaType) || !utf8.Valid(body):
+	case IsJSON(mediaType) || !utf8.Valid(body):
 		err = errors.New("something that is neither valid JSON nor text")
 	default:
 		if reply = exact.Encode(string(body)); !allowText {

@@ -17,10 +17,11 @@ import (
 	"github.com/countersign/countersign/internal/exact"
 )
 
+// The content types in which a body can be built field by field.
 const (
-	jsonType      = "application/json"
-	formType      = "application/x-www-form-urlencoded"
-	multipartType = "multipart/form-data"
+	JSON      = "application/json"
+	Form      = "application/x-www-form-urlencoded"
+	Multipart = "multipart/form-data"
 )
 
 // placed is a parameter with its value.
@@ -82,7 +83,7 @@ func (t *Template) request(ctx context.Context, baseURL string, arguments map[st
 	}
 	var content io.Reader
 	if len(body) > 0 || t.ContentType != "" {
-		encoded, contentType, err := encodeBody(cmp.Or(t.ContentType, jsonType), body)
+		encoded, contentType, err := encodeBody(cmp.Or(t.ContentType, JSON), body)
 		if err != nil {
 			return nil, err
 		}
@@ -125,18 +126,18 @@ func encodeBody(contentType string, fields []placed) (body []byte, fullType stri
 	switch {
 	case whole >= 0 && len(fields) > 1:
 		return nil, "", errors.New("the body is given both as a whole and field by field")
-	case mediaType == formType:
+	case mediaType == Form:
 		pairs, err := spread(fields)
 		return []byte(encodePairs(pairs)), contentType, err
-	case mediaType == multipartType:
+	case mediaType == Multipart:
 		return encodeMultipart(fields)
-	case whole >= 0 && isJSON(mediaType):
+	case whole >= 0 && IsJSON(mediaType):
 		return exact.Encode(fields[whole].value), contentType, nil
 	case whole >= 0:
 		return []byte(exact.Text(fields[whole].value)), contentType, nil
-	case !isJSON(mediaType) && len(fields) > 0:
+	case !IsJSON(mediaType) && len(fields) > 0:
 		return nil, "", fmt.Errorf("a body of type %s must be given as a whole", mediaType)
-	case !isJSON(mediaType):
+	case !IsJSON(mediaType):
 		return nil, contentType, nil
 	}
 	object := make(map[string]any, len(fields))
@@ -171,6 +172,7 @@ func encodeMultipart(fields []placed) (body []byte, fullType string, err error) 
 	return buffer.Bytes(), writer.FormDataContentType(), err
 }
 
-func isJSON(mediaType string) bool {
+// IsJSON reports whether a media type is JSON or built on it.
+func IsJSON(mediaType string) bool {
 	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }

@@ -2,6 +2,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,13 +46,20 @@ func (a Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	// leave the outcome unknown for no reason.
 	writes := a.Network.Transport()
 	writes.DisableKeepAlives, writes.ForceAttemptHTTP2 = true, false
-	return &client{strings.TrimSuffix(base.String(), "/"), auth, a.Network.Client(), writes}, nil
+	c := &client{origin: base.Scheme + "://" + base.Host, auth: auth, reads: a.Network.Client(), writes: writes}
+	if path := strings.TrimRight(base.EscapedPath(), "/"); path != "" {
+		// "/." is the way to say that the API lies at the root, whatever its templates say.
+		c.basePath = new(strings.TrimSuffix(path, "/."))
+	}
+	return c, nil
 }
 
 type client struct {
-	baseURL string
-	auth    adapter.Auth
-	reads   *http.Client
+	origin string
+	// basePath is nil if the connection's address has no path.
+	basePath *string
+	auth     adapter.Auth
+	reads    *http.Client
 	// writes is a bare transport, which follows no redirect.
 	writes *http.Transport
 }
@@ -63,21 +71,26 @@ func (c *client) Prepare(text json.RawMessage) (adapter.Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &operation{c, template}, nil
+	return &operation{c, template, c.baseURL(template.BasePath)}, nil
+}
+
+func (c *client) baseURL(defaultPath string) string {
+	return c.origin + *cmp.Or(c.basePath, new(strings.TrimRight(defaultPath, "/")))
 }
 
 type operation struct {
 	client   *client
 	template *Template
+	baseURL  string
 }
 
 func (o *operation) Check(arguments map[string]any) error {
-	_, err := o.template.request(context.Background(), o.client.baseURL, arguments)
+	_, err := o.template.request(context.Background(), o.baseURL, arguments)
 	return err
 }
 
 func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessage, error) {
-	request, err := o.template.request(ctx, o.client.baseURL, call.Arguments)
+	request, err := o.template.request(ctx, o.baseURL, call.Arguments)
 	if err != nil {
 		return nil, &adapter.Error{Message: err.Error(), NotDone: true, BadArguments: true}
 	}
@@ -90,7 +103,7 @@ func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessa
 }
 
 func (c *client) Test(ctx context.Context, as adapter.Member) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL+"/", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.baseURL("")+"/", nil)
 	if err != nil {
 		return err
 	}

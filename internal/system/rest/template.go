@@ -18,7 +18,10 @@ import (
 // Template says how a capability's arguments become an HTTP request.
 type Template struct {
 	Method string `json:"method"`
-	// Path follows the connection's address. {name} stands for a path parameter.
+	// BasePath is where the API lies on its host. A connection whose address has
+	// a path of its own replaces it.
+	BasePath string `json:"basePath,omitempty"`
+	// Path follows the base path. {name} stands for a path parameter.
 	Path       string      `json:"path"`
 	Parameters []Parameter `json:"parameters,omitempty"`
 	// Others is where arguments go that no parameter names: [InQuery] or [InBody].
@@ -98,6 +101,9 @@ func ParseTemplate(text json.RawMessage) (*Template, error) {
 	if !strings.HasPrefix(t.Path, "/") || strings.ContainsAny(placeholder.ReplaceAllString(t.Path, ""), "?#{}") {
 		return nil, fmt.Errorf("the path %q must start with /, close its braces, and hold no ? or #", t.Path)
 	}
+	if t.BasePath != "" && !strings.HasPrefix(t.BasePath, "/") || strings.ContainsAny(t.BasePath, "?#{}") {
+		return nil, fmt.Errorf("the base path %q must start with /, and hold no braces, ? or #", t.BasePath)
+	}
 	switch {
 	case t.Others == "" && (t.Method == http.MethodGet || t.Method == http.MethodHead || t.Method == http.MethodDelete):
 		t.Others = InQuery
@@ -106,7 +112,7 @@ func ParseTemplate(text json.RawMessage) (*Template, error) {
 	case t.Others != InQuery && t.Others != InBody:
 		return nil, fmt.Errorf(`others is %q, but must be "query" or "body"`, t.Others)
 	}
-	if _, _, err := mime.ParseMediaType(cmp.Or(t.ContentType, jsonType)); err != nil {
+	if _, _, err := mime.ParseMediaType(cmp.Or(t.ContentType, JSON)); err != nil {
 		return nil, fmt.Errorf("the content type %q: %w", t.ContentType, err)
 	}
 	for _, match := range placeholder.FindAllStringSubmatch(t.Path, -1) {
