@@ -66,6 +66,7 @@ func New(config Config) *Server {
 	s.proposalRoutes()
 	s.memberRoutes()
 	s.connectionRoutes()
+	s.importRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
 

@@ -1,0 +1,137 @@
+package openapi
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/adapter"
+)
+
+// vocabulary is a set of English words and Chinese terms.
+type vocabulary map[string]bool
+
+func vocabularyOf(terms string) vocabulary { return setOf(strings.Fields(terms)) }
+
+func (v vocabulary) in(terms []string) bool { return v.first(terms) >= 0 }
+
+func (v vocabulary) first(terms []string) int {
+	return slices.IndexFunc(terms, func(term string) bool { return v[term] })
+}
+
+var (
+	// looking says that something is only looked at, and so does a name that ends in a view.
+	looking = vocabularyOf(`get gets list lists find finds search searches query fetch retrieve retrieves read show view check checks
+		return returns count export download preview describe lookup is has can pending
+		查询 获取 获得 查看 查找 搜索 检索 读取 导出 下载 预览 统计 列出 是否 待 已`)
+	views = vocabularyOf(`list page detail details info history log logs count stats statistics summary options template preview
+		search query 列表 分页 详情 明细 历史 日志 统计 查询 模板`)
+	// changing are verbs; perhapsChanging are nouns as well.
+	changing = vocabularyOf(`create creates add adds insert save update edit modify delete deletes del remove removes destroy purge clear
+		cancel cancels reset resets revoke enable disable activate deactivate send sends resend submit approve approves reject rejects deny
+		assign unassign publish unpublish execute restart shutdown logout signout unlock bind unbind subscribe unsubscribe toggle mark
+		reimburse disburse remit settle
+		创建 新增 新建 添加 保存 修改 更新 编辑 删除 移除 清空 清除 取消 重置 撤销 撤回 作废 启用 禁用 停用 发送 提交 批准 驳回 拒绝 同意 执行 重启 退出 注销 解绑`)
+	perhapsChanging = vocabularyOf(`set change start stop run trigger sync refresh close lock import confirm accept decline generate register
+		pay refund transfer withdraw charge recharge
+		设置 启动 停止 触发 同步 刷新 关闭 导入 确认 生成 发布 绑定 审批 审核 支付 付款 退款 转账 提现 充值 打款`)
+
+	paying = vocabularyOf(`pay pays repay prepay paid payment payments repayment repayments prepayment prepayments overpayment overpayments
+		payout payouts payroll payrun payruns refund refunds remit remittance remittances disburse disbursement disbursements reimburse
+		withdrawal withdrawals recharge topup topups deposit deposits wallet wallets charge charges settle settlement settlements
+		checkout receivable receivables payable payables funds money alipay wxpay wechatpay
+		支付 付款 打款 转账 转帐 退款 退费 汇款 提现 充值 扣款 扣费 收款 回款 还款 放款 拨款 缴费 缴款 付费 结算 核销 划拨 划款 代付 代发 发薪 钱包 余额 资金 红包`)
+	// moving is about money unless something else is named.
+	moving    = vocabularyOf(`transfer transfers withdraw wire`)
+	notMoney  = vocabularyOf(`repo repos repository owner ownership issue task bpm ticket file stock inventory call customer lead clue crm application request claim 任务 客户 申请`)
+	deciding  = vocabularyOf(`approve approves unapprove disapprove reject rejects deny decline countersign signoff 批准 核准 驳回 拒绝 同意 退回 会签 加签 签批 审批通过 审核通过`)
+	approvals = vocabularyOf(`approval approvals approved approver audit review reviews 审批 审核 复核 批复 转办 委派`)
+
+	filing   = vocabularyOf(`create add submit file new apply save draft 创建 新增 新建 提交 发起 填写 保存 申请`)
+	claims   = vocabularyOf(`claim claims expense expenses reimbursement reimbursements leave leaves request requests application applications 报销 请假 申请`)
+	comments = vocabularyOf(`comment comments 评论 留言`)
+)
+
+// chineseTerms finds the vocabularies' terms in text that has no spaces.
+var chineseTerms = func() *regexp.Regexp {
+	var all []string
+	for _, v := range []vocabulary{looking, views, changing, perhapsChanging, paying, notMoney, deciding, approvals, filing, claims, comments} {
+		for term := range v {
+			if !isASCII(term) {
+				all = append(all, term)
+			}
+		}
+	}
+	pattern := regexp.MustCompile(strings.Join(all, "|"))
+	pattern.Longest()
+	return pattern
+}()
+
+// Phrases that say more than their words, in text that terms has been through.
+var (
+	askingForApproval = regexp.MustCompile(`\bfor (approval|review)\b|(提交|发起) (审批|审核)( |$)`)
+	payingPhrase      = regexp.MustCompile(`\b(top up|cash out|bank transactions?|(adjust|update|set) balance)\b`)
+	// RuoYi decides tasks under /bpm/task, and approves ERP documents with update-status.
+	approvingPhrase = regexp.MustCompile(`\bsign off\b|\b(bpm|workflow|flowable|activiti) tasks?\b|\berp .* update status\b`)
+	// 通过 is "to pass" only at the end: before something it is "by".
+	approvingChinese = regexp.MustCompile(`通过(任务|申请|流程)?$|(审批|审核)(结果|意见)`)
+)
+
+// terms returns the English words of a name, and then the Chinese terms that a vocabulary has.
+func terms(name string) []string {
+	if isASCII(name) {
+		return words(name)
+	}
+	return append(words(name), chineseTerms.FindAllString(name, -1)...)
+}
+
+// suggestRisk errs strict. A reviewer can lower a suggestion, but may well miss one that is too low.
+func suggestRisk(method, path, id, title string, tags []string) adapter.Risk {
+	segments := strings.Split(strings.Trim(pathVariable.ReplaceAllString(path, ""), "/"), "/")
+	action, byID, byTitle := terms(segments[len(segments)-1]), terms(id), terms(title)
+	if method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions {
+		if !plainlyChanges(action, byID, byTitle, strings.HasSuffix(path, "}")) {
+			return adapter.Read
+		}
+	}
+	own := slices.Concat(terms(strings.Join(segments, "/")), byID, byTitle)
+	own = strings.Fields(askingForApproval.ReplaceAllString(strings.Join(own, " "), " submit claim "))
+	// A tag names a whole module, in which members also file claims and leave comments.
+	all := own
+	if files := claims.in(own) && (filing.in(own) || method == http.MethodPost && claims.in(action)); !files && !comments.in(action) {
+		all = slices.Concat(own, terms(strings.Join(tags, " ")))
+	}
+	phrases := strings.Join(all, " ")
+	switch {
+	case deciding.in(own) || approvingChinese.MatchString(title) && !isView(byTitle):
+		return adapter.Approval
+	case isView(action) && !changing.in(own) && (title == "" || isView(byTitle) || looking.in(byTitle)):
+		return adapter.Write // a search by POST, which only a reviewer can call a read
+	case paying.in(all) || payingPhrase.MatchString(phrases) || moving.in(all) && !notMoney.in(all):
+		return adapter.Funds
+	case approvals.in(all) || deciding.in(all) || approvingPhrase.MatchString(phrases):
+		return adapter.Approval
+	}
+	return adapter.Write
+}
+
+func isView(name []string) bool { return len(name) > 0 && views[name[len(name)-1]] }
+
+// plainlyChanges reports whether a GET's last path segment, id or title is a command.
+func plainlyChanges(action, id, title []string, endsInVariable bool) bool {
+	// A title is prose, in which only the opening can be the command.
+	opening := title
+	if len(title) > 0 && isASCII(title[len(title)-1]) {
+		opening = title[:1]
+	}
+	looks := isView(title)
+	for i, name := range [][]string{action, id, opening} {
+		verb, look := changing.first(name), looking.first(name)
+		if verb >= 0 && (look < 0 || verb < look) && !isView(name) && (i < 2 || !isView(title)) {
+			return true
+		}
+		looks = looks || look >= 0 || isView(name)
+	}
+	return !looks && (perhapsChanging.in(action) && !endsInVariable || perhapsChanging.in(id[:min(len(id), 1)]) || perhapsChanging.in(opening))
+}
