@@ -20,7 +20,7 @@ func (e *Editor) Review(code string, version int, status Status, review Review) 
 	case old == nil:
 		return nil, fault.NotFound.New("there is no capability %q", code)
 	case version != 0 && version != old.Version:
-		return nil, fault.Conflict.New("%s changed while you were reviewing it; look at it again", code)
+		return nil, fault.Conflict.New("%s changed while you were reviewing it; look at it again", code).With("capability", code)
 	case !slices.Contains([]Status{Pending, Published, Withdrawn}, status):
 		return nil, invalid(code, "the status "+string(status)+" is not pending, published or withdrawn")
 	}
