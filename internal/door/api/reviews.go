@@ -16,20 +16,30 @@ type capabilityQuery struct {
 	Status     catalog.Status `query:"status" enum:"pending,published,withdrawn"`
 	Risk       adapter.Risk   `query:"risk" enum:"read,write,funds,approval"`
 	Tag        string         `query:"tag"`
+	Skip       int            `query:"skip" minimum:"0" doc:"How many to pass over, for numbered pages."`
+}
+
+type capabilityList struct {
+	Items    []capabilitySummary    `json:"items"`
+	Next     string                 `json:"next,omitempty" doc:"The cursor of the next page."`
+	Total    int                    `json:"total"`
+	Statuses map[catalog.Status]int `json:"statuses" doc:"How many have each status, of those that match the other filters."`
+	Tags     map[string]int         `json:"tags" doc:"How many have each tag, of those that match the other filters."`
 }
 
 // capabilitySummary is a capability without its template and schema, for lists.
 type capabilitySummary struct {
-	Code       string         `json:"code"`
-	Connection string         `json:"connection"`
-	Operation  string         `json:"operation"`
-	Title      string         `json:"title"`
-	Tags       []string       `json:"tags,omitempty"`
-	Status     catalog.Status `json:"status" enum:"pending,published,withdrawn"`
-	Version    int            `json:"version"`
-	Review     catalog.Review `json:"review"`
-	Reviewed   bool           `json:"reviewed" doc:"False while the labels are only the import's suggestion."`
-	Returned   bool           `json:"returned" doc:"It was published before, and is pending again."`
+	Code          string         `json:"code"`
+	Connection    string         `json:"connection"`
+	Operation     string         `json:"operation"`
+	Title         string         `json:"title"`
+	Tags          []string       `json:"tags,omitempty"`
+	Status        catalog.Status `json:"status" enum:"pending,published,withdrawn"`
+	Version       int            `json:"version"`
+	Review        catalog.Review `json:"review"`
+	Reviewed      bool           `json:"reviewed" doc:"False while the labels are only the import's suggestion."`
+	Returned      bool           `json:"returned" doc:"It was published before, and is pending again."`
+	SuggestedRisk adapter.Risk   `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
 }
 
 type capabilityDetail struct {
@@ -77,16 +87,35 @@ func (s *Server) reviewRoutes() {
 	command(s, operation{pattern: "POST /admin/reviews", id: "review", summary: "Label, publish or withdraw capabilities, all or none", access: admin, maxBody: 8 << 20}, s.review)
 }
 
-func (s *Server) listCapabilities(_ context.Context, _ exchange, in *capabilityQuery) (page[capabilitySummary], error) {
-	matches := matcher(in.Query)
-	return pageFrom(s.Catalog.Now().Capabilities(), in.Paging, codeOf, func(c *catalog.Capability) bool {
-		return cmp.Or(in.Connection, c.Connection) == c.Connection && cmp.Or(in.Status, c.Status) == c.Status &&
-			cmp.Or(in.Risk, c.Review.Risk) == c.Review.Risk && (in.Tag == "" || slices.Contains(c.Definition.Tags, in.Tag)) &&
-			matches(append([]string{c.Code, c.Definition.Operation, c.Title(), c.Description()}, c.Definition.Tags...)...)
-	}, func(c *catalog.Capability) capabilitySummary {
-		return capabilitySummary{c.Code, c.Connection, c.Definition.Operation, c.Title(), c.Definition.Tags, c.Status, c.Version,
-			c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil}
-	}), nil
+func (s *Server) listCapabilities(_ context.Context, _ exchange, in *capabilityQuery) (capabilityList, error) {
+	list, matches := capabilityList{Statuses: map[catalog.Status]int{}, Tags: map[string]int{}}, matcher(in.Query)
+	var found []*catalog.Capability
+	for _, c := range s.Catalog.Now().Capabilities() {
+		if cmp.Or(in.Connection, c.Connection) != c.Connection || cmp.Or(in.Risk, c.Review.Risk) != c.Review.Risk ||
+			!matches(append([]string{c.Code, c.Definition.Operation, c.Title(), c.Description()}, c.Definition.Tags...)...) {
+			continue
+		}
+		hasStatus, hasTag := cmp.Or(in.Status, c.Status) == c.Status, in.Tag == "" || slices.Contains(c.Definition.Tags, in.Tag)
+		if hasTag {
+			list.Statuses[c.Status]++
+		}
+		if hasStatus {
+			for _, tag := range c.Definition.Tags {
+				list.Tags[tag]++
+			}
+		}
+		if hasStatus && hasTag {
+			found = append(found, c)
+		}
+	}
+	shown := pageFrom(found[min(in.Skip, len(found)):], in.Paging, codeOf, func(*catalog.Capability) bool { return true }, summarise)
+	list.Items, list.Next, list.Total = shown.Items, shown.Next, len(found)
+	return list, nil
+}
+
+func summarise(c *catalog.Capability) capabilitySummary {
+	return capabilitySummary{c.Code, c.Connection, c.Definition.Operation, c.Title(), c.Definition.Tags, c.Status, c.Version,
+		c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil, c.Definition.SuggestedRisk}
 }
 
 func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
@@ -129,7 +158,7 @@ func (s *Server) review(ctx context.Context, x exchange, in *body[verdicts]) err
 		for _, v := range in.Body.Verdicts {
 			current := e.Capability(v.Code)
 			if current == nil {
-				return fault.NotFound.New("there is no capability %q", v.Code)
+				return fault.NotFound.New("there is no capability %q", v.Code).With("capability", v.Code)
 			}
 			if _, err := e.Review(v.Code, v.Version, v.Status, *cmp.Or(v.Review, &current.Review)); err != nil {
 				return err
