@@ -34,6 +34,7 @@ type Directory struct {
 	// seen maps the hashes of valid passes to *Pass. A revocation replaces the
 	// whole map, so that a look-up which raced it stores into the discarded one.
 	seen       atomic.Pointer[sync.Map]
+	watchers   watchers
 	throttle   *throttle
 	setupToken atomic.Pointer[string]
 }

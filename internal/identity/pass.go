@@ -161,7 +161,7 @@ func (d *Directory) Revoke(ctx context.Context, caller Caller, passID string) er
 			action = "session.end"
 		}
 		tx.Record(audit.Entry{Action: action, Subject: passID})
-		tx.OnCommit(d.forgetPasses)
+		tx.OnCommit(func() { d.ended(passID) })
 		return err
 	})
 }
@@ -198,9 +198,12 @@ func issue(ctx context.Context, tx *audit.Tx, kind Kind, memberID, name string, 
 }
 
 func (d *Directory) revoke(ctx context.Context, tx *audit.Tx, condition string, args ...any) error {
-	removed, err := tx.Exec(ctx, `DELETE FROM passes WHERE `+condition, args...)
-	if removed > 0 {
-		tx.OnCommit(d.forgetPasses)
+	removed, err := db.List(ctx, tx, func(row db.Row) (id string, err error) {
+		err = row.Scan(&id)
+		return id, err
+	}, `DELETE FROM passes WHERE `+condition+` RETURNING id`, args...)
+	if len(removed) > 0 {
+		tx.OnCommit(func() { d.ended(removed...) })
 	}
 	return err
 }

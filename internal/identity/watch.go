@@ -1,0 +1,73 @@
+package identity
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+)
+
+// watchers are the contexts that end with a pass.
+type watchers struct {
+	sync.Mutex
+	byPass map[string]map[*context.CancelCauseFunc]bool
+}
+
+func errPassEnded() error { return ErrUnauthenticated.New("the sign-in or token has ended") }
+
+// WhileValid returns a context that ends, with [ErrUnauthenticated] as its cause,
+// when the caller's pass expires or is revoked. It is for work that outlasts a request.
+func (d *Directory) WhileValid(parent context.Context, caller Caller) (ctx context.Context, release func(), err error) {
+	ctx, cancel := context.WithCancelCause(parent)
+	stopExpiry := func() {}
+	if expiry := caller.Pass.ExpiresAt; !expiry.IsZero() {
+		ctx, stopExpiry = context.WithDeadlineCause(ctx, expiry.Time, errPassEnded())
+	}
+	forget := d.watchers.add(caller.Pass.ID, &cancel)
+	release = func() {
+		forget()
+		stopExpiry()
+		cancel(nil)
+	}
+	// A revocation before this point had no one to tell.
+	_, err = scanPass(d.db.QueryRowContext(parent, selectPasses+` WHERE id = $1`, caller.Pass.ID))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errPassEnded()
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return ctx, release, nil
+}
+
+func (w *watchers) add(passID string, cancel *context.CancelCauseFunc) (forget func()) {
+	w.Lock()
+	defer w.Unlock()
+	if w.byPass == nil {
+		w.byPass = map[string]map[*context.CancelCauseFunc]bool{}
+	}
+	if w.byPass[passID] == nil {
+		w.byPass[passID] = map[*context.CancelCauseFunc]bool{}
+	}
+	w.byPass[passID][cancel] = true
+	return func() {
+		w.Lock()
+		defer w.Unlock()
+		if delete(w.byPass[passID], cancel); len(w.byPass[passID]) == 0 {
+			delete(w.byPass, passID)
+		}
+	}
+}
+
+// ended takes revoked passes out of memory, and ends what was watching them.
+func (d *Directory) ended(passIDs ...string) {
+	d.forgetPasses()
+	d.watchers.Lock()
+	defer d.watchers.Unlock()
+	for _, id := range passIDs {
+		for cancel := range d.watchers.byPass[id] {
+			(*cancel)(errPassEnded())
+		}
+	}
+}
