@@ -106,3 +106,10 @@ func Text(value any) string {
 		return string(Encode(value))
 	}
 }
+
+// IsObject reports whether data is one JSON object that [Decode] accepts.
+func IsObject(data []byte) bool {
+	value, err := Decode(data)
+	_, ok := value.(map[string]any)
+	return ok && err == nil
+}
