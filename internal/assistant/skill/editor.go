@@ -1,0 +1,119 @@
+package skill
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Editor changes a private copy of the library.
+type Editor struct{ to *Snapshot }
+
+// Edit runs fn, checks that every agent's skills and model exist, and stores what
+// changed. The transaction must come from [audit.Log.Configure], and holds one
+// edit at most. Models that were put earlier in it count.
+func (l *Library) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error) error {
+	before := l.Now()
+	to := &Snapshot{maps.Clone(before.skills), maps.Clone(before.agents)}
+	if err := fn(&Editor{to}); err != nil {
+		return err
+	}
+	for _, agent := range to.Agents() {
+		if err := l.checkNames(ctx, tx, to, agent); err != nil {
+			return err
+		}
+	}
+	tx.OnCommit(func() { l.use(to) })
+	if err := store(ctx, tx, "skill", before.skills, to.skills); err != nil {
+		return err
+	}
+	return store(ctx, tx, "agent", before.agents, to.agents)
+}
+
+func (l *Library) checkNames(ctx context.Context, tx *audit.Tx, s *Snapshot, agent *Agent) error {
+	for _, code := range agent.Skills {
+		if s.skills[code] == nil {
+			return fault.Invalid.New("the agent %s names the skill %q, which does not exist; the skills are: %s",
+				agent.Code, code, cmp.Or(strings.Join(slices.Sorted(maps.Keys(s.skills)), ", "), "none"))
+		}
+	}
+	if agent.Model == "" {
+		return nil
+	}
+	exists, err := l.models.Exists(ctx, tx, agent.Model)
+	if err == nil && !exists {
+		return fault.Invalid.New("the agent %s names the model %q, which does not exist", agent.Code, agent.Model)
+	}
+	return err
+}
+
+// PutSkill adds or replaces a skill. Its capabilities need not be published yet.
+func (e *Editor) PutSkill(skill Skill) error {
+	skill.Code, skill.Name = cmp.Or(skill.Code, skill.Name), cmp.Or(skill.Name, skill.Code)
+	if err := skill.check(); err != nil {
+		return err
+	}
+	e.to.skills[skill.Code] = &skill
+	return nil
+}
+
+// PutAgent adds or replaces an agent.
+func (e *Editor) PutAgent(agent Agent) error {
+	agent.Name, agent.Skills = cmp.Or(strings.TrimSpace(agent.Name), agent.Code), distinct(agent.Skills)
+	agent.Starters = slices.Clone(agent.Starters)
+	for i, starter := range agent.Starters {
+		agent.Starters[i].Label = starter.Label.completed()
+	}
+	if err := agent.check(); err != nil {
+		return err
+	}
+	e.to.agents[agent.Code] = &agent
+	return nil
+}
+
+// RemoveSkill removes a skill, if it is there. No agent may still name it when the edit ends.
+func (e *Editor) RemoveSkill(code string) { delete(e.to.skills, code) }
+
+// RemoveAgent removes an agent, if it is there. Its conversations can still be read.
+func (e *Editor) RemoveAgent(code string) { delete(e.to.agents, code) }
+
+// store writes and records each skill or agent that differs.
+func store[T any](ctx context.Context, tx *audit.Tx, noun string, before, after map[string]*T) error {
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, code := range slices.Sorted(maps.Keys(all)) {
+		var err error
+		switch old, next := before[code], after[code]; {
+		case old == next || bytes.Equal(exact.Encode(old), exact.Encode(next)):
+		case next == nil:
+			tx.Record(audit.Entry{Action: noun + ".remove", Subject: code})
+			_, err = tx.Exec(ctx, `DELETE FROM `+noun+`s WHERE code = $1`, code)
+		default:
+			tx.Record(audit.Entry{Action: noun + ".save", Subject: code, Detail: map[string]*T{"before": old, "after": next}})
+			_, err = tx.Exec(ctx, `INSERT INTO `+noun+`s (code, definition) VALUES ($1, $2)
+				ON CONFLICT (code) DO UPDATE SET definition = $2`, code, db.JSON(next))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// distinct drops repeats, and keeps the order.
+func distinct(codes []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(codes), func(code string) bool {
+		repeated := seen[code]
+		seen[code] = true
+		return repeated
+	})
+}
