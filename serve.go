@@ -23,6 +23,8 @@ const (
 	idleTimeout       = 2 * time.Minute
 	// drainTimeout lets writes that are under way record their outcome.
 	drainTimeout = 40 * time.Second
+	// turnGrace lets a turn that is nearly done finish. A longer one is interrupted, and can be retried.
+	turnGrace = 5 * time.Second
 )
 
 // Serve runs the product until ctx ends.
@@ -91,6 +93,12 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
+	background.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), turnGrace)
+		defer cancel()
+		s.assistant.Close(grace)
+	})
 	background.Go(func() {
 		<-ctx.Done()
 		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)

@@ -6,6 +6,9 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
@@ -14,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/secret"
+	"github.com/countersign/countersign/internal/system/outbound"
 )
 
 // server is an open installation.
@@ -29,6 +33,10 @@ type server struct {
 	members *identity.Directory
 	catalog *catalog.Catalog
 	gate    *gate.Gate
+
+	models    *model.Store
+	library   *skill.Library
+	assistant *chat.Assistant
 
 	// closers run in reverse.
 	closers []func()
@@ -59,7 +67,24 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 	s.closers = append(s.closers, s.catalog.Close)
 	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
 		Logger: s.logger, PublicURL: publicURL.String()})
+	// The assistant comes first, to hear of the outcomes that recovery finds.
+	if err = s.openAssistant(ctx); err != nil {
+		return nil, err
+	}
 	return s, s.gate.Recover(ctx)
+}
+
+func (s *server) openAssistant(ctx context.Context) (err error) {
+	if s.models, err = model.Open(ctx, s.db, s.keys, outbound.Network{}); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.models.Close)
+	if s.library, err = skill.Open(ctx, s.db, s.catalog, s.models); err != nil {
+		return err
+	}
+	s.assistant, err = chat.Open(ctx, chat.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
+		Gate: s.gate, Models: s.models, Library: s.library, Logger: s.logger})
+	return err
 }
 
 func (s *server) close() {

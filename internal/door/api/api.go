@@ -16,6 +16,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
@@ -34,6 +36,8 @@ type Config struct {
 	Members   *identity.Directory
 	Catalog   *catalog.Catalog
 	Gate      *gate.Gate
+	Models    *model.Store
+	Assistant *chat.Assistant
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -69,6 +73,8 @@ func New(config Config) *Server {
 	s.importRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
+	s.modelRoutes()
+	s.conversationRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.writeProblem(w, r, fault.NotFound.New("the API has no %s at this path", r.Method))
@@ -83,6 +89,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[fault.Problem](): "FileProblem",
 	reflect.TypeFor[audit.Record]():  "AuditRecord",
 	reflect.TypeFor[audit.Report]():  "AuditReport",
+	reflect.TypeFor[model.Verdict](): "ModelVerdict",
 }
 
 func schemaName(t reflect.Type, hint string) string {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
@@ -81,11 +80,8 @@ func (s *Server) putConnection(ctx context.Context, x exchange, code string, in 
 		in.Credential = new(tidied(*in.Credential, in.Auth))
 	}
 	err = s.edit(ctx, x, func(e *catalog.Editor) error {
-		switch exists := e.Connection(code) != nil; {
-		case exists && isNew:
-			return fault.Conflict.New("there is a connection %q already", code)
-		case !exists && !isNew:
-			return fault.NotFound.New("there is no connection %q", code)
+		if err := expect("connection", code, e.Connection(code) != nil, isNew); err != nil {
+			return err
 		}
 		saved, err = e.PutConnection(code, in.ConnectionSpec, in.Credential)
 		return err

@@ -1,0 +1,147 @@
+// Package chat runs conversations between a member and the assistant.
+//
+// A conversation is one append-only list of events. The screen, the model's
+// transcript and resuming after a restart all derive from it. The model is not
+// trusted: whatever it asks for goes to the gate, with no more rights than the
+// member's token would have, and nothing here can apply a proposal.
+package chat
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// door is how the audit log knows the assistant's calls.
+const door = "chat"
+
+// The refusals of a conversation.
+var (
+	ErrNoModel          = fault.Define("no_model", http.StatusConflict)
+	ErrAgentUnavailable = fault.Define("agent_unavailable", http.StatusForbidden)
+	ErrNotInSkills      = fault.Define("not_in_skills", http.StatusForbidden)
+	ErrTurnUnderWay     = fault.Define("turn_under_way", http.StatusConflict)
+	ErrNothingToRetry   = fault.Define("nothing_to_retry", http.StatusConflict)
+	ErrCallAbandoned    = fault.Define("call_abandoned", http.StatusConflict)
+	ErrShuttingDown     = fault.Define("shutting_down", http.StatusServiceUnavailable)
+
+	ErrMessageLength     = fault.Define("message_too_long", http.StatusRequestEntityTooLarge)
+	ErrStepLimit         = fault.Define("step_limit", http.StatusTooManyRequests)
+	ErrCallLimit         = fault.Define("call_limit", http.StatusTooManyRequests)
+	ErrTurnLimit         = fault.Define("turn_limit", http.StatusTooManyRequests)
+	ErrTokenLimit        = fault.Define("token_limit", http.StatusTooManyRequests)
+	ErrTooManyTurns      = fault.Define("too_many_turns", http.StatusTooManyRequests)
+	ErrConversationLimit = fault.Define("conversation_limit", http.StatusTooManyRequests)
+)
+
+// Config is what the assistant is made of.
+type Config struct {
+	DB      *db.DB
+	Log     *audit.Log
+	Keys    *secret.Keys
+	Members *identity.Directory
+	Catalog *catalog.Catalog
+	Gate    *gate.Gate
+	Models  *model.Store
+	Library *skill.Library
+	Logger  *slog.Logger
+}
+
+// Assistant holds the conversations.
+type Assistant struct {
+	config  Config
+	store   *store
+	closing chan struct{}
+
+	mu sync.Mutex
+	// turns holds those under way, by conversation. It is nil once the assistant is closing.
+	turns map[string]*turn
+}
+
+// Open makes the outcomes of the gate's items events from now on, and ends the
+// turns that the last server left under way.
+func Open(ctx context.Context, c Config) (*Assistant, error) {
+	a := &Assistant{config: c, closing: make(chan struct{}), turns: map[string]*turn{},
+		store: &store{db: c.DB, keys: c.Keys, bells: map[string]*bell{}}}
+	c.Gate.OnOutcome = a.tellOutcome
+	ids, err := a.store.underWay(ctx)
+	for _, id := range ids {
+		err = errors.Join(err, a.interrupt(ctx, id))
+	}
+	return a, err
+}
+
+// Close ends all streams, refuses new turns, and waits for those under way. When
+// ctx ends it interrupts them, and waits for them to say so.
+func (a *Assistant) Close(ctx context.Context) {
+	a.mu.Lock()
+	turns := a.turns
+	if a.turns = nil; turns != nil {
+		close(a.closing)
+	}
+	a.mu.Unlock()
+	defer context.AfterFunc(ctx, func() {
+		for _, t := range turns {
+			t.cancel(errInterrupted)
+		}
+	})()
+	for _, t := range turns {
+		<-t.done
+	}
+}
+
+func (a *Assistant) tellOutcome(ctx context.Context, tx *db.Tx, item proposal.Item) error {
+	if item.Private.Conversation == "" {
+		return nil
+	}
+	err := a.store.append(ctx, tx, item.Private.Conversation, &entry{Event: Event{Type: TypeOutcome, Proposal: item.Private.ProposalID,
+		Item: item.ID, Capability: item.Capability, Title: item.Title, State: item.State, Result: item.Result, Problem: item.Problem}})
+	if errors.Is(err, fault.NotFound) {
+		return nil // a proposal outlives its conversation
+	}
+	return err
+}
+
+// interrupt ends a turn that is no longer being run.
+func (a *Assistant) interrupt(ctx context.Context, conversation string) error {
+	past := newHistory()
+	if err := past.catchUp(ctx, a.store, conversation); err != nil {
+		return err
+	}
+	return a.config.DB.Write(ctx, func(tx *db.Tx) error {
+		return a.store.endTurn(ctx, tx, conversation, past.ending(Interrupted, nil))
+	})
+}
+
+// note is the audit detail of what happens in a conversation. It holds nothing that was said.
+type note struct {
+	Conversation string `json:"conversation,omitempty"`
+	Client       string `json:"client,omitempty"`
+	Asked        string `json:"asked,omitempty"`
+	Model        string `json:"model,omitempty"`
+	Steps        int    `json:"steps,omitempty"`
+	Tokens       int    `json:"tokens,omitempty"`
+}
+
+// refuse puts a refusal on record, and returns it.
+func (a *Assistant) refuse(caller identity.Caller, action, subject string, detail note, refusal error) error {
+	detail.Client = caller.Pass.Name
+	err := a.config.Log.Append(audit.Entry{Actor: caller.Actor(), Action: action, Subject: subject, Outcome: fault.Public(refusal).Code, Detail: detail})
+	if err != nil {
+		return err
+	}
+	return refusal
+}

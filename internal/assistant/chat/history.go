@@ -1,0 +1,92 @@
+package chat
+
+import (
+	"context"
+	"slices"
+
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// history is a conversation's events so far, with what follows from them. Text
+// events are left out, since each step holds its whole text.
+type history struct {
+	entries []*entry
+	seq     int64
+	// calls and answers hold each call event, and its result, proposal or refusal, by the call's id.
+	calls, answers map[string]*entry
+	// proposers holds the call events that proposed items, by the item's id.
+	proposers map[string]*entry
+	// sources holds the result events, by their number less one.
+	sources []*entry
+	// found lists the capabilities that the model has searched out, the latest last.
+	found []string
+
+	// The rest describes the last turn.
+	turn       string
+	direct     bool
+	unanswered []string
+	// read lists the sources since the last message or direct call.
+	read     []int
+	canRetry bool
+}
+
+func newHistory() *history {
+	return &history{calls: map[string]*entry{}, answers: map[string]*entry{}, proposers: map[string]*entry{}}
+}
+
+func (h *history) catchUp(ctx context.Context, s *store, conversation string) error {
+	for {
+		entries, err := s.entries(ctx, conversation, h.seq, TypeText, batchSize)
+		for _, e := range entries {
+			h.add(e)
+		}
+		if err != nil || len(entries) < batchSize {
+			return err
+		}
+	}
+}
+
+func (h *history) add(e *entry) {
+	h.entries, h.seq = append(h.entries, e), e.Seq
+	if e.Type == TypeMessage || e.Direct {
+		h.read = nil
+	}
+	if e.Type == TypeMessage || e.Direct || e.Type == TypeRetry {
+		h.turn, h.direct, h.canRetry = e.Turn, e.Direct, false
+	}
+	switch e.Type {
+	case TypeStep:
+		for _, call := range e.Step.Calls {
+			h.found = append(h.found, call.Found...)
+			if call.Source > 0 && !slices.Contains(h.read, call.Source) {
+				h.read = append(h.read, call.Source)
+			}
+		}
+	case TypeCall:
+		h.calls[e.Call], h.unanswered = e, append(h.unanswered, e.Call)
+	case TypeResult:
+		h.sources, h.read = append(h.sources, e), append(h.read, e.Source)
+		h.answered(e)
+	case TypeProposal:
+		h.proposers[e.Item] = h.calls[e.Call]
+		h.answered(e)
+	case TypeRefusal:
+		h.answered(e)
+	case TypeEnd:
+		h.canRetry = e.CanRetry
+	default:
+	}
+}
+
+func (h *history) answered(e *entry) {
+	h.answers[e.Call], h.unanswered = e, slices.DeleteFunc(h.unanswered, func(id string) bool { return id == e.Call })
+}
+
+// ending returns the entries that end the last turn, leaving no call unanswered.
+func (h *history) ending(status Status, problem *fault.Error) (entries []*entry) {
+	for _, id := range h.unanswered {
+		entries = append(entries, &entry{Event: Event{Type: TypeRefusal, Turn: h.turn, Call: id, Problem: errAbandoned()}})
+	}
+	return append(entries, &entry{Event: Event{Type: TypeEnd, Turn: h.turn, Status: status, Problem: problem,
+		Sources: h.read, CanRetry: status != Done && !h.direct}})
+}

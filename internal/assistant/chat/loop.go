@@ -1,0 +1,166 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/db"
+)
+
+const (
+	// chunkInterval is the least time between two text events. The first is not held back.
+	chunkInterval = 80 * time.Millisecond
+	// maxShrinks is how often a request is halved for a model whose window is smaller than was set.
+	maxShrinks = 2
+)
+
+// converse asks the model, and makes the calls that it asks for, until it asks for none.
+func (t *turn) converse(ctx context.Context) error {
+	told, err := t.store.brief(ctx, t.conversation)
+	if err != nil {
+		return err
+	}
+	for {
+		if limit := t.config.Catalog.Now().Settings.Limits.StepsPerTurn; t.account.Steps >= limit {
+			return ErrStepLimit.New("the assistant has taken its %d steps (stepsPerTurn) without finishing", limit).With("limit", strconv.Itoa(limit))
+		}
+		if finished, err := t.step(ctx, told); finished || err != nil {
+			return err
+		}
+	}
+}
+
+// mayAsk checks, before every step, that the member may still use the agent and has tokens left.
+func (t *turn) mayAsk(ctx context.Context) (standing, error) {
+	now, err := t.standing(t.caller, t.conversation.Agent)
+	if err != nil {
+		return now, err
+	} else if now.model == nil {
+		return now, ErrNoModel.New("no model is set up, so the assistant cannot read messages; capabilities can still be run directly")
+	}
+	limit := t.config.Catalog.Now().Settings.Limits.TokensPerDay
+	spent, err := t.store.spent(ctx, now.member.ID, t.now().Format(time.DateOnly))
+	if err == nil && limit > 0 && spent >= limit {
+		err = ErrTokenLimit.New("you have used today's %d model tokens (tokensPerDay); capabilities can still be run directly", limit).With("limit", strconv.Itoa(limit))
+	}
+	return now, err
+}
+
+func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) {
+	now, err := t.mayAsk(ctx)
+	if err = cmp.Or(err, t.history.catchUp(ctx, t.store, t.conversation.ID)); err != nil {
+		return false, err
+	}
+	t.account.Steps++
+	reply, failure := t.ask(ctx, now, told)
+	t.account.Model, t.account.Tokens = reply.Model, t.account.Tokens+reply.Tokens
+
+	stored := &step{Message: reply.Message, Seen: t.history.seq, Partial: failure != nil}
+	if stored.Partial {
+		stored.Message.Reasoning = model.Reasoning{} // its signature may be missing
+	}
+	entries := []*entry{{Event: Event{Type: TypeStep, Turn: t.id, Model: reply.Model}, Step: stored}}
+	pageTokens := t.pageTokens(len(reply.Calls))
+	var calls []*call
+	for position, asked := range reply.Calls {
+		if answered, own := t.answerOwn(ctx, now, told, asked, pageTokens); own {
+			stored.Calls = append(stored.Calls, answered)
+			continue
+		}
+		c := t.modelsCall(asked, position)
+		calls, entries, stored.Calls = append(calls, c), append(entries, &c.entry), append(stored.Calls, stepCall{ID: c.Call})
+	}
+	err = t.write(ctx, func(ctx context.Context, tx *db.Tx) error {
+		err := t.store.spend(ctx, tx, now.member.ID, t.now().Format(time.DateOnly), reply.Tokens)
+		if err != nil || stored.Partial && reply.Text == "" {
+			return err
+		}
+		return t.store.append(ctx, tx, t.conversation.ID, entries...)
+	})
+	if err = cmp.Or(failure, err); err != nil {
+		return false, err
+	}
+	return reply.Calls == nil, t.runCalls(ctx, pageTokens, calls...)
+}
+
+// ask gets one reply, and stores its text as it comes.
+func (t *turn) ask(ctx context.Context, now standing, told brief) (reply model.Reply, err error) {
+	text := t.newChunker(ctx)
+	for {
+		reply, err = t.config.Models.Ask(ctx, now.model, func(m *model.Model) (model.Request, error) {
+			return t.request(now, told, m.Room()>>t.shrinks)
+		}, text.add)
+		if !errors.Is(err, model.ErrContext) || reply.Text != "" || t.shrinks == maxShrinks {
+			return reply, cmp.Or(text.close(), err)
+		}
+		t.shrinks++
+	}
+}
+
+// chunker gathers streamed text into events, so that neither the database nor the screen works for each token.
+type chunker struct {
+	mu      sync.Mutex
+	waiting strings.Builder
+
+	arrived, closed chan struct{}
+	result          chan error
+}
+
+func (t *turn) newChunker(ctx context.Context) *chunker {
+	c := &chunker{arrived: make(chan struct{}, 1), closed: make(chan struct{}), result: make(chan error, 1)}
+	go func() {
+		c.result <- c.run(func(text string) error {
+			return t.write(ctx, func(ctx context.Context, tx *db.Tx) error {
+				return t.store.append(ctx, tx, t.conversation.ID, &entry{Event: Event{Type: TypeText, Turn: t.id, Text: text}})
+			})
+		})
+	}()
+	return c
+}
+
+func (c *chunker) add(piece string) {
+	c.mu.Lock()
+	c.waiting.WriteString(piece)
+	c.mu.Unlock()
+	select {
+	case c.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (c *chunker) run(store func(string) error) error {
+	for last := false; !last; {
+		select {
+		case <-c.arrived:
+		case <-c.closed:
+			last = true
+		}
+		c.mu.Lock()
+		text := c.waiting.String()
+		c.waiting.Reset()
+		c.mu.Unlock()
+		if text == "" {
+			continue
+		}
+		if err := store(text); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(chunkInterval):
+		case <-c.closed:
+		}
+	}
+	return nil
+}
+
+// close returns once all text is stored.
+func (c *chunker) close() error {
+	close(c.closed)
+	return <-c.result
+}

@@ -1,0 +1,156 @@
+package chat
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// store keeps conversations, with all that was said in them sealed.
+type store struct {
+	db   *db.DB
+	keys *secret.Keys
+
+	mu sync.Mutex
+	// bells holds one for each conversation that is being watched.
+	bells map[string]*bell
+}
+
+func titlePlace(id string) string              { return "title/" + id }
+func eventPlace(id string, seq int64) string   { return fmt.Sprintf("event/%s/%d", id, seq) }
+func sourcePlace(id string, number int) string { return fmt.Sprintf("source/%s/%d", id, number) }
+
+func (s *store) create(ctx context.Context, tx *db.Tx, c Conversation, b brief) error {
+	text := string(exact.Encode(b))
+	digest := s.keys.Digest("brief", text)
+	if _, err := tx.Exec(ctx, `INSERT INTO briefs (digest, definition) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, digest, text); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, member_id, pass_id, client, agent, brief, title, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)`, c.ID, c.memberID, c.passID, c.Client, c.Agent, digest, s.keys.Seal(titlePlace(c.ID), ""), tx.Now)
+	return err
+}
+
+func (s *store) brief(ctx context.Context, c Conversation) (b brief, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT definition FROM briefs WHERE digest = $1`, c.brief).Scan(db.JSON(&b))
+	return b, err
+}
+
+func (s *store) count(ctx context.Context, q db.Querier, memberID string) (count int, err error) {
+	err = q.QueryRowContext(ctx, `SELECT COUNT(*) FROM conversations WHERE member_id = $1`, memberID).Scan(&count)
+	return count, err
+}
+
+func (s *store) conversations(ctx context.Context, where db.Where, limit int) ([]Conversation, error) {
+	return db.List(ctx, s.db, func(row db.Row) (c Conversation, err error) {
+		var title []byte
+		err = row.Scan(&c.ID, &c.memberID, &c.Client, &c.Agent, &c.brief, &title, &c.CreatedAt, &c.UpdatedAt, &c.LastSeq, &c.turns, &c.Turn)
+		if err == nil {
+			err = s.keys.Open(titlePlace(c.ID), title, &c.Title)
+		}
+		return c, err
+	}, fmt.Sprintf(`SELECT id, member_id, client, agent, brief, title, created_at, updated_at, last_seq, turns, turn
+		FROM conversations%s ORDER BY updated_at DESC, id DESC LIMIT %d`, &where, limit), where.Args...)
+}
+
+func (s *store) underWay(ctx context.Context) ([]string, error) {
+	return db.List(ctx, s.db, func(row db.Row) (id string, err error) {
+		err = row.Scan(&id)
+		return id, err
+	}, `SELECT id FROM conversations WHERE turn <> ''`)
+}
+
+func (s *store) setTitle(ctx context.Context, tx *db.Tx, id, title string) error {
+	_, err := tx.Exec(ctx, `UPDATE conversations SET title = $1 WHERE id = $2`, s.keys.Seal(titlePlace(id), title), id)
+	return err
+}
+
+func (s *store) delete(ctx context.Context, tx *db.Tx, id string) error {
+	tx.OnCommit(func() { s.ring(id, true) })
+	_, err := tx.Exec(ctx, `DELETE FROM conversations WHERE id = $1`, id)
+	return err
+}
+
+// append numbers and stores entries. The update locks the conversation, so numbers commit in order.
+func (s *store) append(ctx context.Context, tx *db.Tx, id string, entries ...*entry) error {
+	var last int64
+	err := tx.QueryRowContext(ctx, `UPDATE conversations SET last_seq = last_seq + $1 WHERE id = $2 RETURNING last_seq`, len(entries), id).Scan(&last)
+	if errors.Is(err, sql.ErrNoRows) {
+		return errNoConversation()
+	} else if err != nil {
+		return err
+	}
+	for i, e := range entries {
+		e.Seq, e.At = last-int64(len(entries)-1-i), tx.Now
+		_, err := tx.Exec(ctx, `INSERT INTO events (conversation_id, seq, type, content) VALUES ($1, $2, $3, $4)`,
+			id, e.Seq, e.Type, s.keys.Seal(eventPlace(id, e.Seq), e))
+		if err != nil {
+			return err
+		}
+	}
+	tx.OnCommit(func() { s.ring(id, false) })
+	return nil
+}
+
+func (s *store) beginTurn(ctx context.Context, tx *db.Tx, id string, opening *entry) error {
+	_, err := tx.Exec(ctx, `UPDATE conversations SET turn = $1, turns = turns + 1, updated_at = $2 WHERE id = $3`, opening.Turn, tx.Now, id)
+	if err != nil {
+		return err
+	}
+	return s.append(ctx, tx, id, opening)
+}
+
+func (s *store) endTurn(ctx context.Context, tx *db.Tx, id string, ending []*entry) error {
+	if _, err := tx.Exec(ctx, `UPDATE conversations SET turn = '' WHERE id = $1`, id); err != nil {
+		return err
+	}
+	return s.append(ctx, tx, id, ending...)
+}
+
+// entries returns up to limit entries after a number, but none of the type except.
+func (s *store) entries(ctx context.Context, id string, after int64, except Type, limit int) ([]*entry, error) {
+	return db.List(ctx, s.db, func(row db.Row) (*entry, error) {
+		e := &entry{}
+		var sealed []byte
+		if err := row.Scan(&e.Seq, &sealed); err != nil {
+			return nil, err
+		}
+		return e, s.keys.Open(eventPlace(id, e.Seq), sealed, e)
+	}, `SELECT seq, content FROM events WHERE conversation_id = $1 AND seq > $2 AND type <> $3 ORDER BY seq LIMIT $4`, id, after, except, limit)
+}
+
+func (s *store) addSource(ctx context.Context, tx *db.Tx, id string, source Source) error {
+	source.At = tx.Now
+	_, err := tx.Exec(ctx, `INSERT INTO sources (conversation_id, number, content) VALUES ($1, $2, $3)`,
+		id, source.Number, s.keys.Seal(sourcePlace(id, source.Number), source))
+	return err
+}
+
+func (s *store) source(ctx context.Context, id string, number int) (source Source, err error) {
+	var sealed []byte
+	err = s.db.QueryRowContext(ctx, `SELECT content FROM sources WHERE conversation_id = $1 AND number = $2`, id, number).Scan(&sealed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return source, fault.NotFound.New("the conversation has no source %d", number)
+	} else if err == nil {
+		err = s.keys.Open(sourcePlace(id, number), sealed, &source)
+	}
+	return source, err
+}
+
+func (s *store) spent(ctx context.Context, memberID, day string) (tokens int, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(tokens), 0) FROM spending WHERE member_id = $1 AND day = $2`, memberID, day).Scan(&tokens)
+	return tokens, err
+}
+
+func (s *store) spend(ctx context.Context, tx *db.Tx, memberID, day string, tokens int) error {
+	_, err := tx.Exec(ctx, `INSERT INTO spending (member_id, day, tokens) VALUES ($1, $2, $3)
+		ON CONFLICT (member_id, day) DO UPDATE SET tokens = spending.tokens + $3`, memberID, day, tokens)
+	return err
+}

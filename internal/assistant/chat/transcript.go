@@ -1,0 +1,164 @@
+package chat
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/gate/proposal"
+)
+
+// noticeMark begins what Countersign itself tells the model between messages.
+const noticeMark = "[Countersign notice]"
+
+// passage is one message of the model's transcript.
+type passage struct {
+	full model.Message
+	// short is the message without its results, if it has any.
+	short *model.Message
+	// opens marks a member's message, which is where a transcript may begin.
+	opens   bool
+	partial bool
+	// paged says that the model has been told of the tool that reads more.
+	paged bool
+}
+
+// transcriber derives the model's transcript from a history.
+type transcriber struct {
+	*history
+	today time.Time
+	// current reports whether what a call read may still be told to a model.
+	current func(call *entry) bool
+
+	passages []passage
+	// outcomes wait until the first step that knew of them, so that none comes between a call and its answer.
+	outcomes []*entry
+}
+
+func (t *transcriber) transcribe() []passage {
+	for _, e := range t.entries {
+		switch {
+		case e.Type == TypeOutcome:
+			t.outcomes = append(t.outcomes, e)
+		case e.Type == TypeMessage:
+			t.message(e)
+		case e.Type == TypeRetry && t.passages[len(t.passages)-1].partial:
+			t.passages = t.passages[:len(t.passages)-1]
+		case e.Type == TypeStep:
+			t.tellOutcomes(e.Step.Seen)
+			t.step(e.Step)
+		case e.Direct:
+			t.tellOutcomes(e.Seq)
+			t.directCall(e)
+		}
+	}
+	t.tellOutcomes(t.seq)
+	return t.passages
+}
+
+func (t *transcriber) message(e *entry) {
+	first, text := len(t.passages), e.Text
+	t.tellOutcomes(e.Seq)
+	// "Tomorrow" means something else in an older message.
+	if day := e.At.In(t.today.Location()).Format(time.DateOnly); day != t.today.Format(time.DateOnly) {
+		text = "(Written on " + day + ".) " + text
+	}
+	t.passages = append(t.passages, passage{full: model.Message{Text: text}})
+	t.passages[first].opens = true
+}
+
+func (t *transcriber) step(s *step) {
+	p, short := passage{full: s.Message, partial: s.Partial}, s.Message
+	p.full.Calls, short.Calls = slices.Clone(s.Message.Calls), slices.Clone(s.Message.Calls)
+	for i, call := range s.Calls {
+		told := t.answer(call)
+		p.full.Calls[i].Answer, short.Calls[i].Answer = told.full, told.short
+		p.full.Calls[i].Failed, short.Calls[i].Failed = told.failed, told.failed
+		if p.paged = p.paged || told.paged; told.short != told.full {
+			p.short = &short
+		}
+	}
+	t.passages = append(t.passages, p)
+}
+
+// directCall is a notice, and no tool call, because providers refuse calls that lack their model's signature.
+func (t *transcriber) directCall(e *entry) {
+	told := t.answer(stepCall{ID: e.Call})
+	lead := fmt.Sprintf("%s The member ran %s themselves, with the arguments %s. It gave: ", noticeMark, exact.Encode(e.Capability), exact.Encode(e.Arguments))
+	p := passage{full: model.Message{Text: lead + told.full}, opens: true, paged: told.paged}
+	if told.short != told.full {
+		p.short = &model.Message{Text: lead + told.short}
+	}
+	t.passages = append(t.passages, p)
+}
+
+// toldAnswer is a call's answer as the model is told it, with and without its result.
+type toldAnswer struct {
+	full, short   string
+	failed, paged bool
+}
+
+func plainAnswer(value any, failed bool) toldAnswer {
+	text := string(exact.Encode(value))
+	return toldAnswer{full: text, short: text, failed: failed}
+}
+
+func (t *transcriber) answer(call stepCall) toldAnswer {
+	e := t.answers[call.ID]
+	switch {
+	case call.Source > 0:
+		return t.quote(call.Source, call.Answer, true)
+	case call.ID == "":
+		return toldAnswer{full: call.Answer, short: call.Answer}
+	case e.Type == TypeRefusal:
+		return plainAnswer(map[string]any{"error": e.Problem}, true)
+	case e.Type == TypeProposal:
+		return plainAnswer(map[string]string{"item": e.Item, "state": string(proposal.Pending), "meaning": meanings[proposal.Pending]}, false)
+	case e.Told != nil:
+		return t.quote(e.Source, string(e.Told.told(e.Source)), e.Told.Total > 0)
+	}
+	return t.quote(e.Source, string(page{JSON: e.Result}.told(e.Source)), false)
+}
+
+// quote withholds a read whose capability has changed, since it may redact more by now.
+func (t *transcriber) quote(source int, text string, paged bool) toldAnswer {
+	if !t.current(t.calls[t.sources[source-1].Call]) {
+		return plainAnswer(map[string]any{"source": source, "omitted": outdated}, false)
+	}
+	told := toldAnswer{full: text, paged: paged, short: fmt.Sprintf(`{"source":%d,"omitted":"Left out to save room; %s gives it again."}`, source, readMoreTool)}
+	if len(told.short) > len(text) {
+		told.short = text
+	}
+	return told
+}
+
+const outdated = "The capability has changed or been withdrawn since this was read."
+
+var meanings = map[proposal.State]string{
+	proposal.Pending:   "Proposed, and NOT done. The member sees a card and must confirm it themselves. Tell them so, and do not propose it again.",
+	proposal.Applied:   "The member confirmed it, and it is done.",
+	proposal.Failed:    "The member confirmed it, but it failed, and nothing was changed.",
+	proposal.Unknown:   "It was sent, but whether it took effect is unknown. Do not propose it again; the member must check.",
+	proposal.Stale:     "Not done: something changed after it was proposed. The member can preview it again.",
+	proposal.Discarded: "Not done: it was discarded.",
+	proposal.Expired:   "Not done: it waited too long.",
+}
+
+// maxToldReceipt keeps a receipt, which cannot be paged, from crowding the window.
+const maxToldReceipt = 2 << 10
+
+func (t *transcriber) tellOutcomes(upTo int64) {
+	for ; len(t.outcomes) > 0 && t.outcomes[0].Seq <= upTo; t.outcomes = t.outcomes[1:] {
+		e := t.outcomes[0]
+		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meanings[e.State]}
+		if e.Problem != nil {
+			told["error"] = e.Problem
+		}
+		if len(e.Result) > 0 && len(e.Result) <= maxToldReceipt && t.current(t.proposers[e.Item]) {
+			told["receipt"] = e.Result
+		}
+		t.passages = append(t.passages, passage{full: model.Message{Text: noticeMark + " " + string(exact.Encode(told))}})
+	}
+}

@@ -1,0 +1,265 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// maxTurnsPerMember also limits how far simultaneous turns can overshoot the day's tokens.
+const maxTurnsPerMember = 16
+
+// Why a turn's context ends, beside the end of its pass.
+var (
+	errStopped     = errors.New("the member stopped the turn")
+	errInterrupted = errors.New("the server is shutting down")
+)
+
+// turn is the work that follows one message, retry or direct call. It belongs to
+// no request, and a conversation has one at a time.
+type turn struct {
+	*Assistant
+	id           string
+	conversation Conversation
+	// caller has an assistant's rights, even if the member began the turn in person.
+	caller  identity.Caller
+	history *history
+	// account is what goes on record when a model's turn ends.
+	account note
+	// shrinks counts how often the model has said that a request is too long.
+	shrinks int
+
+	// ending is guarded by the assistant's lock.
+	ending bool
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+}
+
+// Send adds a message and has the model answer it. It returns the message's event at once.
+func (a *Assistant) Send(ctx context.Context, caller identity.Caller, id, text string) (Event, error) {
+	return a.begin(ctx, caller, id, "conversation.message", (*turn).converse, func(t *turn) (*entry, error) {
+		if limit := a.config.Catalog.Now().Settings.Limits.MessageCharacters; utf8.RuneCountInString(text) > limit {
+			return nil, ErrMessageLength.New("a message has at most %d characters (messageCharacters)", limit).With("limit", strconv.Itoa(limit))
+		} else if strings.TrimSpace(text) == "" {
+			return nil, fault.Invalid.New("the message is empty")
+		}
+		_, err := t.mayAsk(ctx)
+		return &entry{Event: Event{Type: TypeMessage, Text: text}}, err
+	})
+}
+
+// Retry has the model go on from where its last turn stopped, failed or was
+// interrupted. What that turn had already read or proposed is not done again.
+func (a *Assistant) Retry(ctx context.Context, caller identity.Caller, id string) (Event, error) {
+	return a.begin(ctx, caller, id, "conversation.retry", (*turn).converse, func(t *turn) (*entry, error) {
+		if !t.history.canRetry {
+			return nil, ErrNothingToRetry.New("the last turn left nothing unfinished")
+		}
+		_, err := t.mayAsk(ctx)
+		return &entry{Event: Event{Type: TypeRetry}}, err
+	})
+}
+
+// Call runs a capability from the composer, as a turn without a model. It is the
+// member's own choice, so the agent's skills do not limit it. It returns the
+// call's result, proposal or refusal.
+func (a *Assistant) Call(ctx context.Context, caller identity.Caller, id, capability string, arguments json.RawMessage) (Event, error) {
+	var call *call
+	var running *turn
+	var failure error
+	_, err := a.begin(ctx, caller, id, "conversation.call", func(t *turn, ctx context.Context) error {
+		failure = t.runCalls(ctx, t.pageTokens(1), call)
+		return failure
+	}, func(t *turn) (*entry, error) {
+		call, running = t.newCall(capability, arguments), t
+		call.Direct = true
+		return &call.entry, nil
+	})
+	if err != nil {
+		return Event{}, err
+	}
+	<-running.done
+	return call.answer, failure
+}
+
+// Stop ends the conversation's turn, if it has one, and waits until it has ended.
+func (a *Assistant) Stop(ctx context.Context, caller identity.Caller, id string) error {
+	if _, err := a.Conversation(ctx, caller, id); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	t := a.turns[id]
+	a.mu.Unlock()
+	if t == nil {
+		return nil
+	}
+	t.cancel(errStopped)
+	select {
+	case <-t.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// begin stores the entry that open returns, and starts work. A refusal goes on record.
+func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, action string,
+	work func(*turn, context.Context) error, open func(*turn) (*entry, error),
+) (Event, error) {
+	c, err := a.Conversation(ctx, caller, id)
+	if err != nil {
+		return Event{}, a.refuse(caller, action, "", note{}, err)
+	}
+	valid, release, err := a.config.Members.WhileValid(context.WithoutCancel(ctx), caller)
+	if err != nil {
+		return Event{}, err
+	}
+	running, cancel := context.WithCancelCause(valid)
+	t := &turn{Assistant: a, id: db.NewID("trn"), conversation: c, caller: caller.AsAssistant(door), history: newHistory(),
+		account: note{Conversation: id, Client: caller.Pass.Name}, cancel: cancel, done: make(chan struct{})}
+	leave := func() {
+		t.vacate()
+		cancel(nil)
+		release()
+		close(t.done)
+	}
+	opening, err := t.start(ctx, caller, open)
+	if err != nil {
+		leave()
+		return Event{}, a.refuse(caller, action, c.Agent, note{Conversation: id}, err)
+	}
+	go func() {
+		defer leave()
+		t.end(running, work(t, running))
+	}()
+	return opening.Event, nil
+}
+
+func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*turn) (*entry, error)) (_ *entry, err error) {
+	id := t.conversation.ID
+	if err := t.occupy(); err != nil {
+		return nil, err
+	}
+	// Read again, now that no other turn can change it.
+	if t.conversation, err = t.Conversation(ctx, caller, id); err != nil {
+		return nil, err
+	}
+	if t.conversation.Turn != "" { // its end could not be stored
+		if err := t.interrupt(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	if limit := t.config.Catalog.Now().Settings.Limits.TurnsPerConversation; t.conversation.turns >= limit {
+		return nil, ErrTurnLimit.New("this conversation has had its %d turns (turnsPerConversation); begin a new one", limit).With("limit", strconv.Itoa(limit))
+	}
+	if err := t.history.catchUp(ctx, t.store, id); err != nil {
+		return nil, err
+	}
+	opening, err := open(t)
+	if err != nil {
+		return nil, err
+	}
+	opening.Turn, opening.Client = t.id, caller.Pass.Name
+	return opening, t.config.DB.Write(ctx, func(tx *db.Tx) error {
+		if t.conversation.Title == "" {
+			if err := t.store.setTitle(ctx, tx, id, titleFrom(opening.Text+opening.Title)); err != nil {
+				return err
+			}
+		}
+		return t.store.beginTurn(ctx, tx, id, opening)
+	})
+}
+
+// occupy makes this the conversation's one turn.
+func (t *turn) occupy() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// Whoever has seen a turn's end may begin the next before that turn has left.
+	for last := t.turns[t.conversation.ID]; last != nil && last.ending; last = t.turns[t.conversation.ID] {
+		t.mu.Unlock()
+		<-last.done
+		t.mu.Lock()
+	}
+	others := 0
+	for _, other := range t.turns {
+		if other.caller.Member.ID == t.caller.Member.ID {
+			others++
+		}
+	}
+	switch {
+	case t.turns == nil:
+		return ErrShuttingDown.New("Countersign is shutting down; try again in a moment")
+	case t.turns[t.conversation.ID] != nil:
+		return ErrTurnUnderWay.New("the assistant is still answering; wait for it, or stop it")
+	case others >= maxTurnsPerMember:
+		return ErrTooManyTurns.New("the assistant is answering you in %d conversations already; wait for one", others)
+	}
+	t.turns[t.conversation.ID] = t
+	return nil
+}
+
+func (t *turn) vacate() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.turns[t.conversation.ID] == t {
+		delete(t.turns, t.conversation.ID)
+	}
+}
+
+// end stores how the turn ended.
+func (t *turn) end(running context.Context, err error) {
+	t.mu.Lock()
+	t.ending = true
+	t.mu.Unlock()
+	if err != nil && running.Err() != nil {
+		err = context.Cause(running)
+	}
+	status, outcome, problem := Done, audit.OK, (*fault.Error)(nil)
+	switch {
+	case errors.Is(err, errStopped):
+		status, outcome = Stopped, string(Stopped)
+	case errors.Is(err, errInterrupted):
+		status, outcome = Interrupted, string(Interrupted)
+	case err != nil:
+		problem = t.public(err)
+		status, outcome = Failed, problem.Code
+	}
+	ctx, id := context.WithoutCancel(running), t.conversation.ID
+	if err = t.history.catchUp(ctx, t.store, id); err == nil {
+		err = t.config.Log.Write(ctx, t.caller.Actor(), func(tx *audit.Tx) error {
+			if !t.history.direct { // the gate has recorded a direct call
+				tx.Record(audit.Entry{Action: "conversation.turn", Subject: t.conversation.Agent, Outcome: outcome, Detail: t.account})
+			}
+			return t.store.endTurn(ctx, tx.Tx, id, t.history.ending(status, problem))
+		})
+	}
+	if err != nil && !errors.Is(err, fault.NotFound) {
+		t.config.Logger.Error("ending a turn", "conversation", id, "cause", err)
+	}
+}
+
+// public returns what may be shown of an error, and logs the rest.
+func (t *turn) public(err error) *fault.Error {
+	problem := fault.Public(err)
+	if cause := errors.Unwrap(problem); cause != nil {
+		t.config.Logger.Warn("a turn met a fault", "conversation", t.conversation.ID, "code", problem.Code, "cause", cause)
+	}
+	return problem
+}
+
+// write commits even if the turn is being stopped, since what has happened must show.
+func (t *turn) write(ctx context.Context, fn func(context.Context, *db.Tx) error) error {
+	ctx = context.WithoutCancel(ctx)
+	return t.config.DB.Write(ctx, func(tx *db.Tx) error { return fn(ctx, tx) })
+}
+
+func (t *turn) now() time.Time { return time.Now().In(t.config.Catalog.Now().Zone) }
