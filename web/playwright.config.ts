@@ -10,6 +10,7 @@ const executablePath = (process.env.PATH ?? '')
 
 export default defineConfig({
   testDir: 'e2e',
+  globalSetup: './e2e/support/build.ts',
   fullyParallel: true,
   forbidOnly: !!process.env.CI,
   workers: 2,
