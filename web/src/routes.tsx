@@ -6,6 +6,8 @@ import { Workbench } from './workbench/Workbench';
 
 const Setup = lazy(async () => ({ default: (await import('./session/links')).Setup }));
 const ChoosePassword = lazy(async () => ({ default: (await import('./session/links')).ChoosePassword }));
+const Start = lazy(() => import('./chat/Start'));
+const Conversation = lazy(() => import('./chat/Conversation'));
 const Inbox = lazy(() => import('./proposal/Inbox'));
 const ProposalPage = lazy(() => import('./proposal/ProposalPage'));
 const Activity = lazy(() => import('./activity/Activity'));
@@ -25,7 +27,8 @@ export const routes: RouteObject[] = [
           {
             Component: Workbench,
             children: [
-              { index: true, Component: Inbox },
+              { index: true, Component: Start },
+              { path: 'conversations/:id', Component: Conversation },
               { path: 'inbox', Component: Inbox },
               { path: 'proposals/:id', Component: ProposalPage },
               { path: 'activity', Component: Activity },

@@ -1,4 +1,4 @@
-import type { ErrorCode, Schemas } from '../api/client';
+import type { Schemas } from '../api/client';
 import { useErrorText } from '../i18n/errors';
 import type { Tone } from '../ui/Note';
 import { useActivityText } from './text';
@@ -17,19 +17,15 @@ const outcomeTones: Partial<Record<string, Tone>> = {
   discarded: 'neutral',
   expired: 'neutral',
   withdrawn: 'warn',
+  stopped: 'neutral',
+  interrupted: 'warn',
 };
 
 /** The codes that mean something broke. Any other code is a refusal. */
-const breakdowns = new Set<string>([
-  'internal',
-  'system_failed',
-  'misconfigured',
-  'no_record',
-  'not_found',
-] satisfies ErrorCode[]);
+const breakdown = /^(internal|system_failed|misconfigured|no_record|not_found|model_.*)$/;
 
 /** Subjects of these kinds are ids that mean nothing to a reader. */
-const opaqueSubject = /^(session|token|notice|password)\./;
+const opaqueSubject = /^(session|token|notice|password|conversation)\./;
 
 /** Plain words for the audit log's names. A name that has none is shown as it is. */
 export function useEntryWords() {
@@ -54,7 +50,7 @@ export function useEntryWords() {
       // An entry keeps a refusal's code without its parameters, which some words need.
       const words = errorText(outcome, { defaultValue: outcome, replace: { connection: t('theSystem') } });
       return {
-        label: t(breakdowns.has(outcome) ? 'outcomes.error' : 'outcomes.refused'),
+        label: t(breakdown.test(outcome) ? 'outcomes.error' : 'outcomes.refused'),
         tone: 'bad',
         reason: words.includes('{{') ? outcome : words,
       };

@@ -144,6 +144,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/connections/{code}/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import an API description; its operations wait for review */
+        post: operations["importOperations"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/connections/{code}/test": {
         parameters: {
             query?: never;
@@ -207,6 +224,59 @@ export interface paths {
         put?: never;
         /** Reset a member's password */
         post: operations["resetPassword"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List models */
+        get: operations["listModels"];
+        put?: never;
+        /** Add a model */
+        post: operations["addModel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/models/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change a model; a new host needs the key again */
+        put: operations["updateModel"];
+        post?: never;
+        /** Remove a model that no agent or model names */
+        delete: operations["removeModel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/models/{code}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Prove that a model can call tools, or say what is wrong */
+        post: operations["testModel"];
         delete?: never;
         options?: never;
         head?: never;
@@ -282,6 +352,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the agents that I may use */
+        get: operations["listAgents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/capabilities": {
         parameters: {
             query?: never;
@@ -327,6 +414,145 @@ export interface paths {
         put?: never;
         /** Run a read, or propose a write */
         post: operations["call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List my conversations; a token has only those that it began */
+        get: operations["listConversations"];
+        put?: never;
+        /** Begin a conversation */
+        post: operations["createConversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a conversation */
+        get: operations["getConversation"];
+        put?: never;
+        post?: never;
+        /** Delete a conversation; its proposals and audit entries stay */
+        delete: operations["deleteConversation"];
+        options?: never;
+        head?: never;
+        /** Rename a conversation */
+        patch: operations["renameConversation"];
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/calls": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a capability without a model; the answer is its result, proposal or refusal event */
+        post: operations["callInConversation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Follow a conversation as server-sent events: id is the event's seq, and data the event */
+        get: operations["followConversation"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a message; the answer comes as events */
+        post: operations["sendMessage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Go on from a turn that did not finish */
+        post: operations["retryTurn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/sources/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what a citation stands for */
+        get: operations["getSource"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop the turn that is under way, if any */
+        post: operations["stopTurn"];
         delete?: never;
         options?: never;
         head?: never;
@@ -722,6 +948,20 @@ export interface components {
              */
             waiting: number;
         };
+        AgentList: {
+            /** @description Never empty: a member without an agent has the general one. */
+            items: components["schemas"]["AgentOffer"][];
+        };
+        AgentOffer: {
+            /** @description Empty for the built-in general agent, which has no name either. */
+            code: string;
+            description?: string;
+            /** @description Without a model, capabilities can be run but no message can be sent. */
+            hasModel: boolean;
+            name: string;
+            /** @description Those that can work for this member now. */
+            starters: components["schemas"]["Starter"][];
+        };
         AuditEntry: {
             action: string;
             at: string;
@@ -752,6 +992,14 @@ export interface components {
             /** @enum {string} */
             type: "none" | "header" | "bearer" | "basic";
         };
+        BegunTurn: {
+            /**
+             * Format: int64
+             * @description The number of the turn's first event.
+             */
+            seq: number;
+            turn: string;
+        };
         Binding: {
             from?: string;
             value?: unknown;
@@ -776,6 +1024,21 @@ export interface components {
             /** Format: int64 */
             version: number;
         };
+        CapabilityList: {
+            items: components["schemas"]["CapabilitySummary"][];
+            /** @description The cursor of the next page. */
+            next?: string;
+            /** @description How many have each status, of those that match the other filters. */
+            statuses: {
+                [key: string]: number;
+            };
+            /** @description How many have each tag, of those that match the other filters. */
+            tags: {
+                [key: string]: number;
+            };
+            /** Format: int64 */
+            total: number;
+        };
         CapabilitySummary: {
             code: string;
             connection: string;
@@ -787,6 +1050,8 @@ export interface components {
             reviewed: boolean;
             /** @enum {string} */
             status: "pending" | "published" | "withdrawn";
+            /** @enum {string} */
+            suggestedRisk?: "read" | "write" | "funds" | "approval";
             tags?: string[];
             title: string;
             /** Format: int64 */
@@ -842,6 +1107,24 @@ export interface components {
             adapters: string[];
             items: components["schemas"]["ManagedConnection"][];
         };
+        Conversation: {
+            /** @description Empty for the general agent. */
+            agent: string;
+            /** @description The name of the token that began it, if any. */
+            client?: string;
+            createdAt: string;
+            id: string;
+            /**
+             * Format: int64
+             * @description The number of its last event.
+             */
+            lastSeq: number;
+            /** @description Empty until the first turn. */
+            title: string;
+            /** @description The turn that is under way, if any. */
+            turn?: string;
+            updatedAt: string;
+        };
         Credential: {
             secret: string;
             username?: string;
@@ -880,13 +1163,197 @@ export interface components {
         DemoSignIn: {
             login: string;
         };
+        DirectCall: {
+            arguments?: unknown;
+            capability: string;
+        };
         Discards: {
             /** @description Item ids. */
             items: string[];
         };
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        /** @description A capability is being called. A direct call begins a turn. */
+        EventCall: {
+            /** @description Masked. */
+            arguments?: unknown;
+            at: string;
+            /** @description Ties a call to its result, proposal or refusal. */
+            call: string;
+            capability: string;
+            /** @description The name of the token that did it, if any. */
+            client?: string;
+            /** @description The name of the business system. */
+            connection?: string;
+            /** @description Made from the composer, and not by a model. */
+            direct?: boolean;
+            /** @enum {string} */
+            risk?: "read" | "write" | "funds" | "approval";
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            title: string;
+            turn: string;
+            /** @enum {string} */
+            type: "call";
+        };
+        /** @description The turn is over. */
+        EventEnd: {
+            at: string;
+            canRetry?: boolean;
+            problem?: components["schemas"]["Fault"];
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            /** @description What was read in answer to the last message, whether cited or not. */
+            sources?: number[];
+            /** @enum {string} */
+            status: "done" | "stopped" | "failed" | "interrupted";
+            turn: string;
+            /** @enum {string} */
+            type: "end";
+        };
+        /** @description The member's message. It begins a turn. */
+        EventMessage: {
+            at: string;
+            /** @description The name of the token that did it, if any. */
+            client?: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            text: string;
+            turn: string;
+            /** @enum {string} */
+            type: "message";
+        };
+        /** @description An item of one of the conversation's proposals has moved. */
+        EventOutcome: {
+            at: string;
+            capability: string;
+            /** @description The item's id. */
+            item: string;
+            problem?: components["schemas"]["Fault"];
+            /** @description The proposal's id. */
+            proposal: string;
+            result?: unknown;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            /** @enum {string} */
+            state: "pending" | "applied" | "failed" | "unknown" | "stale" | "discarded" | "expired";
+            title: string;
+            /** @enum {string} */
+            type: "outcome";
+        };
+        /** @description A write waits for the member. Fetch the proposal to show it. */
+        EventProposal: {
+            at: string;
+            /** @description Ties a call to its result, proposal or refusal. */
+            call: string;
+            /** @description The item's id. */
+            item: string;
+            /** @description The proposal's id. */
+            proposal: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "proposal";
+        };
+        /** @description A call was refused, or failed. */
+        EventRefusal: {
+            at: string;
+            /** @description Ties a call to its result, proposal or refusal. */
+            call: string;
+            problem: components["schemas"]["Fault"];
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "refusal";
+        };
+        /** @description A read succeeded. Without result, fetch the source. */
+        EventResult: {
+            at: string;
+            /**
+             * Format: int64
+             * @description The size of the result.
+             */
+            bytes: number;
+            /** @description Ties a call to its result, proposal or refusal. */
+            call: string;
+            result?: unknown;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            /**
+             * Format: int64
+             * @description The number by which answers cite this read.
+             */
+            source: number;
+            turn: string;
+            /** @enum {string} */
+            type: "result";
+        };
+        /** @description Begins a turn that goes on from where the last one ended. */
+        EventRetry: {
+            at: string;
+            /** @description The name of the token that did it, if any. */
+            client?: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "retry";
+        };
+        /** @description One reply of a model is complete. Text after it is a new reply. */
+        EventStep: {
+            at: string;
+            /** @description The code of the model that answered. */
+            model: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "step";
+        };
+        /** @description The next piece of the assistant's Markdown, in which [n] cites source n. */
+        EventText: {
+            at: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            text: string;
+            turn: string;
+            /** @enum {string} */
+            type: "text";
+        };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "approval_refused" | "browser_only" | "capability_changed" | "conflict" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "misconfigured" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_published" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "sign_in_throttled" | "system_failed" | "system_refused" | "too_large" | "too_many_pending" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "nothing_to_retry" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -897,11 +1364,46 @@ export interface components {
             label: string;
             value: unknown;
         };
+        FileProblem: {
+            file: string;
+            /** Format: int64 */
+            line: number;
+            message: string;
+            /** @enum {string} */
+            severity: "error" | "warning";
+        };
         Finding: {
             /** @description Whether the write took effect in the business system. */
             happened: boolean;
             /** @description What was checked. */
             note: string;
+        };
+        ImportReport: {
+            added: string[];
+            /** @description Where the document says that the API is: an address, only a path, or nothing. */
+            baseUrl: string;
+            changed: string[];
+            /** @description Warnings. A document that cannot be read is refused. */
+            problems: components["schemas"]["FileProblem"][];
+            refreshed: string[];
+            skipped: components["schemas"]["Skipped"][];
+            /** @description Those of the whole document, whatever was chosen. */
+            tags: components["schemas"]["Tag"][];
+            title: string;
+            /** Format: int64 */
+            unchanged: number;
+        };
+        ImportRequest: {
+            /** @description Swagger 2.0 or OpenAPI 3, as JSON or YAML. Give this or url. */
+            document?: string;
+            /** @description Say what the import would do, and change nothing. */
+            dryRun?: boolean;
+            /** @description Only operations under one of these paths. */
+            pathPrefixes?: string[];
+            /** @description Only operations with one of these tags. */
+            tags?: string[];
+            /** @description Where to fetch the document, without credentials. */
+            url?: string;
         };
         Item: {
             /** @description Whether an unknown outcome can be looked up. */
@@ -934,6 +1436,10 @@ export interface components {
             target: components["schemas"]["Field"][];
             title: string;
             updatedAt: string;
+        };
+        Label: {
+            en: string;
+            zh: string;
         };
         Limits: {
             /**
@@ -1027,6 +1533,89 @@ export interface components {
             /** @description Shown this once. */
             token: string;
         };
+        Model: {
+            /** @description Such as https://api.deepseek.com/v1. */
+            baseUrl: string;
+            code: string;
+            /**
+             * Format: int64
+             * @description In tokens; the default is 32768.
+             */
+            contextWindow?: number;
+            /** @description Whether agents that name no model use this one. */
+            default?: boolean;
+            /** @description The code of the model to ask when this one fails. */
+            fallback?: string;
+            hasKey: boolean;
+            /**
+             * Format: int64
+             * @description Limits one reply; the default is the provider's.
+             */
+            maxOutputTokens?: number;
+            /** @description The provider's name for it. */
+            model: string;
+            /**
+             * @description The default follows from the address and the name.
+             * @enum {string}
+             */
+            profile?: "generic" | "openai" | "gemini";
+            /** @enum {string} */
+            protocol: "openai" | "anthropic";
+            /**
+             * Format: double
+             * @description How long the model may stay silent; the default is 120.
+             */
+            timeoutSeconds?: number;
+        };
+        ModelInput: {
+            /** @description Left out, the stored one stays; empty, it is removed. */
+            apiKey?: string;
+            /** @description Such as https://api.deepseek.com/v1. */
+            baseUrl: string;
+            /**
+             * Format: int64
+             * @description In tokens; the default is 32768.
+             */
+            contextWindow?: number;
+            /** @description Whether agents that name no model use this one. */
+            default?: boolean;
+            /** @description The code of the model to ask when this one fails. */
+            fallback?: string;
+            /**
+             * Format: int64
+             * @description Limits one reply; the default is the provider's.
+             */
+            maxOutputTokens?: number;
+            /** @description The provider's name for it. */
+            model: string;
+            /**
+             * @description The default follows from the address and the name.
+             * @enum {string}
+             */
+            profile?: "generic" | "openai" | "gemini";
+            /** @enum {string} */
+            protocol: "openai" | "anthropic";
+            /**
+             * Format: double
+             * @description How long the model may stay silent; the default is 120.
+             */
+            timeoutSeconds?: number;
+        };
+        ModelList: {
+            /** @description The code of the model for agents that name none. */
+            default?: string;
+            items: components["schemas"]["Model"][];
+        };
+        ModelVerdict: {
+            /** @description What the server or the model said. */
+            evidence?: string;
+            finding?: components["schemas"]["Fault"];
+            /** Format: int64 */
+            milliseconds: number;
+            ok: boolean;
+            /** @description The checks that passed. They run in this order, until one fails. */
+            passed: ("stream" | "tool_call" | "arguments" | "tool_result")[];
+        };
         NewCapability: {
             code: string;
             connection: string;
@@ -1048,6 +1637,10 @@ export interface components {
              */
             timeoutSeconds?: number;
         };
+        NewConversation: {
+            /** @description An agent's code; empty for the general agent. */
+            agent?: string;
+        };
         NewMember: {
             disabled: boolean;
             identities: {
@@ -1056,6 +1649,44 @@ export interface components {
             login: string;
             name: string;
             roles: string[];
+        };
+        NewMessage: {
+            text: string;
+        };
+        NewModel: {
+            /** @description Left out, the stored one stays; empty, it is removed. */
+            apiKey?: string;
+            /** @description Such as https://api.deepseek.com/v1. */
+            baseUrl: string;
+            code: string;
+            /**
+             * Format: int64
+             * @description In tokens; the default is 32768.
+             */
+            contextWindow?: number;
+            /** @description Whether agents that name no model use this one. */
+            default?: boolean;
+            /** @description The code of the model to ask when this one fails. */
+            fallback?: string;
+            /**
+             * Format: int64
+             * @description Limits one reply; the default is the provider's.
+             */
+            maxOutputTokens?: number;
+            /** @description The provider's name for it. */
+            model: string;
+            /**
+             * @description The default follows from the address and the name.
+             * @enum {string}
+             */
+            profile?: "generic" | "openai" | "gemini";
+            /** @enum {string} */
+            protocol: "openai" | "anthropic";
+            /**
+             * Format: double
+             * @description How long the model may stay silent; the default is 120.
+             */
+            timeoutSeconds?: number;
         };
         Notice: {
             at: string;
@@ -1098,8 +1729,8 @@ export interface components {
              */
             total?: number;
         };
-        PageCapabilitySummary: {
-            items: components["schemas"]["CapabilitySummary"][];
+        PageConversation: {
+            items: components["schemas"]["Conversation"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -1205,7 +1836,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "approval_refused" | "browser_only" | "capability_changed" | "conflict" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "misconfigured" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_published" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "sign_in_throttled" | "system_failed" | "system_refused" | "too_large" | "too_many_pending" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "nothing_to_retry" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -1245,6 +1876,9 @@ export interface components {
             notExecuted?: components["schemas"]["Condition"];
             read: string;
             succeeded: components["schemas"]["Condition"];
+        };
+        Renaming: {
+            title: string;
         };
         Review: {
             /** @description A consequence to show before a write is confirmed. */
@@ -1313,6 +1947,37 @@ export interface components {
         SignIn: {
             login: string;
             password: string;
+        };
+        Skipped: {
+            method: string;
+            path: string;
+            reason: string;
+        };
+        Source: {
+            arguments: unknown;
+            at: string;
+            capability: string;
+            /** @description The name of the business system. */
+            connection: string;
+            /** Format: int64 */
+            number: number;
+            result: unknown;
+            title: string;
+        };
+        Starter: {
+            arguments?: unknown;
+            /** @description The capability to run. */
+            capability?: string;
+            label: components["schemas"]["Label"];
+            /** @description Empty: everyone. */
+            roles?: string[];
+            /** @description The message to send. */
+            text?: string;
+        };
+        Tag: {
+            name: string;
+            /** Format: int64 */
+            operations: number;
         };
         TokenRequest: {
             /**
@@ -1481,6 +2146,8 @@ export interface operations {
                 status?: "pending" | "published" | "withdrawn";
                 risk?: "read" | "write" | "funds" | "approval";
                 tag?: string;
+                /** @description How many to pass over, for numbered pages. */
+                skip?: number;
             };
             header?: never;
             path?: never;
@@ -1494,7 +2161,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["PageCapabilitySummary"];
+                    "application/json": components["schemas"]["CapabilityList"];
                 };
             };
             /** @description Error */
@@ -1762,6 +2429,41 @@ export interface operations {
             };
         };
     };
+    importOperations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     testConnection: {
         parameters: {
             query?: never;
@@ -1912,6 +2614,163 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PasswordLink"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listModels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewModel"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Model"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    updateModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ModelInput"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Model"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testModel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ModelVerdict"];
                 };
             };
             /** @description Error */
@@ -2080,6 +2939,35 @@ export interface operations {
             };
         };
     };
+    listAgents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listOffers: {
         parameters: {
             query?: {
@@ -2178,6 +3066,366 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["WriteAnswer"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listConversations: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageConversation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewConversation"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    renameConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Renaming"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conversation"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    callInConversation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DirectCall"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Event"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    followConversation: {
+        parameters: {
+            query?: {
+                /** @description Start after this event. */
+                after?: number;
+            };
+            header?: {
+                /** @description The same, and it wins. */
+                "Last-Event-ID"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Event"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sendMessage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMessage"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BegunTurn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retryTurn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BegunTurn"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSource: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Source"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stopTurn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {

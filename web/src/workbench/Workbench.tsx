@@ -1,5 +1,6 @@
 import { Inbox, ScrollText, Settings2, SquarePen } from 'lucide-react';
 import { Outlet } from 'react-router';
+import { ConversationList } from '../chat/ConversationList';
 import { useAccount, useHasRole } from '../session/account';
 import { NavItem, Shell } from '../shell/Shell';
 import { useWorkbenchText } from './text';
@@ -32,6 +33,7 @@ function Navigation() {
           {t('console')}
         </NavItem>
       )}
+      <ConversationList />
     </>
   );
 }

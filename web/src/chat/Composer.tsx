@@ -1,0 +1,158 @@
+import { useMutation } from '@tanstack/react-query';
+import { Button, Input } from 'antd';
+import { ArrowUp, Blocks, Sparkles, Square } from 'lucide-react';
+import { type KeyboardEvent, lazy, Suspense, useEffect, useState } from 'react';
+import { Link } from 'react-router';
+import { api, ApiError, type Schemas } from '../api/client';
+import { isList, isRecord } from '../api/json';
+import { useLanguage } from '../i18n';
+import { useAccount, useHasRole } from '../session/account';
+import { Problem } from '../ui/Problem';
+import { isComposing } from './keys';
+import type { Agent } from './queries';
+import { useChatText } from './text';
+import type { Event } from './transcript';
+import './composer.css';
+
+const CapabilityDialog = lazy(() => import('./CapabilityDialog'));
+
+type Starter = Schemas['Starter'];
+
+interface Props {
+  /** Absent if the member may no longer use it. Capabilities can still be run. */
+  agent?: Agent;
+  /** Absent before the conversation exists. */
+  conversation?: string;
+  send: (text: string) => Promise<unknown>;
+  call: (capability: string, input: unknown) => Promise<Event>;
+  /** Called once something has been added to the conversation, and the composer is done with it. */
+  onAdded: () => unknown;
+  /** Given while a turn is under way. */
+  stop?: () => void;
+}
+
+/** Unsent text outlives a reload, a visit to another page and the end of a sign-in. */
+function useUnsent(conversation = '') {
+  const key = `countersign.unsent.${useAccount().member.id}.${conversation}`;
+  const [text, setText] = useState(() => sessionStorage.getItem(key) ?? '');
+  useEffect(() => (text ? sessionStorage.setItem(key, text) : sessionStorage.removeItem(key)), [key, text]);
+  return [text, setText] as const;
+}
+
+/** Whether a starter leaves a required argument for the member to give. */
+async function needsForm(code: string, input: unknown) {
+  const { risk, inputSchema } = await api.get('/capabilities/{code}', { params: { path: { code } } });
+  const required = isRecord(inputSchema) && isList(inputSchema.required) ? inputSchema.required : [];
+  return (risk === 'read' || risk === 'write') && required.some((name) => !isRecord(input) || !(String(name) in input));
+}
+
+export function Composer({ agent, conversation, send, call, onAdded, stop }: Props) {
+  const t = useChatText();
+  const language = useLanguage();
+  const isAdmin = useHasRole('admin');
+  const { hasModel = false, starters = [] } = agent ?? {};
+  const [text, setText] = useUnsent(conversation);
+  const [dialog, setDialog] = useState<{ code?: string; initial?: unknown }>();
+  const [startersOpen, setStartersOpen] = useState(false);
+  const startersFold = hasModel && conversation !== undefined && starters.length > 0;
+
+  const action = useMutation({
+    async mutationFn({ text = '', capability, arguments: input }: Partial<Starter>) {
+      if (capability && (await needsForm(capability, input))) return setDialog({ code: capability, initial: input });
+      await (capability ? call(capability, input) : send(text));
+      await onAdded();
+    },
+  });
+  const busy = stop !== undefined || action.isPending;
+
+  function submit() {
+    if (busy || !text.trim()) return;
+    setText('');
+    action.mutate({ text }, { onError: () => setText((typedSince) => text + typedSince) });
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== 'Enter' || event.shiftKey || isComposing(event)) return;
+    event.preventDefault();
+    submit();
+  }
+
+  // A refusal keeps the form open, with what was typed.
+  async function runForm(code: string, input: unknown) {
+    const answer = await call(code, input);
+    if (answer.type === 'refusal')
+      throw new ApiError(answer.problem.code, answer.problem.message, answer.problem.params);
+    await onAdded();
+  }
+
+  return (
+    <div className="composer">
+      {starters.length > 0 && (!startersFold || startersOpen) && (
+        <div className="starters" role="group" aria-label={t('composer.starters')}>
+          {starters.map((starter, index) => (
+            <Button
+              key={index}
+              shape="round"
+              loading={action.isPending && action.variables === starter}
+              aria-disabled={busy}
+              onClick={busy ? undefined : () => action.mutate(starter)}
+            >
+              {starter.label[language]}
+            </Button>
+          ))}
+        </div>
+      )}
+      <Problem error={action.error} />
+      <div className="composer-box" data-typing={hasModel}>
+        {hasModel ? (
+          <Input.TextArea
+            variant="borderless"
+            autoSize={{ minRows: conversation ? 1 : 2, maxRows: 8 }}
+            autoFocus={matchMedia('(pointer: fine)').matches}
+            enterKeyHint="send"
+            aria-label={t('composer.label')}
+            placeholder={t('composer.placeholder')}
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+            onKeyDown={onKeyDown}
+          />
+        ) : (
+          <p className="faint">
+            {t(agent ? 'composer.noModel' : 'agentGone')}{' '}
+            {agent && isAdmin && <Link to="/console/models">{t('composer.setUpModel')}</Link>}
+          </p>
+        )}
+        <div className="composer-tools">
+          <Button type={hasModel ? 'text' : 'default'} icon={<Blocks />} onClick={() => setDialog({})}>
+            {t('capabilities.title')}
+          </Button>
+          {startersFold && (
+            <Button
+              type="text"
+              icon={<Sparkles />}
+              aria-expanded={startersOpen}
+              onClick={() => setStartersOpen(!startersOpen)}
+            >
+              {t('composer.starters')}
+            </Button>
+          )}
+          {hasModel && (
+            <Button
+              className="composer-send"
+              type="primary"
+              shape="circle"
+              icon={stop ? <Square fill="currentColor" /> : <ArrowUp />}
+              aria-label={t(stop ? 'composer.stop' : 'composer.send')}
+              disabled={!stop && (busy || !text.trim())}
+              onClick={stop ?? submit}
+            />
+          )}
+        </div>
+      </div>
+      <p className="footnote">{t('composer.footnote')}</p>
+      <Suspense>
+        {dialog && <CapabilityDialog {...dialog} run={runForm} onClose={() => setDialog(undefined)} />}
+      </Suspense>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Root } from 'mdast';
+import { findAndReplace } from 'mdast-util-find-and-replace';
+import { memo, type ReactNode } from 'react';
+import ReactMarkdown, { type Components, type Options } from 'react-markdown';
+import remarkCjkFriendly from 'remark-cjk-friendly';
+import remarkGfm from 'remark-gfm';
+import { Scroller } from '../ui/Value';
+import { Citation } from './Sources';
+import './markdown.css';
+
+/** Turns [1] and [1, 2] into cite elements, outside code and links. */
+function remarkCitations() {
+  const cite = (value: string) => ({
+    type: 'emphasis' as const,
+    data: { hName: 'cite' },
+    children: [{ type: 'text' as const, value }],
+  });
+  return (tree: Root) =>
+    findAndReplace(
+      tree,
+      [
+        /[[【](\d{1,4}(?:\s*[,，]\s*\d{1,4})*)[\]】]/g,
+        (_: string, numbers: string) => numbers.split(/\s*[,，]\s*/).map(cite),
+      ],
+      {
+        ignore: ['link', 'linkReference'],
+      },
+    );
+}
+
+/** A link names its host, since the model chose both its words and where it leads. */
+function Link({ href = '', children }: { href?: string; children?: ReactNode }) {
+  if (!/^https?:\/\//i.test(href) || !URL.canParse(href)) return children;
+  const { host } = new URL(href);
+  return (
+    <>
+      <a href={href} target="_blank" rel="noreferrer">
+        {children}
+      </a>
+      {children !== href && <span className="faint"> ({host})</span>}
+    </>
+  );
+}
+
+// Markdown that closes ** after Chinese punctuation needs the second plugin.
+const plugins = [
+  [remarkGfm, { singleTilde: false }],
+  remarkCjkFriendly,
+  remarkCitations,
+] satisfies Options['remarkPlugins'];
+
+// Raw HTML is shown as text, and an image as its description: fetching one would tell its host what was read.
+const components: Components = {
+  a: Link,
+  img: ({ alt }) => alt,
+  table: ({ children }) => <Scroller>{children}</Scroller>,
+  pre: ({ children }) => (
+    <pre className="raw" tabIndex={0}>
+      {children}
+    </pre>
+  ),
+  cite: ({ children }) => <Citation number={Number(children)} />,
+  h1: 'h3',
+  h2: 'h3',
+};
+
+export default memo(function Markdown({ text }: { text: string }) {
+  return (
+    <div className="markdown">
+      <ReactMarkdown remarkPlugins={plugins} components={components}>
+        {text}
+      </ReactMarkdown>
+    </div>
+  );
+});

@@ -1,0 +1,108 @@
+import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
+import { lazy, memo, type ReactNode, Suspense } from 'react';
+import type { Schemas } from '../api/client';
+import { StoredProposal } from '../proposal/ProposalCard';
+import { Note } from '../ui/Note';
+import { Problem } from '../ui/Problem';
+import { Result } from '../ui/Result';
+import { Loaded } from '../ui/states';
+import { useSource } from './queries';
+import { SourcesRow, useSources } from './Sources';
+import { useChatText } from './text';
+import type { Answer, Part, Turn } from './transcript';
+
+const Markdown = lazy(() => import('./Markdown'));
+
+/** One message or direct call, and all that followed from it. */
+export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; retry?: ReactNode }) {
+  const t = useChatText();
+  const { message, parts, end } = turn;
+  const direct = parts[0]?.kind === 'call' && parts[0].call.direct ? parts[0].call : undefined;
+  const client = (message ?? direct)?.client;
+  return (
+    <div className="turn">
+      {(message ?? direct) && (
+        <div className="said">
+          <span className="unseen">{t('you')}: </span>
+          {message?.text ?? (
+            <>
+              <Play /> {direct?.title}
+            </>
+          )}
+          {client && <p className="faint">{t('byClient', { client })}</p>}
+        </div>
+      )}
+      {parts.map((part, index) => (
+        <PartView key={index} part={part} />
+      ))}
+      {!end && (
+        <p className="working faint">
+          <LoaderCircle />
+          {t('working')}
+        </p>
+      )}
+      {!direct && !!end?.sources?.length && <SourcesRow numbers={end.sources} />}
+      {end?.status === 'failed' && <Problem error={end.problem} action={retry} />}
+      {(end?.status === 'stopped' || end?.status === 'interrupted') && <Note action={retry}>{t(end.status)}</Note>}
+    </div>
+  );
+});
+
+const PartView = memo(function PartView({ part }: { part: Part }) {
+  switch (part.kind) {
+    case 'text':
+      return (
+        part.text.trim() && (
+          <Suspense fallback={<p className="value">{part.text}</p>}>
+            <Markdown text={part.text} />
+          </Suspense>
+        )
+      );
+    case 'proposal':
+      return <StoredProposal id={part.id} inConversation />;
+    case 'call': {
+      const { call, answer } = part;
+      return (
+        <>
+          {!call.direct && <CallLine call={call} answer={answer} />}
+          {call.direct && answer?.type === 'result' && <DirectResult answer={answer} />}
+          {answer?.type === 'refusal' && <Problem error={answer.problem} />}
+        </>
+      );
+    }
+  }
+});
+
+const callIcons = { running: LoaderCircle, result: BookOpenText, proposal: FilePenLine, refusal: Ban };
+
+function CallLine({ call, answer }: { call: Schemas['EventCall']; answer?: Answer }) {
+  const t = useChatText();
+  const { open } = useSources();
+  const state = answer?.type ?? 'running';
+  const Icon = callIcons[state];
+  const line = (
+    <>
+      <Icon />
+      <strong>{t(`call.${state}`)}</strong>
+      <span className="clipped">{[call.title, call.connection].filter(Boolean).join(' · ')}</span>
+    </>
+  );
+  return answer?.type === 'result' ? (
+    <button className="bare call" onClick={() => open(answer.source)}>
+      {line}
+    </button>
+  ) : (
+    <p className="call">{line}</p>
+  );
+}
+
+/** A large result is not in its event, and is fetched. */
+function DirectResult({ answer }: { answer: Schemas['EventResult'] }) {
+  const inline = 'result' in answer;
+  const source = useSource(useSources().conversation, answer.source, !inline);
+  return inline ? (
+    <Result value={answer.result} />
+  ) : (
+    <Loaded query={source}>{({ result }) => <Result value={result} />}</Loaded>
+  );
+}

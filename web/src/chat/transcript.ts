@@ -1,0 +1,85 @@
+// What the screen shows of a conversation, derived from its events alone. An event
+// replaces only the turn that it belongs to, so the others are not drawn again.
+import type { Schemas } from '../api/client';
+
+export type Event = Schemas['Event'];
+export type Answer = Schemas['EventResult'] | Schemas['EventProposal'] | Schemas['EventRefusal'];
+
+export type Part =
+  | { kind: 'text'; text: string; complete: boolean }
+  | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
+  | { kind: 'proposal'; id: string };
+
+export interface Turn {
+  id: string;
+  message?: Schemas['EventMessage'];
+  parts: Part[];
+  end?: Schemas['EventEnd'];
+}
+
+export interface Transcript {
+  seq: number;
+  turns: Turn[];
+  /** The call behind each number that can be cited. */
+  sources: ReadonlyMap<number, Schemas['EventCall']>;
+  anyApplied: boolean;
+}
+
+export const emptyTranscript: Transcript = { seq: 0, turns: [], sources: new Map(), anyApplied: false };
+
+function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn {
+  const { parts } = turn;
+  const last = parts.at(-1);
+  const writing = last?.kind === 'text' && !last.complete ? last : undefined;
+  switch (event.type) {
+    case 'message':
+      return { ...turn, message: event };
+    case 'text':
+      return {
+        ...turn,
+        parts: writing
+          ? parts.with(-1, { ...writing, text: writing.text + event.text })
+          : [...parts, { kind: 'text', text: event.text, complete: false }],
+      };
+    case 'step':
+      return writing ? { ...turn, parts: parts.with(-1, { ...writing, complete: true }) } : turn;
+    case 'call':
+      return { ...turn, parts: [...parts, { kind: 'call', call: event }] };
+    case 'result':
+    case 'refusal':
+    case 'proposal': {
+      const answered = parts.map((part) =>
+        part.kind === 'call' && part.call.call === event.call ? { ...part, answer: event } : part,
+      );
+      // The items of one draft arrive one by one, and share its place.
+      if (event.type === 'proposal' && !parts.some((part) => part.kind === 'proposal' && part.id === event.proposal)) {
+        answered.push({ kind: 'proposal', id: event.proposal });
+      }
+      return { ...turn, parts: answered };
+    }
+    case 'end':
+      return { ...turn, end: event };
+    case 'retry':
+      return turn;
+  }
+}
+
+export function advance(transcript: Transcript, events: Event[]): Transcript {
+  const next = { ...transcript, turns: [...transcript.turns] };
+  const read: [number, Schemas['EventCall']][] = [];
+  for (const event of events) {
+    next.seq = event.seq;
+    if (event.type === 'outcome') {
+      next.anyApplied ||= event.state === 'applied';
+      continue;
+    }
+    const current = next.turns.at(-1)?.id === event.turn ? next.turns.pop() : undefined;
+    const turn = withEvent(current ?? { id: event.turn, parts: [] }, event);
+    next.turns.push(turn);
+    if (event.type === 'result') {
+      for (const part of turn.parts)
+        if (part.kind === 'call' && part.answer === event) read.push([event.source, part.call]);
+    }
+  }
+  return read.length > 0 ? { ...next, sources: new Map([...next.sources, ...read]) } : next;
+}
