@@ -1,0 +1,159 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/secret"
+)
+
+// Installation is what a bundle configures.
+type Installation struct {
+	Log     *audit.Log
+	Keys    *secret.Keys
+	Members *identity.Directory
+	Catalog *catalog.Catalog
+	Models  *model.Store
+	Skills  *skill.Library
+}
+
+// application is one run of [Bundle.Apply].
+type application struct {
+	*Bundle
+	to Installation
+	tx *audit.Tx
+	// last has the digest of each entry as it was last applied, and next of those that differ now.
+	last, next map[string]string
+	// connections are those that the bundle's members may name, as they will be.
+	connections map[string]*catalog.Connection
+}
+
+// Apply applies the entries that have changed, and returns their names. If there
+// is any error among the bundle's problems, nothing changes.
+func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, err error) {
+	if !b.Problems.OK() {
+		return nil, b.Problems.Err()
+	}
+	a := &application{Bundle: b, to: to, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
+	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
+		a.tx = tx
+		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applySkills} {
+			if err := a.note(0, step(ctx)); err != nil {
+				return err
+			}
+		}
+		if changed = slices.Sorted(maps.Keys(a.next)); !b.Problems.OK() || changed == nil {
+			return b.Problems.Err()
+		}
+		tx.Record(audit.Entry{Action: "bundle.apply", Detail: map[string][]string{"entries": changed}})
+		return a.storeDigests(ctx)
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfDrift()
+	return changed, nil
+}
+
+// changed reports whether an entry differs from when it was last applied.
+func (a *application) changed(name string, content ...any) bool {
+	digest := a.to.Keys.Digest("bundle", string(exact.Encode(content)))
+	if a.last[name] == digest {
+		return false
+	}
+	a.next[name] = digest
+	return true
+}
+
+// note makes a refusal one of the bundle's problems, so that the rest are found too. Other errors end the run.
+func (a *application) note(line int, err error) error {
+	if errors.Is(err, errNoted) {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		a.errorf(line, "%s", refusal.Message)
+		return nil
+	}
+	return err
+}
+
+// errNoted abandons an edit whose problems are listed already.
+var errNoted = errors.New("the bundle has errors")
+
+func (a *application) loadDigests(ctx context.Context) error {
+	_, err := db.List(ctx, a.tx, func(row db.Row) (name string, err error) {
+		var digest string
+		err = row.Scan(&name, &digest)
+		a.last[name] = digest
+		return name, err
+	}, `SELECT name, digest FROM bundle_entries`)
+	return err
+}
+
+func (a *application) storeDigests(ctx context.Context) error {
+	for name, digest := range a.next {
+		_, err := a.tx.Exec(ctx, `INSERT INTO bundle_entries (name, digest) VALUES ($1, $2)
+			ON CONFLICT (name) DO UPDATE SET digest = $2`, name, digest)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *application) applyModels(ctx context.Context) error {
+	return a.to.Models.Edit(ctx, a.tx, func(e *model.Editor) error {
+		for _, m := range a.Models {
+			if key := m.APIKey.reveal(); a.changed("model "+m.Code, m.Spec, key) {
+				_, err := e.Put(m.Code, m.Spec, &key)
+				if err := a.note(m.line, err); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (a *application) applySkills(ctx context.Context) error {
+	return a.to.Skills.Edit(ctx, a.tx, func(e *skill.Editor) (err error) {
+		for _, s := range a.Skills {
+			if a.changed("skill "+s.skill.Code, s.skill) {
+				err = errors.Join(err, a.note(s.line, e.PutSkill(s.skill)))
+			}
+		}
+		for _, agent := range a.Agents {
+			if a.changed("agent "+agent.Code, agent.Agent) {
+				err = errors.Join(err, a.note(agent.line, e.PutAgent(agent.Agent)))
+			}
+		}
+		return err
+	})
+}
+
+// warnOfDrift says where the installation is not what the bundle leads its reader to expect.
+func (a *application) warnOfDrift() {
+	now := a.to.Catalog.Now()
+	for _, entry := range a.Capabilities {
+		if c := now.Capability(entry.Code); entry.Status == catalog.Published && (c == nil || c.Status != catalog.Published) {
+			a.Problems.Warnf(a.file, entry.line, "%s has been withdrawn or has changed since this entry published it; review it in the console", entry.Code)
+		}
+	}
+	for _, entry := range a.Skills {
+		for _, code := range entry.skill.Capabilities {
+			if now.Capability(code) == nil {
+				a.Problems.Warnf(a.file, entry.line, "the skill %s names %s, which is no capability", entry.skill.Code, code)
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/system/openapi"
+)
+
+func (a *application) applyCatalog(ctx context.Context) error {
+	return a.to.Catalog.Edit(ctx, a.tx, func(e *catalog.Editor) error {
+		err := a.note(a.Settings.line, a.applySettings(e))
+		for _, c := range a.Connections {
+			err = errors.Join(err, a.note(c.line, a.applyConnection(e, c)))
+		}
+		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
+			err = a.applyCapabilities(e)
+		}
+		for _, m := range a.Members {
+			for code := range m.Credentials {
+				a.connections[code] = e.Connection(code)
+			}
+		}
+		if err == nil && !a.Problems.OK() {
+			return errNoted
+		}
+		return err
+	})
+}
+
+// applySettings takes each setting as an entry, so that a new time zone does not
+// also undo an administrator's lowering of the adoption level.
+func (a *application) applySettings(e *catalog.Editor) error {
+	written, _ := exact.Decode(a.Settings.written) // nil if there are none
+	given, _ := exact.Decode(exact.Encode(a.Settings.Settings))
+	settings := e.Settings()
+	if err := json.Unmarshal(exact.Encode(a.changedSettings("settings", written, given)), &settings); err != nil {
+		return err
+	}
+	return e.SetSettings(settings)
+}
+
+// changedSettings returns the parts of given that were written and have changed.
+func (a *application) changedSettings(name string, written, given any) any {
+	group, isGroup := given.(map[string]any)
+	if !isGroup {
+		if written == nil || !a.changed(name, given) {
+			return nil
+		}
+		return given
+	}
+	writtenGroup, _ := written.(map[string]any)
+	for key := range group {
+		group[key] = a.changedSettings(name+"."+key, writtenGroup[key], group[key])
+	}
+	return group
+}
+
+func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
+	spec := catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth,
+		TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles}
+	isNew := e.Connection(c.Code) == nil
+	if credential := c.Auth.credential(); a.changed("connection "+c.Code, spec, credential) {
+		if _, err := e.PutConnection(c.Code, spec, &credential); err != nil {
+			return err
+		}
+	}
+	if c.description == nil || e.Connection(c.Code) == nil {
+		return nil
+	}
+	if !a.changed("connection "+c.Code+" openapi", string(c.description), c.Import) && !isNew {
+		return nil
+	}
+	file := a.beside(c.OpenAPI)
+	document := openapi.Read(file, c.description, openapi.Filter{Tags: c.Import.Tags, PathPrefixes: c.Import.PathPrefixes})
+	a.Problems = append(a.Problems, document.Problems...)
+	for _, skipped := range document.Skipped {
+		a.Problems.Warnf(file, 0, "%s %s is skipped: %s", skipped.Method, skipped.Path, skipped.Reason)
+	}
+	_, err := e.Import(c.Code, document.Offered())
+	return err
+}
+
+func (a *application) applyCapabilities(e *catalog.Editor) (err error) {
+	var reviewed []capabilityEntry
+	for _, c := range a.Capabilities {
+		if !a.changed("capability "+c.Code, c) {
+			continue
+		}
+		if refusal := applyCapability(e, c); refusal != nil {
+			err = errors.Join(err, a.note(c.line, refusal))
+		} else {
+			reviewed = append(reviewed, c)
+		}
+	}
+	for _, c := range reviewed {
+		err = errors.Join(err, a.note(c.line, e.CheckReads(c.Code)))
+	}
+	return err
+}
+
+func applyCapability(e *catalog.Editor, c capabilityEntry) (err error) {
+	if c.Operation != "" {
+		err = e.Name(c.Code, c.Connection, c.Operation)
+	} else {
+		if c.InputSchema == nil {
+			c.InputSchema = json.RawMessage(`{"type":"object"}`)
+		}
+		_, err = e.Define(c.Code, c.Connection, catalog.Definition{Template: c.Template, InputSchema: c.InputSchema})
+	}
+	if err != nil {
+		return err
+	}
+	// A suggestion is no review: what is published must say its risk.
+	if c.Status != catalog.Published {
+		c.Risk = cmp.Or(c.Risk, e.Capability(c.Code).Review.Risk)
+	}
+	_, err = e.Review(c.Code, 0, cmp.Or(c.Status, catalog.Pending), c.Review)
+	return err
+}

@@ -1,0 +1,203 @@
+package bundle
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+const (
+	// maxNodes and maxDepth stop aliases that multiply or contain themselves.
+	maxNodes = 5_000_000
+	maxDepth = 100
+)
+
+// decoder fills the format's types from YAML. Unlike the library's own, it shares
+// the API's field names, keeps an identity such as 007 as it was typed, and
+// reports every fault in the format's words. An unknown key is a fault: a
+// misspelt "redact" must not pass for none.
+type decoder struct {
+	file     string
+	problems *fault.Problems
+	// secrets lists those that the bundle names.
+	secrets []*secretSource
+	nodes   int
+	depth   int
+}
+
+func (d *decoder) errorf(node *yaml.Node, format string, args ...any) {
+	d.problems.Errorf(d.file, node.Line, format, args...)
+}
+
+// enter follows an alias, and returns nil once a limit is passed. Each call is paired with leave.
+func (d *decoder) enter(node *yaml.Node) *yaml.Node {
+	d.depth++
+	if d.nodes++; d.nodes <= maxNodes && d.depth > maxDepth || d.nodes == maxNodes+1 {
+		d.errorf(node, "the bundle is nested more than %d deep, or has more than %d values", maxDepth, maxNodes)
+		d.nodes = maxNodes + 1
+	}
+	switch {
+	case d.nodes > maxNodes:
+		return nil
+	case node.Kind == yaml.AliasNode:
+		return node.Alias
+	}
+	return node
+}
+
+func (d *decoder) leave() { d.depth-- }
+
+func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
+	defer d.leave()
+	if node = d.enter(node); node == nil || node.ShortTag() == "!!null" {
+		return
+	}
+	if into.Kind() == reflect.Pointer {
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
+	if entry, ok := into.Addr().Interface().(interface{ setLine(int) }); ok {
+		entry.setLine(node.Line)
+	}
+	switch target := into.Addr().Interface().(type) {
+	case *json.RawMessage:
+		*target = d.appendJSON(nil, node)
+	case *skillEntry:
+		d.decode(node, key, reflect.ValueOf(&target.path).Elem())
+	case *identityEntry:
+		if node.Kind == yaml.MappingNode {
+			d.decode(node, key, reflect.ValueOf(&target.attributes).Elem())
+		} else {
+			d.decode(node, key, reflect.ValueOf(&target.id).Elem())
+		}
+	case *secretSource:
+		if node.Kind == yaml.MappingNode {
+			d.plain(node, key, into)
+		}
+		if (target.Env == "") == (target.File == "") {
+			d.errorf(node, "%s is a secret, which is written as {env: NAME} or {file: PATH}", key)
+		} else {
+			d.secrets = append(d.secrets, target)
+		}
+	case *settingsEntry:
+		d.plain(node, key, into)
+		target.written = d.appendJSON(nil, node)
+	default:
+		d.plain(node, key, into)
+	}
+}
+
+func (d *decoder) plain(node *yaml.Node, key string, into reflect.Value) {
+	switch kind := into.Kind(); {
+	case kind == reflect.Struct && node.Kind == yaml.MappingNode:
+		fields := fieldsOf(into.Type())
+		for _, pair := range d.pairs(node) {
+			if index, ok := fields[pair.key.Value]; ok {
+				d.decode(pair.value, pair.key.Value, into.FieldByIndex(index))
+			} else {
+				d.errorf(pair.key, "%s has no key %q; it takes %s", key, pair.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			}
+		}
+	case kind == reflect.Map && node.Kind == yaml.MappingNode:
+		into.Set(reflect.MakeMap(into.Type()))
+		for _, pair := range d.pairs(node) {
+			value := reflect.New(into.Type().Elem()).Elem()
+			d.decode(pair.value, pair.key.Value, value)
+			into.SetMapIndex(reflect.ValueOf(pair.key.Value), value)
+		}
+	case kind == reflect.Slice && node.Kind == yaml.SequenceNode:
+		into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
+		for i, element := range node.Content {
+			d.decode(element, "an entry of "+key, into.Index(i))
+		}
+	case kind == reflect.String && node.Kind == yaml.ScalarNode:
+		into.SetString(node.Value)
+	case kind == reflect.Bool && node.Decode(into.Addr().Interface()) == nil:
+	case kind == reflect.Int && node.Kind == yaml.ScalarNode && json.Unmarshal([]byte(node.Value), into.Addr().Interface()) == nil:
+	default:
+		d.errorf(node, "%s must be %s", key, kindNames[kind])
+	}
+}
+
+var kindNames = map[reflect.Kind]string{
+	reflect.Struct: "a map of keys and values", reflect.Map: "a map of keys and values", reflect.Slice: "a list, such as [a, b]",
+	reflect.String: "text", reflect.Bool: "true or false", reflect.Int: "a whole number in plain digits",
+}
+
+func fieldsOf(structure reflect.Type) map[string][]int {
+	fields := map[string][]int{}
+	for _, field := range reflect.VisibleFields(structure) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			fields[name] = field.Index
+		}
+	}
+	return fields
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns a map's own keys, and then those that it merges with <<.
+func (d *decoder) pairs(node *yaml.Node) []pair {
+	defer d.leave()
+	if node = d.enter(node); node == nil {
+		return nil
+	}
+	var own, merged []pair
+	if node.Kind == yaml.SequenceNode {
+		for _, source := range node.Content {
+			merged = append(merged, d.pairs(source)...)
+		}
+		return merged
+	}
+	lines := map[string]int{}
+	for both := range slices.Chunk(node.Content, 2) {
+		key := both[0]
+		if first, twice := lines[key.Value]; twice {
+			d.errorf(key, "the key %q is given twice, first on line %d", key.Value, first)
+		} else if lines[key.Value] = key.Line; key.Value == "<<" {
+			merged = d.pairs(both[1])
+		} else {
+			own = append(own, pair{key, both[1]})
+		}
+	}
+	for _, inherited := range merged {
+		if _, given := lines[inherited.key.Value]; !given {
+			own, lines[inherited.key.Value] = append(own, inherited), inherited.key.Line
+		}
+	}
+	return own
+}
+
+// appendJSON keeps the order of keys, and the digits of numbers.
+func (d *decoder) appendJSON(text []byte, node *yaml.Node) []byte {
+	defer d.leave()
+	switch node = d.enter(node); {
+	case node == nil || node.ShortTag() == "!!null":
+		return append(text, "null"...)
+	case node.Kind == yaml.MappingNode:
+		text = append(text, '{')
+		for _, pair := range d.pairs(node) {
+			text = append(d.appendJSON(append(append(text, exact.Encode(pair.key.Value)...), ':'), pair.value), ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), '}')
+	case node.Kind == yaml.SequenceNode:
+		text = append(text, '[')
+		for _, element := range node.Content {
+			text = append(d.appendJSON(text, element), ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), ']')
+	case node.ShortTag() == "!!bool":
+		return append(text, strings.ToLower(node.Value)...)
+	case (node.ShortTag() == "!!int" || node.ShortTag() == "!!float") && json.Valid([]byte(node.Value)):
+		return append(text, node.Value...)
+	}
+	return append(text, exact.Encode(node.Value)...)
+}

@@ -1,0 +1,155 @@
+// Package bundle reads configuration from YAML and applies it, all or nothing.
+//
+// Only the entries that changed since they were last applied take effect. A
+// restart therefore undoes nothing that an administrator has done in the console,
+// and approves no definition that has changed. A bundle removes nothing.
+package bundle
+
+import (
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+const formatVersion = 1
+
+// document is the file's format. Keys are the JSON names of the fields.
+type document struct {
+	Version      int               `json:"version"`
+	Settings     settingsEntry     `json:"settings"`
+	Members      []memberEntry     `json:"members"`
+	Models       []modelEntry      `json:"models"`
+	Connections  []connectionEntry `json:"connections"`
+	Capabilities []capabilityEntry `json:"capabilities"`
+	Skills       []skillEntry      `json:"skills"`
+	Agents       []agentEntry      `json:"agents"`
+}
+
+// position is filled in by the decoder, and counts in no digest.
+type position struct {
+	line int
+}
+
+func (p *position) setLine(line int) { p.line = line }
+
+// skillEntry is the path to a skill.
+type skillEntry struct {
+	position
+	path  string
+	skill skill.Skill
+}
+
+// settingsEntry keeps what was written, so that each setting is applied by itself.
+type settingsEntry struct {
+	position
+	catalog.Settings
+	written json.RawMessage
+}
+
+type memberEntry struct {
+	position
+	Login       string                   `json:"login"`
+	Name        string                   `json:"name"`
+	Roles       []string                 `json:"roles"`
+	Disabled    bool                     `json:"disabled"`
+	Password    *secretSource            `json:"password"`
+	Identities  map[string]identityEntry `json:"identities"`
+	Credentials map[string]secretsEntry  `json:"credentials"`
+}
+
+func (m *memberEntry) profile() identity.Profile {
+	identities := map[string]string{}
+	for connection, entry := range m.Identities {
+		identities[connection] = cmp.Or(entry.id, entry.attributes["id"])
+		for name, value := range entry.attributes {
+			identities[connection+"."+name] = value
+		}
+	}
+	return identity.Profile{Name: m.Name, Roles: m.Roles, Identities: identities, Disabled: m.Disabled}
+}
+
+// identityEntry is one id, or named attributes of which "id" is the default.
+type identityEntry struct {
+	id         string
+	attributes map[string]string
+}
+
+// secretSource says where a secret is. It is never in the bundle.
+type secretSource struct {
+	position
+	Env   string `json:"env"`
+	File  string `json:"file"`
+	value string
+}
+
+// reveal returns the secret, or nothing if none was named.
+func (s *secretSource) reveal() string {
+	if s == nil {
+		return ""
+	}
+	return s.value
+}
+
+// secretsEntry is a credential: a token, or a user name and a password.
+type secretsEntry struct {
+	Token    *secretSource `json:"token"`
+	Username string        `json:"username"`
+	Password *secretSource `json:"password"`
+}
+
+func (s secretsEntry) credential() adapter.Credential {
+	return adapter.Credential{Username: s.Username, Secret: cmp.Or(s.Token.reveal(), s.Password.reveal())}
+}
+
+type modelEntry struct {
+	position
+	Code string `json:"code"`
+	model.Spec
+	APIKey *secretSource `json:"apiKey"`
+}
+
+type agentEntry struct {
+	position
+	skill.Agent
+}
+
+type connectionEntry struct {
+	position
+	Code    string `json:"code"`
+	Name    string `json:"name"`
+	Adapter string `json:"adapter"`
+	BaseURL string `json:"baseUrl"`
+	Auth    struct {
+		adapter.Auth
+		secretsEntry
+	} `json:"auth"`
+	Timeout string   `json:"timeout"`
+	Roles   []string `json:"roles"`
+	OpenAPI string   `json:"openapi"`
+	// Import narrows the document's operations.
+	Import struct {
+		Tags         []string `json:"tags"`
+		PathPrefixes []string `json:"pathPrefixes"`
+	} `json:"import"`
+
+	timeout     time.Duration
+	description []byte
+}
+
+type capabilityEntry struct {
+	position
+	Code       string         `json:"code"`
+	Connection string         `json:"connection"`
+	Status     catalog.Status `json:"status"`
+	// Operation names one that was imported. Template and InputSchema write one by hand.
+	Operation   string          `json:"operation"`
+	Template    json.RawMessage `json:"template"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	catalog.Review
+}
