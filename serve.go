@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/countersign/countersign/internal/bundle"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/system/outbound"
@@ -30,6 +31,11 @@ const (
 // Serve runs the product until ctx ends.
 func (p program) Serve(ctx context.Context, options cli.Serving) error {
 	return p.serve(ctx, options, func(s *server) error {
+		if options.Bundle != "" {
+			if err := s.applyBundle(ctx, options.Bundle, bundle.Options{}); err != nil {
+				return err
+			}
+		}
 		fmt.Fprintf(options.Out, "Countersign is ready at %s/\n", s.publicURL)
 		if token := s.members.BeginSetup(); token != "" {
 			fmt.Fprintf(options.Out, "There is no administrator yet. Create the first with this one-time link:\n\n  %s%s%s\n\n",

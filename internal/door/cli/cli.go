@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
 )
 
 // Actor is how the audit log names someone at the server's command line.
@@ -19,6 +20,8 @@ var Actor = audit.Actor{Door: "cli"}
 // Program is the wired product.
 type Program interface {
 	Serve(context.Context, Serving) error
+	Demo(context.Context, Serving) error
+	CheckBundle(ctx context.Context, path string) (fault.Problems, error)
 	VerifyAudit(ctx context.Context, at Storage, checkpoints []string) (audit.Report, error)
 	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
 }
@@ -43,7 +46,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 		SilenceErrors: true,
 		Version:       Version(),
 	}
-	root.AddCommand(serveCommand(program), auditCommand(program), resetPasswordCommand(program))
+	root.AddCommand(demoCommand(program), serveCommand(program), checkCommand(program), auditCommand(program), resetPasswordCommand(program))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

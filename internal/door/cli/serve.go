@@ -65,6 +65,19 @@ func serveCommand(program Program) *cobra.Command {
 	return command
 }
 
+func demoCommand(program Program) *cobra.Command {
+	var options Serving
+	command := &cobra.Command{
+		Use: "demo", Short: "Try the product with a sample system and members", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return program.Demo(command.Context(), options.printingTo(command))
+		},
+	}
+	command.Flags().StringVar(&options.Listen, "listen", defaultListen, "the loopback address to listen on")
+	command.Flags().StringVar(&options.Data, "data", "", "a folder in which the demo lasts (default: nothing is kept)")
+	return command
+}
+
 func resetPasswordCommand(program Program) *cobra.Command {
 	var options Serving
 	command := &cobra.Command{
