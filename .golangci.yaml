@@ -32,6 +32,7 @@ linters:
         - (net.Listener).Close
         - (net.Conn).Close
         - (*github.com/countersign/countersign/internal/db.DB).Close
+        - os.RemoveAll # of a temporary folder
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
@@ -43,7 +44,10 @@ linters:
       min-complexity: 30
     gosec:
       excludes:
+        - G101 # it takes any name with "pass" in it for a password
+        - G104 # errcheck does this
         - G304 # reading the files that an operator names is the job
+        - G705 # replies are JSON with nosniff; the one page escapes its one value
         - G703 # the same, by taint analysis
         - G704 # so is calling the addresses that an administrator names; see internal/system/outbound
     misspell:
@@ -69,7 +73,8 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/assistant
         below-gate:
-          files: ["**/internal/{system,identity,audit,db,secret,exact,fault}/**"]
+          # The importer's external tests follow its output through the gate.
+          files: ["**/internal/{system,identity,audit,db,secret,exact,fault}/**", "!**/openapi/*_test.go"]
           deny:
             - pkg: github.com/countersign/countersign/internal/gate
         parts-of-the-gate:

@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	if buildFolder, err = os.MkdirTemp("", "countersign-tests-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(buildFolder) //nolint:errcheck // nothing is left to report to
+	defer os.RemoveAll(buildFolder)
 	m.Run()
 }
 

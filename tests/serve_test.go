@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -83,14 +84,14 @@ func TestTheMainJobOverREST(t *testing.T) {
 	admin.Get("/admin/audit?reference="+id).Want(http.StatusOK).
 		Has("items.*.outcome", `["applied","executing","ok","not_found","browser_only","pending"]`).Has("items.1.detail.way", "draft")
 
-	visible := s.Output() + admin.Get("/admin/audit?limit=500").Text("items") + admin.Get("/admin/connections").Text("items")
+	visible := slices.Concat([]byte(s.Output()), admin.Get("/admin/audit?limit=500").Body, admin.Get("/admin/connections").Body)
 	files, _ := filepath.Glob(filepath.Join(s.Data, "*"))
 	for _, file := range files {
 		content, _ := os.ReadFile(file)
-		visible += string(content)
+		visible = append(visible, content...)
 	}
 	for _, secret := range []string{phone, gatetest.OwnPhone, gatetest.OthersPhone, password, crmToken} {
-		if strings.Contains(visible, secret) {
+		if strings.Contains(string(visible), secret) {
 			t.Errorf("%q is in the log, the API or the data folder", secret)
 		}
 	}

@@ -87,7 +87,7 @@ func (s *scene) item(caller identity.Caller, p *proposal.Proposal) proposal.Item
 }
 
 // refused expects a call to be refused, on record, with nothing sent.
-func (s *scene) refused(caller identity.Caller, code, arguments string, want *fault.Code) *fault.Error {
+func (s *scene) refused(caller identity.Caller, code, arguments string, want *fault.Code) fault.Error {
 	s.t.Helper()
 	before := len(s.CRM.Requests())
 	_, err := s.call(caller, code, arguments)
@@ -99,7 +99,7 @@ func (s *scene) refused(caller identity.Caller, code, arguments string, want *fa
 	if last := entries[len(entries)-1]; last.Outcome != want.Error() {
 		s.t.Fatalf("the last audit entry is %s %s, want the refusal %s", last.Action, last.Outcome, want)
 	}
-	return fault.Public(err)
+	return *fault.Public(err)
 }
 
 func (s *scene) wantError(err error, want *fault.Code) {

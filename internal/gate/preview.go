@@ -148,7 +148,7 @@ func (p *plan) compare(call *admitted, record map[string]any) {
 	}
 	names := slices.Sorted(maps.Keys(call.arguments))
 	slices.SortStableFunc(names, func(a, b string) int {
-		return cmp.Compare(uint(slices.Index(call.Input.Names, a)), uint(slices.Index(call.Input.Names, b))) //nolint:gosec // -1 sorts last
+		return cmp.Compare(uint(slices.Index(call.Input.Names, a)), uint(slices.Index(call.Input.Names, b))) // as uint, -1 sorts last
 	})
 	for _, name := range names {
 		label, value := call.Input.Label(name), exact.Encode(call.arguments[name])

@@ -38,19 +38,24 @@ func (g *Gate) Sweep(ctx context.Context, now time.Time) error {
 	workers.SetLimit(sweepWorkers)
 	for _, item := range items {
 		workers.Go(func() error {
-			attend := g.expire
-			if item.State == proposal.Executing {
-				attend = g.abandon
-			} else if item.State == proposal.Unknown {
-				attend = g.lookUpAgain
-			}
-			if err := attend(ctx, item); !errors.Is(err, proposal.ErrMoved) {
+			if err := g.attend(ctx, item); !errors.Is(err, proposal.ErrMoved) {
 				return err
 			}
 			return nil
 		})
 	}
 	return workers.Wait()
+}
+
+func (g *Gate) attend(ctx context.Context, item proposal.Item) error {
+	switch item.State {
+	case proposal.Executing:
+		return g.abandon(ctx, item)
+	case proposal.Unknown:
+		return g.lookUpAgain(ctx, item)
+	default:
+		return g.expire(ctx, item)
+	}
 }
 
 func (g *Gate) expire(ctx context.Context, item proposal.Item) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -80,9 +81,7 @@ func properties(schema any) map[string]any {
 	all := map[string]any{}
 	for _, branch := range slices.Backward(branches(schema)) {
 		declared, _ := branch["properties"].(map[string]any)
-		for name, property := range declared {
-			all[name] = property
-		}
+		maps.Copy(all, declared)
 	}
 	return all
 }

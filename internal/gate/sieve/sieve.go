@@ -35,7 +35,7 @@ func NewScope(records, ownerField string) (*Scope, error) {
 		return nil, err
 	}
 	if recordsPath.descends() || ownerPath.descends() || len(ownerPath.steps) == 0 {
-		return nil, fmt.Errorf("%q and %q must name each step to the records and to their owner, without ..", records, ownerField)
+		return nil, fmt.Errorf("%q and %q must name each step to the records and to their owner; .. is not allowed", records, ownerField)
 	}
 	return &Scope{recordsPath, ownerPath, !ownerPath.Definite()}, nil
 }
