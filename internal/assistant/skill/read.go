@@ -18,6 +18,7 @@ import (
 const (
 	fileName    = "SKILL.md"
 	maxZipBytes = 64 << 20
+	maxZipFiles = 10_000
 	// maxFolderDepth is how far below the top of a zip its SKILL.md is looked for.
 	maxFolderDepth = 3
 )
@@ -68,6 +69,13 @@ func readZip(location string) (Skill, fault.Problems) {
 		return unreadable(location, err)
 	}
 	defer archive.Close() //nolint:errcheck // only read
+	if len(archive.File) > maxZipFiles {
+		return unreadable(location, fmt.Errorf("the zip holds more than %d files", maxZipFiles))
+	}
+	// Windows writes backslashes, and names in its own code page, which a file system's paths cannot hold.
+	for _, file := range archive.File {
+		file.Name = strings.ToValidUTF8(strings.ReplaceAll(file.Name, `\`, "/"), "_")
+	}
 	for depth := range maxFolderDepth + 1 {
 		found, _ := fs.Glob(archive, strings.Repeat("*/", depth)+"[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]") // the pattern is well formed
 		if len(found) > 1 {

@@ -1,0 +1,138 @@
+package chat_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/system/rest"
+)
+
+func TestBoundedAHugeResultIsCutAtARecordAndCanBePaged(t *testing.T) {
+	s := newScene(t)
+	records := make([]string, 50_000)
+	for i := range records {
+		records[i] = fmt.Sprintf(`{"id":%d,"owner":"1042","tags":["a","b"],"name":"%s"}`, i, strings.Repeat("名", 30))
+	}
+	s.CRM.Answer("GET /customers", http.StatusOK, `{"total":50000,"list":[`+strings.Join(records, ", ")+`]}`)
+	told := func() (page struct {
+		Cut    string
+		Result struct {
+			Total int
+			List  []struct{ ID int }
+		}
+	}) {
+		s.check(json.Unmarshal([]byte(s.script.Last().Last()), &page))
+		return page
+	}
+	result := s.ask("全部", list, say("很多。")).of(chat.TypeResult)[0]
+	first := told()
+	count := len(first.Result.List)
+	has(t, first.Cut, fmt.Sprintf("records 1 to %d of 50000", count), fmt.Sprintf("_read_more with source 1 and offset %d", count))
+	source, err := s.assistant.Source(t.Context(), s.caller, s.id, 1)
+	if s.check(err); result.Result != nil || result.Bytes != len(source.Result) || result.Bytes < 5<<20 || first.Result.Total != 50_000 ||
+		count < 50 || !slices.Contains(s.script.Last().Tools(), "_read_more") {
+		t.Errorf("the event has %d of %d bytes, and the model %d records", len(result.Result), result.Bytes, count)
+	}
+	turn := s.ask("接着", use("_read_more", fmt.Sprintf(`{"source":1,"offset":%d}`, count)), say("还有。"))
+	if next := told(); next.Result.List[0].ID != count || !slices.Equal(turn.last().Sources, []int{1}) {
+		t.Errorf("the next page starts at %d: %v", next.Result.List[0].ID, turn)
+	}
+	s.received(1, 0)
+}
+
+func TestALongConversationStaysInTheWindowWithAStablePrefix(t *testing.T) {
+	s := newScene(t)
+	s.window(8192)
+	const turns = 40
+	for i := range turns {
+		if end := s.ask(fmt.Sprintf("问题 %d：%s", i, strings.Repeat("问", 100)), list, say(strings.Repeat("答", 100))).last(); end.Status != chat.Done {
+			t.Fatalf("turn %d: %+v", i, end)
+		}
+	}
+	requests, breaks := s.script.Requests(), 0
+	for i, request := range requests[1:] {
+		previous, messages := requests[i].Messages(), request.Messages()
+		if len(messages) < len(previous) || !slices.Equal(previous, messages[:len(previous)]) {
+			breaks++
+		}
+		if tokens := model.Tokens(request.Body); tokens > 8192 || messages[1].Role != "user" {
+			t.Fatalf("request %d has %d tokens, and starts with %+v", i+1, tokens, messages[1])
+		}
+	}
+	if breaks == 0 || breaks > len(requests)/8 {
+		t.Errorf("the start changed in %d of %d requests", breaks, len(requests))
+	}
+	has(t, s.script.Last().Body, "问题 38", "问题 39", "Earlier turns are left out")
+	lacks(t, s.script.Last().Body, "问题 0：")
+}
+
+func TestAWindowThatIsSmallerThanWasSet(t *testing.T) {
+	s := newScene(t)
+	s.ask(strings.Repeat("旧", 15_000), say("好。"))
+	tooLong := reply{Status: http.StatusBadRequest, Body: `{"error":{"message":"the request exceeds the available context size"}}`}
+	if end := s.ask("新问题", tooLong, say("好。")).last(); end.Status != chat.Done {
+		t.Errorf("got %+v", end)
+	}
+	lacks(t, s.script.Last().Body, "旧旧旧")
+
+	s.window(4096)
+	s.refused(s.ask(strings.Repeat("长", 5000)).last().Problem, model.ErrContext)
+	if end := s.ask("短一点", say("好。")).last(); end.Status != chat.Done {
+		t.Errorf("after a message that cannot fit: %+v", end)
+	}
+}
+
+func TestManyToolsAreNarrowedBySkillAndThenBySearch(t *testing.T) {
+	s := newScene(t)
+	s.window(200_000)
+	s.Edit(func(e *catalog.Editor) error {
+		for i := range 200 {
+			code, title := fmt.Sprintf("erp_%03d_%s", i, strings.Repeat("x", 60)), fmt.Sprint("查询单据 ", i)
+			if i == 170 {
+				title = "查询差旅费用报销单"
+			}
+			_, err := e.Define(code, "crm", catalog.Definition{Title: title, InputSchema: json.RawMessage(`{"type":"object"}`),
+				Template: exact.Encode(rest.Template{Method: http.MethodGet, Path: "/customers"})})
+			s.check(err)
+			_, err = e.Review(code, 0, catalog.Published, catalog.Review{Risk: adapter.Read})
+			s.check(err)
+		}
+		return nil
+	})
+	s.agent(skill.Agent{}, customers)
+	found := s.Catalog.Now().Capability("erp_170_" + strings.Repeat("x", 60)).ToolName()
+	turn := s.ask("我的报销", use("_find_tools", `{"query":"我的报销"}`), use(found, `{}`), say("见 [1]。"))
+	for i, want := range [][]string{{"crm_list_customers", "_find_tools"}, {"crm_list_customers", found, "_find_tools"}} {
+		if got := s.script.Requests()[i].Tools(); !slices.Equal(got, want) {
+			t.Errorf("request %d offers %v, want %v", i, got, want)
+		}
+	}
+	if len(turn.of(chat.TypeResult)) != 1 {
+		t.Errorf("got %v", turn)
+	}
+
+	s.begin("sales")
+	s.ask("我的报销", use("_find_tools", `{"query":"报销"}`), say("没有。"))
+	lacks(t, s.script.Last().Body, "erp_170")
+}
+
+func TestSkillsThatWouldCrowdTheWindowAreReadOnDemand(t *testing.T) {
+	s := newScene(t)
+	s.agent(skill.Agent{}, customers, skill.Skill{Name: "公文", Description: "写公文时用", Prompt: "开头" + strings.Repeat("规", 10_000) + "结尾"})
+	s.begin("sales")
+	s.ask("写个通知", use("_read_skill", `{"skill":"公文"}`), say("好。"))
+	first := s.script.Requests()[0].Body
+	has(t, first, "写公文时用", `"name":"_read_skill"`)
+	lacks(t, first, "规规规")
+	has(t, s.script.Last().Last(), "开头", "nextOffset")
+}
