@@ -65,7 +65,7 @@ type eventStream struct {
 
 func followEvents(c *client, path string) *eventStream {
 	c.t.Helper()
-	response, err := c.Open(http.MethodGet, path, nil) //nolint:bodyclose // closed when the test ends
+	response, err := c.Open(http.MethodGet, path, nil)
 	if err != nil || response.StatusCode != http.StatusOK {
 		c.t.Fatalf("GET %s: %v, %v", path, response, err)
 	}

@@ -1,6 +1,8 @@
 package chat
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -71,9 +73,9 @@ func (t *turn) modelsCall(asked model.Call, position int) *call {
 
 // pageTokens is how much the model is told of each of a step's results.
 func (t *turn) pageTokens(calls int) int {
-	room := unknownRoom
-	if now, err := t.standing(t.caller, t.conversation.Agent); err == nil && now.model != nil {
-		room = now.model.Room() >> t.shrinks
+	room := cmp.Or(t.room, unknownRoom)
+	if now, err := t.standing(t.caller, t.conversation.Agent); t.room == 0 && err == nil && now.model != nil {
+		room = now.model.Room()
 	}
 	return min(max(room/3/max(calls, 1), minPageTokens), maxPageTokens)
 }
@@ -115,7 +117,8 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 }
 
 // pass hands a call to the gate, unless the agent may not make it.
-func (t *turn) pass(ctx context.Context, c *call) (gate.Answer, error) {
+func (t *turn) pass(ctx context.Context, c *call) (answer gate.Answer, err error) {
+	defer contain(&err)
 	if ctx.Err() != nil {
 		return gate.Answer{}, ErrCallAbandoned.New("the turn ended before this call was made")
 	}
@@ -126,7 +129,7 @@ func (t *turn) pass(ctx context.Context, c *call) (gate.Answer, error) {
 		}
 		return gate.Answer{}, t.refuse(t.caller, "capability.call", subject, detail, err)
 	}
-	answer, err := t.config.Gate.Call(ctx, t.caller, c.request)
+	answer, err = t.config.Gate.Call(ctx, t.caller, c.request)
 	if err != nil && ctx.Err() != nil {
 		return answer, errAbandoned()
 	}
@@ -158,7 +161,12 @@ func (t *turn) admit(c *call) error {
 
 // setResult makes e the result event of a read, and returns the result as it is stored.
 func (e *entry) setResult(number int, result json.RawMessage, pageTokens int) json.RawMessage {
-	result = exact.Encode(result) // without white space, which costs tokens
+	var compact bytes.Buffer // white space costs tokens
+	if json.Compact(&compact, result) == nil {
+		result = compact.Bytes()
+	} else {
+		result = exact.Encode(string(result))
+	}
 	e.Type, e.Source, e.Bytes = TypeResult, number, len(result)
 	if len(result) <= maxInlineBytes {
 		e.Result = result
@@ -177,6 +185,8 @@ func (t *turn) storeAnswer(ctx context.Context, c *call, e *entry, result json.R
 		source := Source{Number: e.Source, Capability: c.Capability, Title: c.Title, Connection: c.Connection, Arguments: c.Arguments, Result: result}
 		return t.store.addSource(ctx, tx, t.conversation.ID, source)
 	})
-	c.answer = e.Event
+	if err == nil {
+		c.answer = e.Event
+	}
 	return err
 }

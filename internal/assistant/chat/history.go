@@ -28,6 +28,8 @@ type history struct {
 	// read lists the sources since the last message or direct call.
 	read     []int
 	canRetry bool
+	// finished says that the model has given its last reply.
+	finished bool
 }
 
 func newHistory() *history {
@@ -52,10 +54,11 @@ func (h *history) add(e *entry) {
 		h.read = nil
 	}
 	if e.Type == TypeMessage || e.Direct || e.Type == TypeRetry {
-		h.turn, h.direct, h.canRetry = e.Turn, e.Direct, false
+		h.turn, h.direct, h.canRetry, h.finished = e.Turn, e.Direct, false, false
 	}
 	switch e.Type {
 	case TypeStep:
+		h.finished = !e.Step.Partial && e.Step.Calls == nil
 		for _, call := range e.Step.Calls {
 			h.found = append(h.found, call.Found...)
 			if call.Source > 0 && !slices.Contains(h.read, call.Source) {
@@ -84,6 +87,9 @@ func (h *history) answered(e *entry) {
 
 // ending returns the entries that end the last turn, leaving no call unanswered.
 func (h *history) ending(status Status, problem *fault.Error) (entries []*entry) {
+	if h.finished { // only the end was lost, and there is nothing to retry
+		status, problem = Done, nil
+	}
 	for _, id := range h.unanswered {
 		entries = append(entries, &entry{Event: Event{Type: TypeRefusal, Turn: h.turn, Call: id, Problem: errAbandoned()}})
 	}

@@ -5,20 +5,14 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
 )
 
-const (
-	// chunkInterval is the least time between two text events. The first is not held back.
-	chunkInterval = 80 * time.Millisecond
-	// maxShrinks is how often a request is halved for a model whose window is smaller than was set.
-	maxShrinks = 2
-)
+// maxShrinks is how often a request is halved for a model whose window is smaller than was set.
+const maxShrinks = 2
 
 // converse asks the model, and makes the calls that it asks for, until it asks for none.
 func (t *turn) converse(ctx context.Context) error {
@@ -94,73 +88,15 @@ func (t *turn) ask(ctx context.Context, now standing, told brief) (reply model.R
 	text := t.newChunker(ctx)
 	for {
 		reply, err = t.config.Models.Ask(ctx, now.model, func(m *model.Model) (model.Request, error) {
-			return t.request(now, told, m.Room()>>t.shrinks)
+			t.room = m.Room() >> t.shrinks
+			return t.request(now, told)
 		}, text.add)
-		if !errors.Is(err, model.ErrContext) || reply.Text != "" || t.shrinks == maxShrinks {
+		if reply.FirstFault != nil {
+			t.config.Logger.Warn("asking the fallback model", "model", now.model.Code, "fault", reply.FirstFault, "cause", errors.Unwrap(reply.FirstFault))
+		}
+		if err == nil || !errors.Is(errors.Join(err, reply.FirstFault), model.ErrContext) || reply.Text != "" || t.shrinks == maxShrinks {
 			return reply, cmp.Or(text.close(), err)
 		}
 		t.shrinks++
 	}
-}
-
-// chunker gathers streamed text into events, so that neither the database nor the screen works for each token.
-type chunker struct {
-	mu      sync.Mutex
-	waiting strings.Builder
-
-	arrived, closed chan struct{}
-	result          chan error
-}
-
-func (t *turn) newChunker(ctx context.Context) *chunker {
-	c := &chunker{arrived: make(chan struct{}, 1), closed: make(chan struct{}), result: make(chan error, 1)}
-	go func() {
-		c.result <- c.run(func(text string) error {
-			return t.write(ctx, func(ctx context.Context, tx *db.Tx) error {
-				return t.store.append(ctx, tx, t.conversation.ID, &entry{Event: Event{Type: TypeText, Turn: t.id, Text: text}})
-			})
-		})
-	}()
-	return c
-}
-
-func (c *chunker) add(piece string) {
-	c.mu.Lock()
-	c.waiting.WriteString(piece)
-	c.mu.Unlock()
-	select {
-	case c.arrived <- struct{}{}:
-	default:
-	}
-}
-
-func (c *chunker) run(store func(string) error) error {
-	for last := false; !last; {
-		select {
-		case <-c.arrived:
-		case <-c.closed:
-			last = true
-		}
-		c.mu.Lock()
-		text := c.waiting.String()
-		c.waiting.Reset()
-		c.mu.Unlock()
-		if text == "" {
-			continue
-		}
-		if err := store(text); err != nil {
-			return err
-		}
-		select {
-		case <-time.After(chunkInterval):
-		case <-c.closed:
-		}
-	}
-	return nil
-}
-
-// close returns once all text is stored.
-func (c *chunker) close() error {
-	close(c.closed)
-	return <-c.result
 }

@@ -20,7 +20,7 @@ const (
 
 var (
 	readMore = model.Tool{Name: readMoreTool, Description: "Read more of a result that was cut or left out.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"source":{"type":"integer"},"offset":{"type":"integer"}},"required":["source"]}`)}
+		Schema: json.RawMessage(`{"type":"object","properties":{"source":{"type":"integer"},"offset":{"type":"integer"},"record":{"type":"integer"}},"required":["source"]}`)}
 	findTools = model.Tool{Name: findToolsTool,
 		Description: "There are more tools than are listed. Search for them by keywords, in Chinese and English; those found can then be called.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`)}
@@ -39,7 +39,7 @@ func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked mo
 	var err error
 	switch asked.Name {
 	case readMoreTool:
-		answered, err = t.readMore(ctx, now, number("source"), number("offset"), tokens)
+		answered, err = t.readMore(ctx, now, number("source"), number("record"), number("offset"), tokens)
 	case findToolsTool:
 		answered = t.toolbox(now).find(exact.Text(arguments["query"]))
 	case readSkillTool:
@@ -54,7 +54,7 @@ func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked mo
 }
 
 // readMore pages through what was read then, and so calls no system again.
-func (t *turn) readMore(ctx context.Context, now standing, number, offset, tokens int) (stepCall, error) {
+func (t *turn) readMore(ctx context.Context, now standing, number, record, offset, tokens int) (stepCall, error) {
 	if number < 1 || number > len(t.history.sources) {
 		return stepCall{}, fault.NotFound.New("there is no such source")
 	}
@@ -65,7 +65,13 @@ func (t *turn) readMore(ctx context.Context, now standing, number, offset, token
 	if err != nil {
 		return stepCall{}, err
 	}
-	return stepCall{Source: number, Answer: string(cut(source.Result, offset, tokens).told(number))}, nil
+	p, found := page{}, true
+	if record == 0 {
+		p = cut(source.Result, offset, tokens)
+	} else if p, found = cutRecord(source.Result, record, offset, tokens); !found {
+		return stepCall{}, fault.NotFound.New("the source has no such record")
+	}
+	return stepCall{Source: number, Answer: p.told(number)}, nil
 }
 
 func (b toolbox) find(query string) (answered stepCall) {

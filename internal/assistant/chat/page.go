@@ -21,6 +21,8 @@ type page struct {
 	To    int    `json:"to,omitempty"`
 	Total int    `json:"total,omitempty"`
 	Unit  string `json:"unit,omitempty"`
+	// Record is the number, from 1, of the record that this is a page of, if not of the whole result.
+	Record int `json:"record,omitempty"`
 }
 
 // cut returns the page of a compact result that starts at a unit and fits in
@@ -35,7 +37,6 @@ func cut(result json.RawMessage, from, tokens int) page {
 		return cutText(result, from, tokens)
 	}
 	total := len(bounds) - 1
-	record := func(i int) []byte { return result[bounds[i]+1 : bounds[i+1]] }
 	before, after := result[:bounds[0]+1], result[bounds[total]:]
 	// The choice depends on the result alone, so all its pages count in the same unit.
 	if model.Tokens([]byte(before))+model.Tokens([]byte(after)) > maxFrameTokens {
@@ -44,16 +45,28 @@ func cut(result json.RawMessage, from, tokens int) page {
 	p := page{From: min(from, total), To: min(from, total), Total: total, Unit: "records"}
 	var records [][]byte
 	for left := tokens - model.Tokens([]byte(before)) - model.Tokens([]byte(after)); p.To < total; p.To++ {
-		next := record(p.To)
+		next := result[bounds[p.To]+1 : bounds[p.To+1]]
 		if left -= model.Tokens(next) + 1; left < 0 && records != nil {
 			break
-		} else if left < 0 {
-			next = exact.Encode(map[string]json.RawMessage{"recordTooLargeToShowWhole": cutText(next, 0, tokens).JSON})
+		} else if model.Tokens(next) > tokens {
+			next = exact.Encode(map[string]any{"start": cutText(next, 0, tokens).JSON,
+				"cut": fmt.Sprintf("This record is too large to show. Call %s with record %d to read it.", readMoreTool, p.To+1)})
 		}
 		records = append(records, next)
 	}
 	p.JSON = slices.Concat([]byte(before), bytes.Join(records, []byte(",")), []byte(after))
 	return p
+}
+
+// cutRecord is [cut] within one record, for one that is larger than a page.
+func cutRecord(result json.RawMessage, record, from, tokens int) (p page, found bool) {
+	bounds := largestList(result)
+	if record >= len(bounds) {
+		return p, false
+	}
+	p = cutText(result[bounds[record-1]+1:bounds[record]], from, tokens)
+	p.Record = record
+	return p, true
 }
 
 // maxFrameTokens is the most that may stand around a list, and be repeated on each of its pages.
@@ -69,11 +82,11 @@ func cutText(result []byte, from, tokens int) page {
 	for end < len(result) && !utf8.RuneStart(result[end]) {
 		end++
 	}
-	return page{JSON: exact.Encode(string(result[start:end])), From: start, To: end, Total: len(result), Unit: "bytes of the result's text"}
+	return page{JSON: exact.Encode(string(result[start:end])), From: start, To: end, Total: len(result), Unit: "bytes"}
 }
 
-// largestList finds the array that takes the most bytes, and within one of a single
-// element looks further. It returns the offsets of its brackets and of the commas between them.
+// largestList finds the array of several elements that takes the most bytes. It
+// returns the offsets of its brackets and of the commas between them.
 func largestList(result []byte) (largest []int) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(result), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	// open has the offsets so far for each open array, and nil for each open object.
@@ -106,17 +119,17 @@ func largestList(result []byte) (largest []int) {
 func span(bounds []int) int { return bounds[len(bounds)-1] - bounds[0] }
 
 // told words a page of a source for the model.
-func (p page) told(source int) json.RawMessage {
-	told := struct {
-		Source int             `json:"source"`
-		Cut    string          `json:"cut,omitempty"`
-		Result json.RawMessage `json:"result"`
-	}{Source: source, Result: p.JSON}
-	if p.Total > 0 {
-		told.Cut = fmt.Sprintf("The result is cut: these are %s %d to %d of %d.", p.Unit, p.From+1, p.To, p.Total)
+func (p page) told(source int) string {
+	if p.Total == 0 {
+		return fmt.Sprintf(`{"source":%d,"result":%s}`, source, p.JSON)
 	}
+	mark := fmt.Sprintf("The result is cut: these are %s %d to %d of %d.", p.Unit, p.From+1, p.To, p.Total)
 	if p.To < p.Total {
-		told.Cut += fmt.Sprintf(" For more, call %s with source %d and offset %d, or narrow the query. Do not count or total from a part.", readMoreTool, source, p.To)
+		place := fmt.Sprint("source ", source)
+		if p.Record > 0 {
+			place += fmt.Sprint(", record ", p.Record)
+		}
+		mark += fmt.Sprintf(" For more, call %s with %s and offset %d, or narrow the query. Do not count or total from a part.", readMoreTool, place, p.To)
 	}
-	return exact.Encode(told)
+	return fmt.Sprintf(`{"source":%d,"cut":%s,"result":%s}`, source, exact.Encode(mark), p.JSON)
 }

@@ -48,11 +48,3 @@ func TestPagesTogetherAreTheWholeResult(t *testing.T) {
 		}
 	}
 }
-
-func TestARecordLargerThanAPageIsMarkedAndPassed(t *testing.T) {
-	result := exact.Encode([]string{strings.Repeat("长", 1000), "next"})
-	first := cut(result, 0, minPageTokens)
-	if next := cut(result, first.To, minPageTokens); !strings.Contains(string(first.JSON), "recordTooLarge") || len(first.JSON) > 1000 || string(next.JSON) != `["next"]` {
-		t.Errorf("got %s, then %s", first.JSON, next.JSON)
-	}
-}

@@ -30,7 +30,7 @@ var say, use = modeltest.Say, modeltest.Use
 // scene is the CRM published, a scripted model, and a conversation of a member who owns customers 1 and 2.
 type scene struct {
 	*gatetest.Fixture
-	t         *testing.T
+	t         testing.TB
 	script    *modeltest.Server
 	models    *model.Store
 	library   *skill.Library
@@ -41,6 +41,10 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	t.Parallel()
+	return setScene(t)
+}
+
+func setScene(t testing.TB) *scene {
 	s := &scene{Fixture: gatetest.New(t), t: t, script: modeltest.New(t)}
 	s.PublishCRM()
 	s.caller = s.Member("owner", "1042")

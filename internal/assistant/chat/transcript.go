@@ -59,14 +59,13 @@ func (t *transcriber) transcribe() []passage {
 }
 
 func (t *transcriber) message(e *entry) {
-	first, text := len(t.passages), e.Text
 	t.tellOutcomes(e.Seq)
+	text := e.Text
 	// "Tomorrow" means something else in an older message.
 	if day := e.At.In(t.today.Location()).Format(time.DateOnly); day != t.today.Format(time.DateOnly) {
 		text = "(Written on " + day + ".) " + text
 	}
-	t.passages = append(t.passages, passage{full: model.Message{Text: text}})
-	t.passages[first].opens = true
+	t.passages = append(t.passages, passage{full: model.Message{Text: text}, opens: true})
 }
 
 func (t *transcriber) step(s *step) {
@@ -117,9 +116,9 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 	case e.Type == TypeProposal:
 		return plainAnswer(map[string]string{"item": e.Item, "state": string(proposal.Pending), "meaning": meanings[proposal.Pending]}, false)
 	case e.Told != nil:
-		return t.quote(e.Source, string(e.Told.told(e.Source)), e.Told.Total > 0)
+		return t.quote(e.Source, e.Told.told(e.Source), e.Told.Total > 0)
 	}
-	return t.quote(e.Source, string(page{JSON: e.Result}.told(e.Source)), false)
+	return t.quote(e.Source, page{JSON: e.Result}.told(e.Source), false)
 }
 
 // quote withholds a read whose capability has changed, since it may redact more by now.

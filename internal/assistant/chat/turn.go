@@ -2,12 +2,11 @@ package chat
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"strconv"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
@@ -37,78 +36,13 @@ type turn struct {
 	account note
 	// shrinks counts how often the model has said that a request is too long.
 	shrinks int
+	// room is that of the model which was last asked, in tokens.
+	room int
 
 	// ending is guarded by the assistant's lock.
 	ending bool
 	cancel context.CancelCauseFunc
 	done   chan struct{}
-}
-
-// Send adds a message and has the model answer it. It returns the message's event at once.
-func (a *Assistant) Send(ctx context.Context, caller identity.Caller, id, text string) (Event, error) {
-	return a.begin(ctx, caller, id, "conversation.message", (*turn).converse, func(t *turn) (*entry, error) {
-		if limit := a.config.Catalog.Now().Settings.Limits.MessageCharacters; utf8.RuneCountInString(text) > limit {
-			return nil, ErrMessageLength.New("a message has at most %d characters (messageCharacters)", limit).With("limit", strconv.Itoa(limit))
-		} else if strings.TrimSpace(text) == "" {
-			return nil, fault.Invalid.New("the message is empty")
-		}
-		_, err := t.mayAsk(ctx)
-		return &entry{Event: Event{Type: TypeMessage, Text: text}}, err
-	})
-}
-
-// Retry has the model go on from where its last turn stopped, failed or was
-// interrupted. What that turn had already read or proposed is not done again.
-func (a *Assistant) Retry(ctx context.Context, caller identity.Caller, id string) (Event, error) {
-	return a.begin(ctx, caller, id, "conversation.retry", (*turn).converse, func(t *turn) (*entry, error) {
-		if !t.history.canRetry {
-			return nil, ErrNothingToRetry.New("the last turn left nothing unfinished")
-		}
-		_, err := t.mayAsk(ctx)
-		return &entry{Event: Event{Type: TypeRetry}}, err
-	})
-}
-
-// Call runs a capability from the composer, as a turn without a model. It is the
-// member's own choice, so the agent's skills do not limit it. It returns the
-// call's result, proposal or refusal.
-func (a *Assistant) Call(ctx context.Context, caller identity.Caller, id, capability string, arguments json.RawMessage) (Event, error) {
-	var call *call
-	var running *turn
-	var failure error
-	_, err := a.begin(ctx, caller, id, "conversation.call", func(t *turn, ctx context.Context) error {
-		failure = t.runCalls(ctx, t.pageTokens(1), call)
-		return failure
-	}, func(t *turn) (*entry, error) {
-		call, running = t.newCall(capability, arguments), t
-		call.Direct = true
-		return &call.entry, nil
-	})
-	if err != nil {
-		return Event{}, err
-	}
-	<-running.done
-	return call.answer, failure
-}
-
-// Stop ends the conversation's turn, if it has one, and waits until it has ended.
-func (a *Assistant) Stop(ctx context.Context, caller identity.Caller, id string) error {
-	if _, err := a.Conversation(ctx, caller, id); err != nil {
-		return err
-	}
-	a.mu.Lock()
-	t := a.turns[id]
-	a.mu.Unlock()
-	if t == nil {
-		return nil
-	}
-	t.cancel(errStopped)
-	select {
-	case <-t.done:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // begin stores the entry that open returns, and starts work. A refusal goes on record.
@@ -139,7 +73,10 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 	}
 	go func() {
 		defer leave()
-		t.end(running, work(t, running))
+		var err error
+		defer func() { t.end(running, err) }()
+		defer contain(&err)
+		err = work(t, running)
 	}()
 	return opening.Event, nil
 }
@@ -244,6 +181,13 @@ func (t *turn) end(running context.Context, err error) {
 	}
 	if err != nil && !errors.Is(err, fault.NotFound) {
 		t.config.Logger.Error("ending a turn", "conversation", id, "cause", err)
+	}
+}
+
+// contain turns a panic into an error, as net/http does for a request, so that one turn cannot end the server.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
 }
 

@@ -2,6 +2,7 @@ package chat_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/model/modeltest"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -135,4 +137,34 @@ func TestSkillsThatWouldCrowdTheWindowAreReadOnDemand(t *testing.T) {
 	has(t, first, "写公文时用", `"name":"_read_skill"`)
 	lacks(t, first, "规规规")
 	has(t, s.script.Last().Last(), "开头", "nextOffset")
+}
+
+func TestARecordLargerThanAPageCanBeReadByItself(t *testing.T) {
+	s := newScene(t)
+	s.CRM.Answer("GET /customers", http.StatusOK, `{"list":[{"owner":"1042","name":"`+strings.Repeat("长", 10_000)+`结尾"},{"owner":"1042"}]}`)
+	s.ask("看看", list, use("_read_more", `{"source":1,"record":1,"offset":29000}`), use("_read_more", `{"source":1,"record":3}`), say("好。"))
+	requests := s.script.Requests()
+	has(t, requests[1].Last(), "_read_more with record 1", "records 1 to 1 of 2")
+	lacks(t, requests[1].Last(), "结尾")
+	has(t, requests[2].Last(), "结尾")
+	has(t, requests[3].Last(), "no such record")
+}
+
+func TestTheFallbackModelIsAskedWithinItsOwnWindowAndProtocol(t *testing.T) {
+	s := newScene(t)
+	s.ask(strings.Repeat("旧", 10_000), list, say("两家。"))
+	backup := modeltest.New(t, list, say("还是两家 [2]。"))
+	s.editModels(func(e *model.Editor) error {
+		first, second := e.Model("main").Spec, backup.Spec(model.Anthropic)
+		first.Fallback, second.ContextWindow = "backup", 8192
+		_, putFirst := e.Put("main", first, nil)
+		_, putSecond := e.Put("backup", second, nil)
+		return errors.Join(putFirst, putSecond)
+	})
+	down := reply{Status: http.StatusServiceUnavailable}
+	if turn := s.ask("再看看", down, down); turn.text() != "还是两家 [2]。" || turn.of(chat.TypeStep).last().Model != "backup" {
+		t.Errorf("got %v", turn)
+	}
+	has(t, backup.Last().Body, `"type":"tool_result"`, "远山科技")
+	lacks(t, backup.Last().Body, "旧旧旧")
 }

@@ -129,7 +129,7 @@ func (a *assembly) extendBlock(field, piece string) {
 	if last.pieces[field] == nil {
 		last.pieces[field] = &strings.Builder{}
 	}
-	last.pieces[field].WriteString(piece)
+	_, _ = last.pieces[field].WriteString(piece) // never fails
 }
 
 func (a *assembly) reply() Reply {

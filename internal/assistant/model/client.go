@@ -25,6 +25,8 @@ const (
 	// maxReplyTime ends a stream that trickles for ever.
 	maxReplyTime  = time.Hour
 	maxRetryAfter = 20 * time.Second
+	// drainTime is how long the end of a body is waited for, so that its connection can be used again.
+	drainTime = 50 * time.Millisecond
 )
 
 // protocol is one way of talking to models.
@@ -48,9 +50,9 @@ func (s *Store) Ask(ctx context.Context, first *Model, build func(*Model) (Reque
 	if err == nil || reply.Text != "" || ctx.Err() != nil || fallback == nil {
 		return reply, err
 	}
-	spent := reply.Tokens
+	spent, firstFault := reply.Tokens, err
 	reply, err = s.persist(ctx, fallback, build, onText)
-	reply.Tokens += spent
+	reply.Tokens, reply.FirstFault = reply.Tokens+spent, firstFault
 	return reply, err
 }
 
@@ -92,7 +94,12 @@ func (s *Store) stream(ctx context.Context, m *Model, request Request, onText fu
 
 	assembled := &assembly{onText: onText}
 	err := s.post(watched, m, request, func(body io.Reader) error {
-		return assembled.read(m.protocol, body, func() { watchdog.Reset(m.timeout()) })
+		err := assembled.read(m.protocol, body, func() { watchdog.Reset(m.timeout()) })
+		if err == nil {
+			watchdog.Reset(drainTime)
+			_, _ = io.Copy(io.Discard, body) // the reply is whole already
+		}
+		return err
 	})
 	if err != nil && watched.Err() != nil {
 		err = context.Cause(watched)

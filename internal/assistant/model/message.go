@@ -91,6 +91,8 @@ type Reply struct {
 	Finish string
 	// Tokens counts the request and the reply, by the provider's report or else by estimate.
 	Tokens int
+	// FirstFault says why the fallback model was asked, if it was.
+	FirstFault error
 }
 
 // perMessageTokens stands for the framing of a message, a call or a tool.

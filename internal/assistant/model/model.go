@@ -45,7 +45,7 @@ type Spec struct {
 	Default         bool    `json:"default,omitempty" doc:"Whether agents that name no model use this one."`
 	Fallback        string  `json:"fallback,omitempty" doc:"The code of the model to ask when this one fails."`
 	ContextWindow   int     `json:"contextWindow,omitempty" doc:"In tokens; the default is 32768."`
-	MaxOutputTokens int     `json:"maxOutputTokens,omitempty" doc:"Limits one reply; the default is the provider's."`
+	MaxOutputTokens int     `json:"maxOutputTokens,omitempty" doc:"Limits one reply; the default is the provider's, or 8192 for Anthropic."`
 	Profile         string  `json:"profile,omitempty" enum:"generic,openai,gemini" doc:"The default follows from the address and the name."`
 	TimeoutSeconds  float64 `json:"timeoutSeconds,omitempty" doc:"How long the model may stay silent; the default is 120."`
 }
