@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,8 +32,20 @@ const (
 // ErrLinkLocal means that an address was refused without being dialled.
 var ErrLinkLocal = errors.New("link-local addresses are refused")
 
-// awsMetadata is the IPv6 twin of 169.254.169.254, which lies outside fe80::/10.
-var awsMetadata = netip.MustParseAddr("fd00:ec2::254")
+var (
+	// otherMetadata holds the services that lie outside the link-local ranges: AWS's
+	// and Google Cloud's on IPv6, and Alibaba Cloud's.
+	otherMetadata = []netip.Addr{netip.MustParseAddr("fd00:ec2::254"), netip.MustParseAddr("fd20:ce::254"), netip.MustParseAddr("100.100.100.200")}
+	// nat64 carries an IPv4 address in its last four bytes.
+	nat64 = netip.MustParsePrefix("64:ff9b::/96")
+)
+
+func refused(address netip.Addr) bool {
+	if address = address.Unmap().WithZone(""); nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	return address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || slices.Contains(otherMetadata, address)
+}
 
 // Network resolves and dials. Its zero value is the machine's network.
 type Network struct {
@@ -76,10 +89,8 @@ func (n Network) dial(ctx context.Context, _, hostPort string) (net.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	for _, address := range addresses {
-		if address = address.Unmap().WithZone(""); address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || address == awsMetadata {
-			return nil, fmt.Errorf("%s: %w", host, ErrLinkLocal)
-		}
+	if slices.ContainsFunc(addresses, refused) {
+		return nil, fmt.Errorf("%s: %w", host, ErrLinkLocal)
 	}
 	err = fmt.Errorf("%s has no address", host)
 	window := max(connectTimeout/time.Duration(max(len(addresses), 1)), minAttemptWindow)
@@ -140,6 +151,7 @@ func (n Network) Download(ctx context.Context, address string, limit int64) ([]b
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Accept", "application/json, */*;q=0.5")
 	client := &http.Client{Transport: n.Transport(), Timeout: downloadTimeout}
 	defer client.CloseIdleConnections()
 	response, err := client.Do(request)

@@ -11,6 +11,8 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,11 +32,13 @@ const (
 )
 
 // readReply returns a successful reply as JSON: null if it is empty, and a string
-// if it is text and allowText is set.
-func readReply(response *http.Response, credential adapter.Credential, allowText bool) (json.RawMessage, error) {
+// if it is text. A write's text counts only where the template expects it.
+func readReply(response *http.Response, call adapter.Request, textExpected bool) (json.RawMessage, error) {
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type")) // often absent
 	body, err := readText(response, parameters["charset"])
-	body = scrub(body, credential)
+	body = scrub(body, call.Member.Credential)
+	// Spring labels a bare text as JSON if JSON was asked for, and Express labels it HTML.
+	mislabelled := textExpected && !bytes.ContainsAny(body, "{[<")
 	var reply json.RawMessage
 	switch {
 	case err != nil:
@@ -42,12 +46,14 @@ func readReply(response *http.Response, credential adapter.Credential, allowText
 		reply = json.RawMessage("null")
 	case jsontext.Value(body).IsValid(jsontext.AllowDuplicateNames(true)):
 		reply = body
-	case mediaType == "text/html":
+	case mediaType == "text/html" && !mislabelled:
 		err = errors.New("a web page, which may be its sign-in page")
-	case IsJSON(mediaType) || !utf8.Valid(body):
-		err = errors.New("something that is neither valid JSON nor text")
+	case !utf8.Valid(body):
+		err = errors.New("a file, or text that is not UTF-8 and names no charset")
+	case IsJSON(mediaType) && !mislabelled:
+		err = errors.New("JSON that is not valid")
 	default:
-		if reply = exact.Encode(string(body)); !allowText {
+		if reply = exact.Encode(string(body)); call.Write && !textExpected {
 			err = errors.New("text where JSON was expected")
 		}
 	}
@@ -78,17 +84,42 @@ func readText(response *http.Response, charset string) ([]byte, error) {
 
 // scrub removes the credential from a reply: some systems quote it in their errors.
 func scrub(body []byte, credential adapter.Credential) []byte {
-	forms := []string{credential.Secret}
+	secrets := []string{credential.Secret}
 	if credential.Username != "" {
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(credential.Username+":"+credential.Secret)))
+		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(credential.Username+":"+credential.Secret)))
 	}
-	for _, form := range forms {
-		if len(form) >= minScrubbedSecret && bytes.Contains(body, []byte(form)) {
-			body = bytes.ReplaceAll(body, []byte(form), []byte("[credential]"))
+	for _, secret := range secrets {
+		if len(secret) < minScrubbedSecret {
+			continue
+		}
+		quoted := exact.Encode(secret)
+		inJSON := string(quoted[1 : len(quoted)-1])
+		for _, form := range slices.Compact([]string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)}) {
+			body = scrubForm(body, []byte(form))
 		}
 	}
 	return body
 }
+
+// scrubForm spares a match that is only a part of a longer number, as a password
+// of digits may be. Changing it would spoil the data and give the password away.
+func scrubForm(body, form []byte) []byte {
+	if !bytes.Contains(body, form) {
+		return body
+	}
+	const mask, digits = "[credential]", "0123456789"
+	if len(bytes.Trim(form, digits)) > 0 {
+		return bytes.ReplaceAll(body, form, []byte(mask))
+	}
+	return digitRun.ReplaceAllFunc(body, func(run []byte) []byte {
+		if bytes.Equal(run, form) {
+			return []byte(mask)
+		}
+		return run
+	})
+}
+
+var digitRun = regexp.MustCompile(`[0-9]+`)
 
 func statusError(status int, reply json.RawMessage) *adapter.Error {
 	// 408 and nginx's 499 come from something that gave up waiting, not from a refusal.

@@ -11,6 +11,8 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"net/textproto"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +30,8 @@ const (
 type placed struct {
 	Parameter
 	value any
+	// undeclared means that the caller chose the name.
+	undeclared bool
 }
 
 // place pairs the arguments with their parameters.
@@ -37,16 +41,16 @@ func (t *Template) place(arguments map[string]any) ([]placed, error) {
 		value, given := arguments[p.argument()]
 		switch {
 		case p.Value != nil:
-			all = append(all, placed{p, *p.Value})
+			all = append(all, placed{Parameter: p, value: *p.Value})
 		case given:
-			all = append(all, placed{p, value})
+			all = append(all, placed{Parameter: p, value: value})
 		case p.In == InPath:
 			return nil, fmt.Errorf("%s is missing, and the path needs it", p.argument())
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if !slices.ContainsFunc(t.Parameters, func(p Parameter) bool { return p.argument() == name }) {
-			all = append(all, placed{Parameter{Name: name, In: t.Others}, arguments[name]})
+			all = append(all, placed{Parameter{Name: name, In: t.Others}, arguments[name], true})
 		}
 	}
 	return all, nil
@@ -58,16 +62,14 @@ func (t *Template) request(ctx context.Context, baseURL string, arguments map[st
 	if err != nil {
 		return nil, err
 	}
-	address, header := t.Path, http.Header{"Accept": {"application/json, */*;q=0.5"}, "User-Agent": {"Countersign"}}
+	address, header := t.escapedPath, http.Header{"Accept": {"application/json, */*;q=0.5"}, "User-Agent": {"Countersign"}}
 	var query, body []placed
 	for _, p := range all {
 		switch p.In {
 		case InPath:
-			text, err := pathText(p.Parameter, p.value)
-			if err != nil {
+			if address, err = fillPath(address, p.Parameter, p.value); err != nil {
 				return nil, err
 			}
-			address = strings.ReplaceAll(address, "{"+p.Name+"}", text)
 		case InHeader:
 			header.Set(p.Name, exact.Text(p.value))
 		case InQuery:
@@ -82,7 +84,7 @@ func (t *Template) request(ctx context.Context, baseURL string, arguments map[st
 		address += "?" + encodePairs(pairs)
 	}
 	var content io.Reader
-	if len(body) > 0 || t.ContentType != "" {
+	if len(body) > 0 || t.ContentType != "" && !slices.ContainsFunc(t.Parameters, func(p Parameter) bool { return p.In == AsBody }) {
 		encoded, contentType, err := encodeBody(cmp.Or(t.ContentType, JSON), body)
 		if err != nil {
 			return nil, err
@@ -98,8 +100,9 @@ func (t *Template) request(ctx context.Context, baseURL string, arguments map[st
 	return request, nil
 }
 
-// spread turns parameters into the pairs of a query or form. No two may yield
-// one name: an object's field could otherwise pose as the scope parameter.
+// spread turns parameters into the pairs of a query or form. A name that the
+// caller chose must not be one that a server could read as another's: an object's
+// field could otherwise pose as the scope parameter.
 func spread(parameters []placed) ([]pair, error) {
 	var all []pair
 	owners := make(map[string]int, len(parameters))
@@ -109,8 +112,8 @@ func spread(parameters []placed) ([]pair, error) {
 			return nil, err
 		}
 		for _, pair := range pairs {
-			name := strings.ToLower(pair.name)
-			if owner, taken := owners[name]; taken && owner != i {
+			name := asServersRead(pair.name)
+			if owner, taken := owners[name]; taken && owner != i && (p.callerNames() || parameters[owner].callerNames()) {
 				return nil, fmt.Errorf("%s is given twice", pair.name)
 			}
 			owners[name] = i
@@ -119,6 +122,23 @@ func spread(parameters []placed) ([]pair, error) {
 	}
 	return all, nil
 }
+
+// callerNames reports whether the caller, and not the template, names what is sent.
+func (p placed) callerNames() bool {
+	_, isObject := p.value.(map[string]any)
+	return p.undeclared || isObject && p.exploded()
+}
+
+// asServersRead folds a name as servers do: some ignore case, some read a dot as an
+// underscore, and some take owner[] and owner[0] for owner.
+func asServersRead(name string) string {
+	if strings.ContainsAny(name, "[]. ") {
+		name = nameSeparator.ReplaceAllString(strings.Trim(listIndex.ReplaceAllString(name, ""), "[] "), "_")
+	}
+	return strings.ToLower(name)
+}
+
+var listIndex, nameSeparator = regexp.MustCompile(`\[[0-9]*\]`), regexp.MustCompile(`[. \[\]]+`)
 
 func encodeBody(contentType string, fields []placed) (body []byte, fullType string, err error) {
 	mediaType, _, _ := mime.ParseMediaType(contentType) // checked with the template
@@ -150,6 +170,9 @@ func encodeBody(contentType string, fields []placed) (body []byte, fullType stri
 	return exact.Encode(object), contentType, nil
 }
 
+// partName escapes a name as browsers do, and the backslash that parsers disagree about.
+var partName = strings.NewReplacer(`"`, "%22", `\`, "%5C", "\r", "%0D", "\n", "%0A")
+
 func encodeMultipart(fields []placed) (body []byte, fullType string, err error) {
 	for i, field := range fields {
 		// An object is one JSON part here, where a URL-encoded form would spread it.
@@ -164,7 +187,15 @@ func encodeMultipart(fields []placed) (body []byte, fullType string, err error) 
 	var buffer bytes.Buffer
 	writer := multipart.NewWriter(&buffer)
 	for _, part := range pairs {
-		if err := writer.WriteField(part.name, part.value); err != nil {
+		header := textproto.MIMEHeader{"Content-Disposition": {`form-data; name="` + partName.Replace(part.name) + `"`}}
+		if part.isJSON {
+			header.Set("Content-Type", JSON)
+		}
+		content, err := writer.CreatePart(header)
+		if err == nil {
+			_, err = io.WriteString(content, part.value)
+		}
+		if err != nil {
 			return nil, "", err
 		}
 	}

@@ -38,7 +38,7 @@ func (a Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 		return nil, errors.New("a connection's address cannot have a query or a fragment")
 	case auth.Type == "header" && !httpguts.ValidHeaderFieldName(auth.Header):
 		return nil, fmt.Errorf("auth of type header needs the header's name, and %q is none", auth.Header)
-	case auth.IdentityHeader != "" && !SettableHeader(auth.IdentityHeader):
+	case auth.IdentityHeader != "" && (!SettableHeader(auth.IdentityHeader) || auth.Type == "header" && strings.EqualFold(auth.IdentityHeader, auth.Header)):
 		return nil, fmt.Errorf("%q cannot be the identity header", auth.IdentityHeader)
 	}
 	// A write gets a new HTTP/1 connection. The transport repeats requests only on
@@ -75,7 +75,7 @@ func (c *client) Prepare(text json.RawMessage) (adapter.Call, error) {
 }
 
 func (c *client) baseURL(defaultPath string) string {
-	return c.origin + *cmp.Or(c.basePath, new(strings.TrimRight(defaultPath, "/")))
+	return c.origin + *cmp.Or(c.basePath, new(escapePath(strings.TrimRight(defaultPath, "/"))))
 }
 
 type operation struct {
@@ -94,12 +94,16 @@ func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessa
 	if err != nil {
 		return nil, &adapter.Error{Message: err.Error(), NotDone: true, BadArguments: true}
 	}
+	// Without the header, the call would run as the shared account.
+	if identity := call.Member.Identity; o.client.auth.IdentityHeader != "" && (strings.TrimSpace(identity) == "" || !httpguts.ValidHeaderFieldValue(identity)) {
+		return nil, &adapter.Error{Message: "your identity on this connection is missing, or cannot be sent in a header", NotDone: true}
+	}
 	response, err := o.client.send(request, call)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	return readReply(response, call.Member.Credential, !call.Write || o.template.TextReply)
+	return readReply(response, call, o.template.TextReply)
 }
 
 func (c *client) Test(ctx context.Context, as adapter.Member) error {

@@ -1,18 +1,23 @@
 package rest
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/countersign/countersign/internal/exact"
 )
 
 // pair is a name and a value of a query or a form, not yet escaped.
-type pair struct{ name, value string }
+type pair struct {
+	name, value string
+	// joined marks a list whose commas separate its elements, and stay unescaped.
+	joined bool
+	isJSON bool
+}
 
 var delimiters = map[string]string{"": ",", "form": ",", "spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 
@@ -24,16 +29,16 @@ func formPairs(p Parameter, value any) ([]pair, error) {
 	switch {
 	case value == nil:
 	case p.Style == "json":
-		pairs = []pair{{p.Name, string(exact.Encode(value))}}
+		pairs = []pair{{name: p.Name, value: string(exact.Encode(value)), isJSON: true}}
 	case p.Style == "deepObject":
-		pairs = deepPairs(p.Name, value)
+		pairs = deepPairs(p.Name, value, "[]")
 	case isObject && p.exploded():
 		for _, name := range slices.Sorted(maps.Keys(object)) {
-			pairs = append(pairs, deepPairs(name, object[name])...)
+			pairs = append(pairs, deepPairs(name, object[name], "")...)
 		}
 	case isList && p.exploded():
 		for _, element := range list {
-			pairs = append(pairs, pair{p.Name, exact.Text(element)})
+			pairs = append(pairs, pair{name: p.Name, value: exact.Text(element)})
 		}
 	case isObject || isList:
 		parts, delimiter := flatten(value), delimiters[p.Style]
@@ -42,27 +47,34 @@ func formPairs(p Parameter, value any) ([]pair, error) {
 			return nil, fmt.Errorf("an element of %s holds %q, which separates its elements", p.argument(), delimiter)
 		}
 		if len(parts) > 0 {
-			pairs = []pair{{p.Name, strings.Join(parts, delimiter)}}
+			pairs = []pair{{name: p.Name, value: strings.Join(parts, delimiter), joined: true}}
 		}
 	default:
-		pairs = []pair{{p.Name, exact.Text(value)}}
+		pairs = []pair{{name: p.Name, value: exact.Text(value)}}
 	}
 	return pairs, nil
 }
 
-func deepPairs(name string, value any) (pairs []pair) {
+// deepPairs names nested values with brackets. A list's objects are numbered, so
+// that their fields stay together; its other elements repeat one name, with a suffix.
+func deepPairs(name string, value any, suffix string) (pairs []pair) {
 	switch value := value.(type) {
 	case nil:
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			pairs = append(pairs, deepPairs(name+"["+key+"]", value[key])...)
+			pairs = append(pairs, deepPairs(name+"["+key+"]", value[key], suffix)...)
 		}
 	case []any:
-		for _, element := range value {
-			pairs = append(pairs, deepPairs(name, element)...)
+		for i, element := range value {
+			switch element.(type) {
+			case map[string]any, []any:
+				pairs = append(pairs, deepPairs(name+"["+strconv.Itoa(i)+"]", element, suffix)...)
+			default:
+				pairs = append(pairs, deepPairs(strings.TrimSuffix(name, suffix)+suffix, element, suffix)...)
+			}
 		}
 	default:
-		pairs = []pair{{name, exact.Text(value)}}
+		pairs = []pair{{name: name, value: exact.Text(value)}}
 	}
 	return pairs
 }
@@ -84,66 +96,22 @@ func flatten(value any) (parts []string) {
 	return parts
 }
 
-// pathText returns a value as it stands in a path, escaped.
-func pathText(p Parameter, value any) (string, error) {
-	parts := flatten(value)
-	if len(parts) == 0 {
-		return "", fmt.Errorf("%s cannot be empty, because it is part of the path", p.argument())
-	}
-	for i, part := range parts {
-		if err := checkPathPart(part, p.AllowSlash); err != nil {
-			return "", fmt.Errorf("%s %w, because it is part of the path", p.argument(), err)
-		}
-		parts[i] = url.PathEscape(part)
-	}
-	_, isObject := value.(map[string]any)
-	lead, separator := "", ","
-	switch {
-	case p.Style == "label" && p.exploded():
-		lead, separator = ".", "."
-	case p.Style == "label":
-		lead = "."
-	case p.Style == "matrix" && p.exploded() && isObject:
-		lead, separator = ";", ";"
-	case p.Style == "matrix" && p.exploded():
-		lead, separator = ";"+p.Name+"=", ";"+p.Name+"="
-	case p.Style == "matrix":
-		lead = ";" + p.Name + "="
-	}
-	if isObject && p.exploded() {
-		var fields []string
-		for field := range slices.Chunk(parts, 2) {
-			fields = append(fields, strings.Join(field, "="))
-		}
-		parts = fields
-	}
-	return lead + strings.Join(parts, separator), nil
-}
-
-// checkPathPart refuses what escaping cannot make safe. Many servers and proxies
-// unescape a path before they route it, and would read %2F as a slash.
-func checkPathPart(part string, allowSlash bool) error {
-	if strings.Contains(part, `\`) || strings.Contains(part, "/") && !allowSlash {
-		return errors.New(`cannot hold / or \`)
-	}
-	for segment := range strings.SplitSeq(part, "/") {
-		// Servlet containers read "..;" as "..".
-		if name, _, _ := strings.Cut(segment, ";"); strings.Trim(name, ". ") == "" {
-			return errors.New("cannot be empty or only dots")
-		}
-	}
-	return nil
-}
-
 func encodePairs(pairs []pair) string {
 	var text strings.Builder
 	for i, p := range pairs {
 		if i > 0 {
 			text.WriteByte('&')
 		}
-		text.WriteString(url.QueryEscape(p.name))
+		value := escape(p.value)
+		if p.joined {
+			value = strings.ReplaceAll(value, "%2C", ",")
+		}
+		text.WriteString(escape(p.name))
 		text.WriteByte('=')
-		text.WriteString(strings.ReplaceAll(url.QueryEscape(p.value), "+", "%20"))
+		text.WriteString(value)
 	}
 	return text.String()
 }
+
+// escape leaves nothing that has a meaning anywhere in an address.
+func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }

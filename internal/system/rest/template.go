@@ -27,12 +27,14 @@ type Template struct {
 	// Others is where arguments go that no parameter names: [InQuery] or [InBody].
 	// The default is the query for GET, HEAD and DELETE, and otherwise the body.
 	Others Location `json:"others,omitempty"`
-	// ContentType is the body's. Given, a body is sent even if it has no fields;
-	// otherwise it is JSON, and sent only if it has some.
+	// ContentType is the body's. Given, a body of fields is sent even if it has
+	// none; otherwise it is JSON, and sent only if it has some.
 	ContentType string `json:"contentType,omitempty"`
 	// TextReply says that the system answers a write with plain text. Without it,
 	// a reply that is not JSON leaves the write's outcome unknown.
 	TextReply bool `json:"textReply,omitempty"`
+
+	escapedPath string
 }
 
 // Location is a part of a request.
@@ -112,9 +114,12 @@ func ParseTemplate(text json.RawMessage) (*Template, error) {
 	case t.Others != InQuery && t.Others != InBody:
 		return nil, fmt.Errorf(`others is %q, but must be "query" or "body"`, t.Others)
 	}
-	if _, _, err := mime.ParseMediaType(cmp.Or(t.ContentType, JSON)); err != nil {
+	if _, parameters, err := mime.ParseMediaType(cmp.Or(t.ContentType, JSON)); err != nil {
 		return nil, fmt.Errorf("the content type %q: %w", t.ContentType, err)
+	} else if !strings.EqualFold(cmp.Or(parameters["charset"], "utf-8"), "utf-8") {
+		return nil, fmt.Errorf("the content type %q names a charset, but bodies are always UTF-8", t.ContentType)
 	}
+	t.escapedPath = escapePath(t.Path)
 	for _, match := range placeholder.FindAllStringSubmatch(t.Path, -1) {
 		if !slices.ContainsFunc(t.Parameters, func(p Parameter) bool { return p.In == InPath && p.Name == match[1] }) {
 			t.Parameters = append(t.Parameters, Parameter{Name: match[1], In: InPath})
