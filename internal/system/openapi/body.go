@@ -106,6 +106,10 @@ func (c *call) addContent(body, content *node) error {
 		return fmt.Errorf("its body is unknown: %w", err)
 	}
 	schema := c.convert(c.flatten(source), place{name: "body"})
+	// Java's generators call a stream of JSON binary.
+	if schema.get("format").text() == "binary" && content.get(rest.JSON) != nil && !c.swagger {
+		schema = newObject()
+	}
 	required, isForm := body.get("required").isTrue(), mediaType == rest.Form || mediaType == rest.Multipart
 	// Servers that bind a body want {} at least, whatever their document says. A GET or a DELETE goes without.
 	bodiless := c.method == http.MethodGet || c.method == http.MethodHead || c.method == http.MethodDelete
@@ -121,8 +125,7 @@ func (c *call) addContent(body, content *node) error {
 	case fields != nil && isForm:
 		return c.addFormFields(media, fields)
 	case fields != nil && rest.IsJSON(mediaType):
-		c.arguments = append(c.arguments, c.bodyFields(fields)...)
-		return nil
+		return c.addJSONFields(media, fields)
 	case rest.IsJSON(mediaType):
 	case isForm || schema.get("type") != nil && mayBeStructured(schema):
 		return fmt.Errorf("its body would have to be written as %s, and only JSON, forms and plain text can be", mediaType)
@@ -135,6 +138,16 @@ func (c *call) addContent(body, content *node) error {
 		schema.set("description", newText(description))
 	}
 	c.arguments = append(c.arguments, argument{rest.Parameter{Name: "body", In: rest.AsBody}, schema, required})
+	return nil
+}
+
+func (c *call) addJSONFields(media, schema *node) error {
+	fields := c.bodyFields(schema)
+	// Springdoc describes an upload as JSON unless it is told otherwise.
+	if len(fields) == 1 && isFile(fields[0].schema) {
+		return c.addFormFields(media, schema)
+	}
+	c.arguments = append(c.arguments, fields...)
 	return nil
 }
 

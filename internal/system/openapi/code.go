@@ -12,18 +12,31 @@ import (
 const maxCode = 120
 
 var (
-	wordBoundary = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
 	// springfoxSuffix ends the ids that Springfox makes, as in listUsingGET_3.
 	springfoxSuffix = regexp.MustCompile(`Using(GET|PUT|POST|DELETE|PATCH|HEAD|OPTIONS)(_[0-9]+)?$`)
 	// digestID is an id that a generator hashed, as swagger-php does.
 	digestID = regexp.MustCompile(`^[0-9a-f-]{32,}$`)
 )
 
-// words splits a name in any casing into its lower-case ASCII words.
+// words splits a name in any casing into its lower-case ASCII words. An acronym
+// stays whole, also in the plural: getAPIKeyIDs has four.
 func words(name string) []string {
-	return strings.FieldsFunc(strings.ToLower(wordBoundary.ReplaceAllString(name, "$1$3 $2$4")), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	})
+	within := func(i int, from, to byte) bool { return i >= 0 && i < len(name) && from <= name[i] && name[i] <= to }
+	lower := func(i int) bool { return within(i, 'a', 'z') }
+	spaced := make([]byte, 0, len(name)+8)
+	for i := range len(name) {
+		switch {
+		case lower(i) || within(i, '0', '9'):
+			spaced = append(spaced, name[i])
+		case !within(i, 'A', 'Z'):
+			spaced = append(spaced, ' ')
+		case !within(i-1, 'A', 'Z') && !within(i-1, '0', '9') || lower(i+1) && (name[i+1] != 's' || lower(i+2)):
+			spaced = append(spaced, ' ', name[i]-'A'+'a')
+		default:
+			spaced = append(spaced, name[i]-'A'+'a')
+		}
+	}
+	return strings.Fields(string(spaced))
 }
 
 func (e *entry) id() string {

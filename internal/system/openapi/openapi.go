@@ -79,7 +79,7 @@ func (d *Document) Offered() []adapter.Operation {
 	return offered
 }
 
-var versionField = regexp.MustCompile(`^["']?\s*:\s*["']?[0-9]+(\.[0-9]+)*["']?\s*([,}#\r\n]|$)`)
+var versionField = regexp.MustCompile(`^["']?\s*:\s*["']?[0-9]+(\.[0-9]+)*(-\w+)?["']?\s*([,}#\r\n]|$)`)
 
 // Recognise reports, without parsing it, whether data looks like an API description.
 func Recognise(data []byte) bool {
@@ -88,7 +88,7 @@ func Recognise(data []byte) bool {
 		for rest, found := data, true; found; {
 			var before []byte
 			before, rest, found = bytes.Cut(rest, []byte(name))
-			startsKey := len(before) == 0 || strings.IndexByte("\r\n\"'", before[len(before)-1]) >= 0
+			startsKey := len(before) == 0 || strings.IndexByte("\r\n\"' {", before[len(before)-1]) >= 0
 			if found && startsKey && versionField.Match(rest[:min(len(rest), 64)]) {
 				return true
 			}

@@ -16,6 +16,8 @@ func vocabularyOf(terms string) vocabulary { return setOf(strings.Fields(terms))
 
 func (v vocabulary) in(terms []string) bool { return v.first(terms) >= 0 }
 
+func (v vocabulary) ends(terms []string) bool { return len(terms) > 0 && v[terms[len(terms)-1]] }
+
 func (v vocabulary) first(terms []string) int {
 	return slices.IndexFunc(terms, func(term string) bool { return v[term] })
 }
@@ -23,8 +25,8 @@ func (v vocabulary) first(terms []string) int {
 var (
 	// looking says that something is only looked at, and so does a name that ends in a view.
 	looking = vocabularyOf(`get gets list lists find finds search searches query fetch retrieve retrieves read show view check checks
-		return returns count export download preview describe lookup is has can pending
-		查询 获取 获得 查看 查找 搜索 检索 读取 导出 下载 预览 统计 列出 是否 待 已`)
+		return returns count export download preview describe lookup is has can pending my
+		查询 获取 获得 查看 查找 搜索 检索 读取 导出 下载 预览 统计 列出 是否 待 已 我的`)
 	views = vocabularyOf(`list page detail details info history log logs count stats statistics summary options template preview
 		search query 列表 分页 详情 明细 历史 日志 统计 查询 模板`)
 	// changing are verbs; perhapsChanging are nouns as well.
@@ -34,8 +36,10 @@ var (
 		reimburse disburse remit settle
 		创建 新增 新建 添加 保存 修改 更新 编辑 删除 移除 清空 清除 取消 重置 撤销 撤回 作废 启用 禁用 停用 发送 提交 批准 驳回 拒绝 同意 执行 重启 退出 注销 解绑`)
 	perhapsChanging = vocabularyOf(`set change start stop run trigger sync refresh close lock import confirm accept decline generate register
-		pay refund transfer withdraw charge recharge
-		设置 启动 停止 触发 同步 刷新 关闭 导入 确认 生成 发布 绑定 审批 审核 支付 付款 退款 转账 提现 充值 打款`)
+		测试 设置 启动 停止 触发 同步 刷新 关闭 导入 确认 生成 发布 绑定`)
+	// subjects are mostly nouns: they open the names of lists, as in 付款记录.
+	subjects = vocabularyOf(`pay refund transfer withdraw charge recharge 审批 审核 支付 付款 退款 转账 提现 充值 打款`)
+	searches = vocabularyOf(`search query list page`)
 
 	paying = vocabularyOf(`pay pays repay prepay paid payment payments repayment repayments prepayment prepayments overpayment overpayments
 		payout payouts payroll payrun payruns refund refunds remit remittance remittances disburse disbursement disbursements reimburse
@@ -56,7 +60,7 @@ var (
 // chineseTerms finds the vocabularies' terms in text that has no spaces.
 var chineseTerms = func() *regexp.Regexp {
 	var all []string
-	for _, v := range []vocabulary{looking, views, changing, perhapsChanging, paying, notMoney, deciding, approvals, filing, claims, comments} {
+	for _, v := range []vocabulary{looking, views, changing, perhapsChanging, subjects, paying, notMoney, deciding, approvals, filing, claims, comments} {
 		for term := range v {
 			if !isASCII(term) {
 				all = append(all, term)
@@ -91,7 +95,7 @@ func suggestRisk(method, path, id, title string, tags []string) adapter.Risk {
 	segments := strings.Split(strings.Trim(pathVariable.ReplaceAllString(path, ""), "/"), "/")
 	action, byID, byTitle := terms(segments[len(segments)-1]), terms(id), terms(title)
 	if method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions {
-		if !plainlyChanges(action, byID, byTitle, strings.HasSuffix(path, "}")) {
+		if !plainlyChanges(action, byID, title, strings.HasSuffix(path, "}")) {
 			return adapter.Read
 		}
 	}
@@ -104,9 +108,9 @@ func suggestRisk(method, path, id, title string, tags []string) adapter.Risk {
 	}
 	phrases := strings.Join(all, " ")
 	switch {
-	case deciding.in(own) || approvingChinese.MatchString(title) && !isView(byTitle):
+	case deciding.in(own) || approvingChinese.MatchString(title) && !views.ends(byTitle):
 		return adapter.Approval
-	case isView(action) && !changing.in(own) && (title == "" || isView(byTitle) || looking.in(byTitle)):
+	case method == http.MethodPost && searches.ends(action) && !changing.in(own) && (title == "" || views.ends(byTitle) || looking.in(byTitle)):
 		return adapter.Write // a search by POST, which only a reviewer can call a read
 	case paying.in(all) || payingPhrase.MatchString(phrases) || moving.in(all) && !notMoney.in(all):
 		return adapter.Funds
@@ -116,22 +120,32 @@ func suggestRisk(method, path, id, title string, tags []string) adapter.Risk {
 	return adapter.Write
 }
 
-func isView(name []string) bool { return len(name) > 0 && views[name[len(name)-1]] }
+// commands reports whether a name has a verb of change before any of looking.
+func commands(name []string) bool {
+	verb, look := changing.first(name), looking.first(name)
+	return verb >= 0 && (look < 0 || verb < look)
+}
+
+var verbAndObject = regexp.MustCompile(`(?i)^\w+ (an?|the) `)
 
 // plainlyChanges reports whether a GET's last path segment, id or title is a command.
-func plainlyChanges(action, id, title []string, endsInVariable bool) bool {
-	// A title is prose, in which only the opening can be the command.
-	opening := title
-	if len(title) > 0 && isASCII(title[len(title)-1]) {
-		opening = title[:1]
+func plainlyChanges(action, id []string, title string, endsInVariable bool) bool {
+	// An English title is prose, in which only the opening can be the command.
+	byTitle := terms(title)
+	opening := byTitle
+	if isASCII(title) {
+		opening = byTitle[:min(len(byTitle), 1)]
 	}
-	looks := isView(title)
-	for i, name := range [][]string{action, id, opening} {
-		verb, look := changing.first(name), looking.first(name)
-		if verb >= 0 && (look < 0 || verb < look) && !isView(name) && (i < 2 || !isView(title)) {
-			return true
-		}
-		looks = looks || look >= 0 || isView(name)
+	namesLook := looking.in(action) || views.ends(action) || looking.in(id) || views.ends(id)
+	switch {
+	case commands(action) && !views.ends(action), commands(id) && !views.ends(id), commands(opening) && !(views.ends(byTitle) && namesLook):
+		return true
+	case namesLook || looking.in(opening) || views.ends(byTitle):
+		return false
+	case perhapsChanging.in(id[:min(len(id), 1)]) || perhapsChanging.in(opening):
+		return true
+	case subjects.ends(opening) && (verbAndObject.MatchString(title) || !isASCII(title) && strings.HasSuffix(title, opening[len(opening)-1])):
+		return true
 	}
-	return !looks && (perhapsChanging.in(action) && !endsInVariable || perhapsChanging.in(id[:min(len(id), 1)]) || perhapsChanging.in(opening))
+	return !endsInVariable && (perhapsChanging.in(action) || subjects.ends(action))
 }
