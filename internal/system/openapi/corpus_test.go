@@ -51,6 +51,9 @@ func checkUsable(t testing.TB, document *openapi.Document) {
 	}
 }
 
+// uncallable matches the only reasons for which a real operation may be skipped.
+var uncallable = regexp.MustCompile(`files cannot be sent|wildcard|parameters/file leads nowhere`)
+
 func TestCorpus(t *testing.T) {
 	rows := strings.Split(strings.TrimSpace(string(corpusFile(t, "expected.tsv"))), "\n")[1:]
 	for _, row := range rows {
@@ -64,8 +67,13 @@ func TestCorpus(t *testing.T) {
 			checkUsable(t, document)
 			imported, skipped := len(document.Operations), len(document.Skipped)
 			t.Logf("%d imported, %d skipped, %d warnings", imported, skipped, len(document.Problems))
-			if strconv.Itoa(imported+skipped) != columns[2] || skipped > imported/3 {
-				t.Errorf("%d imported and %d skipped, want %s in all and most of them imported", imported, skipped, columns[2])
+			if strconv.Itoa(imported+skipped) != columns[2] {
+				t.Errorf("%d imported and %d skipped, want %s in all", imported, skipped, columns[2])
+			}
+			for _, operation := range document.Skipped {
+				if !uncallable.MatchString(operation.Reason) {
+					t.Errorf("skipped %v", operation)
+				}
 			}
 		})
 	}

@@ -70,6 +70,8 @@ func (c *converter) copyKeywords(out *node, f flat, at place) []string {
 		out.set("type", newText(types[0]))
 	} else if len(types) > 1 {
 		out.set("type", newTexts(types))
+	} else if written := f.get("type"); written.text() != "" {
+		c.note(written, "the type %.40q is unknown, so any value is accepted there", written.text())
 	}
 	limit := maxFieldDescription
 	if at.level > 1 {

@@ -101,6 +101,8 @@ func TestUnreadableDocuments(t *testing.T) {
 		{"{\"openapi\": \"3.0.0\"}\n{}", 2, "more follows"},
 		{v3 + "info:\n  title: a: b\n", 3, "not valid YAML"},
 		{v3 + "info:\n  title: \xbf\xcd\xbb\xa7\n", 3, "UTF-8"},
+		{v3 + "info:\n\ttitle: a\n", 3, `"\ttitle: a"`},
+		{"// exported\n{}", 1, "not valid JSON: invalid character '/'"},
 		{"name: x\n", 1, "no API description"},
 		{"[1]", 1, "no API description"},
 		{"a: 1\nswaggerVersion: '1.2'\n", 2, "not Swagger 2.0"},

@@ -47,7 +47,7 @@ func parse(data []byte) (*node, *unreadable) {
 		return nil, &unreadable{1, "the document is empty"}
 	case start[0] == '<':
 		return nil, &unreadable{1, "this is a web page or XML; give the JSON or YAML document that the page shows, such as /v3/api-docs or /swagger.json"}
-	case start[0] == '{':
+	case start[0] == '{' || start[0] == '/': // a comment, which the JSON parser then names
 		return parseJSON(data)
 	}
 	return parseYAML(data)
@@ -140,7 +140,7 @@ func parseYAML(data []byte) (*node, *unreadable) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
 		if located, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, &unreadable{located.Mark.Line, "the document is not valid YAML: " + located.Message}
+			return nil, &unreadable{located.Mark.Line, "the document is not valid YAML: " + located.Message + quoteLine(data, located.Mark.Line)}
 		}
 		return nil, &unreadable{1, "the document is not valid YAML: " + err.Error()}
 	}
@@ -153,6 +153,16 @@ func parseYAML(data []byte) (*node, *unreadable) {
 		return nil, &unreadable{1, fmt.Sprintf("the document's merge keys (<<) copy more than %d values", maxMerged)}
 	}
 	return root, nil
+}
+
+// quoteLine shows how a line starts, with its tabs and no-break spaces made visible.
+func quoteLine(data []byte, number int) string {
+	for line := range bytes.Lines(data) {
+		if number--; number == 0 {
+			return fmt.Sprintf(", in %.24q", bytes.Trim(line, " \r\n"))
+		}
+	}
+	return ""
 }
 
 type yamlParser struct {

@@ -138,7 +138,7 @@ func plainlyChanges(action, id []string, title string, endsInVariable bool) bool
 	}
 	namesLook := looking.in(action) || views.ends(action) || looking.in(id) || views.ends(id)
 	switch {
-	case commands(action) && !views.ends(action), commands(id) && !views.ends(id), commands(opening) && !(views.ends(byTitle) && namesLook):
+	case commands(action) && !views.ends(action), commands(id) && !views.ends(id), commands(opening) && (!views.ends(byTitle) || !namesLook):
 		return true
 	case namesLook || looking.in(opening) || views.ends(byTitle):
 		return false

@@ -37,7 +37,7 @@ func TestSchemas(t *testing.T) {
 			`{"type":"integer","enum":[9007199254740993,9007199254740992],"maximum":18446744073709551615}`, ""},
 		{`{type: Long, enum: ["1", "2", "2"], default: "1"}`, `{"type":"integer","enum":[1,2],"default":1}`, ""},
 		{`{type: string, enum: [1.10, true, no, 2027-01-02]}`, `{"type":"string","enum":["1.10","true","no","2027-01-02"]}`, ""},
-		{`{type: ref, description: odd}`, `{"description":"odd"}`, ""},
+		{`{type: ref, description: odd}`, `{"description":"odd"}`, `"ref" is unknown`},
 		{`{const: fixed}`, `{"enum":["fixed"]}`, ""},
 		{`{type: array, enum: [a]}`, `{"type":"array","items":{}}`, ""},
 		{`{type: string, format: date-time, example: "2027-01-02 15:04:05"}`, `{"type":"string","examples":["2027-01-02 15:04:05"]}`, ""},
@@ -93,11 +93,11 @@ func TestSchemasStaySmall(t *testing.T) {
 		"enum":  func(below string) string { return "{enum: [" + strings.Repeat(below+", ", 10) + "]}" },
 	} {
 		for _, use := range []string{"*s%d ", `{$ref: "#/s%d"}`} {
-			definitions := "s0: &s0 {type: string}\n"
+			definitions := []byte("s0: &s0 {type: string}\n")
 			for i := 1; i <= 30; i++ {
-				definitions += fmt.Sprintf("s%d: &s%[1]d %s\n", i, level(fmt.Sprintf(use, i-1)))
+				definitions = fmt.Appendf(definitions, "s%d: &s%[1]d %s\n", i, level(fmt.Sprintf(use, i-1)))
 			}
-			document := read(t, definitions+withField(fmt.Sprintf(use, 30)))
+			document := read(t, string(definitions)+withField(fmt.Sprintf(use, 30)))
 			switch {
 			case len(document.Operations) != 1 || len(document.Operations[0].InputSchema) > 32<<10:
 				t.Errorf("%s by %s gave a large schema, or skipped %v", name, use, document.Skipped)

@@ -111,7 +111,10 @@ func (n *node) set(name string, value *node) *node {
 
 func (n *node) members() iter.Seq2[string, *node] {
 	return func(yield func(string, *node) bool) {
-		for i := 0; n != nil && i < len(n.names) && yield(n.names[i], n.children[i]); i++ {
+		for i := 0; n != nil && i < len(n.names); i++ {
+			if !yield(n.names[i], n.children[i]) {
+				return
+			}
 		}
 	}
 }

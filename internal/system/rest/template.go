@@ -146,7 +146,7 @@ func (t *Template) check(p Parameter) error {
 		return errors.New("is not in the path")
 	case p.In == InHeader && p.Value == nil:
 		return errors.New("is a header, which takes a fixed value and no argument")
-	case p.In == InHeader && !(SettableHeader(p.Name) && httpguts.ValidHeaderFieldValue(*p.Value)):
+	case p.In == InHeader && (!SettableHeader(p.Name) || !httpguts.ValidHeaderFieldValue(*p.Value)):
 		return errors.New("is not a header that a template can set")
 	}
 	return nil
