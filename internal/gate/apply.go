@@ -4,18 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
 
-	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
-	"github.com/countersign/countersign/internal/gate/sieve"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -24,8 +21,6 @@ const (
 	freshSignIn = 5 * time.Minute
 	// deadlineGrace is the time for recording an outcome after the call's own timeout.
 	deadlineGrace = 30 * time.Second
-	// maxReceiptBytes limits the answer that is kept of a write.
-	maxReceiptBytes = 64 << 10
 )
 
 // The refusals of a decision.
@@ -139,26 +134,4 @@ func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposa
 	// The re-read may have taken long enough for policy to change.
 	_, err = g.permit(g.catalog.Now(), caller, item.Capability)
 	return call, now, err
-}
-
-// outcome says what became of an attempt. Only proof makes it failed.
-func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
-	secret := call.secret.Knowing(secrets)
-	if err == nil {
-		applied := ended(attempt, proposal.Applied, nil)
-		// A receipt that cannot be checked is left out; the write has happened all the same.
-		if receipt, err := sieve.Pass(reply, call.Scope, call.owner, secret); err == nil && len(receipt.JSON) <= maxReceiptBytes {
-			applied.Result = receipt.JSON
-		}
-		return applied
-	}
-	problem := g.explain(call, err, secret.InProse())
-	failure, told := errors.AsType[*adapter.Error](err)
-	if told {
-		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
-	}
-	if told && failure.NotDone {
-		return ended(attempt, proposal.Failed, problem)
-	}
-	return unknown(attempt, problem)
 }

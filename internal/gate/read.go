@@ -129,7 +129,7 @@ func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *faul
 
 const maxSystemsWords = 500
 
-var messageFields = []string{"message", "msg", "error", "error_description", "errorMessage", "detail", "title", "errors"}
+var messageFields = []string{"message", "msg", "errmsg", "error", "error_description", "errorMessage", "detail", "title", "errors"}
 
 // systemsWords returns the explanation in an error reply. Under a scope it takes
 // only plain messages, because anything else may be someone else's record.

@@ -124,11 +124,11 @@ func (g *Gate) lookUp(ctx context.Context, caller identity.Caller, item proposal
 	} else if err != nil {
 		return false, err
 	}
-	succeeded, notExecuted := holds(&recovery.Succeeded, reply, input), holds(recovery.NotExecuted, reply, input)
-	if succeeded == notExecuted {
+	happened, notExecuted := holds(&recovery.Succeeded, reply, input), holds(recovery.NotExecuted, reply, input)
+	if happened == notExecuted {
 		return false, nil
 	}
-	return true, g.move(ctx, caller.Actor(), "item.settle", item, settled(item, succeeded, proposal.Settlement{}))
+	return true, g.move(ctx, caller.Actor(), "item.settle", item, settled(item, happened, proposal.Settlement{}))
 }
 
 func holds(condition *catalog.Condition, reply any, input map[string]any) bool {
@@ -140,6 +140,10 @@ func holds(condition *catalog.Condition, reply any, input map[string]any) bool {
 			wanted := condition.Equals.Resolve(input)
 			return wanted != nil && value != nil && exact.Text(value) == exact.Text(wanted)
 		}
-		return !slices.Contains([]string{"", "false", "0", "[]", "{}"}, exact.Text(value))
+		return present(value)
 	})
+}
+
+func present(value any) bool {
+	return !slices.Contains([]string{"", "false", "0", "[]", "{}"}, exact.Text(value))
 }

@@ -69,6 +69,33 @@ func TestNeverTwiceOnlyProofMakesAWriteFailed(t *testing.T) {
 	}
 }
 
+func TestNeverTwiceAnErrorSentWithTheStatus200IsNotApplied(t *testing.T) {
+	s := newScene(t)
+	expect := func(outcomes map[string]proposal.State) {
+		for reply, want := range outcomes {
+			s.CRM.Restore()
+			s.CRM.Answer("POST /notes", http.StatusOK, reply)
+			t.Log(reply)
+			s.apply(s.propose("crm_add_note", `{}`), want)
+		}
+	}
+	expect(map[string]proposal.State{
+		`{"code":500,"msg":"系统异常","data":null}`:   proposal.Unknown,
+		`{"errcode":"40014","errmsg":"no token"}`: proposal.Unknown,
+		`{"success":false,"data":{"reason":"x"}}`: proposal.Unknown,
+		`{"error":{"message":"no"}}`:              proposal.Unknown,
+		`{"code":0,"msg":"ok"}`:                   proposal.Applied,
+		`{"code":"200","message":"ok"}`:           proposal.Applied,
+		`{"code":1,"msg":"ok","data":7}`:          proposal.Applied,
+		`{"id":3,"code":4711,"title":"Bolt"}`:     proposal.Applied,
+		`{"ok":true,"error":null,"errors":[]}`:    proposal.Applied,
+	})
+	s.Review("crm_add_note", catalog.Published, func(r *catalog.Review) {
+		r.Success = &catalog.Condition{Path: "$.code", Equals: &catalog.Binding{Value: json.RawMessage(`1`)}}
+	})
+	expect(map[string]proposal.State{`{"code":1,"msg":"ok"}`: proposal.Applied, `{"code":0,"msg":"no"}`: proposal.Unknown, `null`: proposal.Unknown})
+}
+
 func TestNeverTwiceAWriteThatNeverLeftHasFailed(t *testing.T) {
 	s := newScene(t)
 	// The certificate is not trusted, so the connection ends before any request.

@@ -102,6 +102,7 @@ type Review struct {
 	Confirm     string       `json:"confirm,omitempty" doc:"A consequence to show before a write is confirmed."`
 	Preview     *Preview     `json:"preview,omitempty"`
 	Recovery    *Recovery    `json:"recovery,omitempty"`
+	Success     *Condition   `json:"success,omitempty" doc:"What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown."`
 }
 
 // Scope limits a capability to the member's own records.

@@ -54,7 +54,7 @@ func (r Review) withDefaults() Review {
 	if r.Risk == adapter.Write {
 		r.Kind, r.Impact = cmp.Or(r.Kind, Action), cmp.Or(r.Impact, High)
 	} else {
-		r.Kind, r.Impact, r.Preview, r.Recovery = "", "", nil, nil
+		r.Kind, r.Impact, r.Preview, r.Recovery, r.Success = "", "", nil, nil, nil
 	}
 	// Naming a scope parameter or an owner can only mean self.
 	if r.Scope.Kind == "" {
@@ -96,6 +96,9 @@ func (r Review) check() error {
 
 // checkReads checks the preview and the recovery look-up of a write against the reads that they name.
 func (s *Snapshot) checkReads(write *Capability, input *Input) error {
+	if err := write.Review.Success.check(input); err != nil {
+		return fmt.Errorf("success: %w", err)
+	}
 	if preview := write.Review.Preview; preview != nil {
 		err := cmp.Or(s.checkRead(preview.Read, preview.Arguments, input), checkPaths(preview.Record, preview.Version))
 		if err != nil {

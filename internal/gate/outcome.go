@@ -1,0 +1,79 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/gate/sieve"
+)
+
+// maxReceiptBytes limits the answer that is kept of a write.
+const maxReceiptBytes = 64 << 10
+
+// outcome says what became of an attempt. Only proof makes it failed.
+func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
+	secret := call.secret.Knowing(secrets)
+	if err == nil && !succeeded(call, reply) {
+		err = &adapter.Error{Message: "the business system took the request, but its answer does not say that it succeeded", Reply: reply}
+	}
+	if err == nil {
+		applied := ended(attempt, proposal.Applied, nil)
+		// A receipt that cannot be checked is left out; the write has happened all the same.
+		if receipt, err := sieve.Pass(reply, call.Scope, call.owner, secret); err == nil && len(receipt.JSON) <= maxReceiptBytes {
+			applied.Result = receipt.JSON
+		}
+		return applied
+	}
+	problem := g.explain(call, err, secret.InProse())
+	failure, told := errors.AsType[*adapter.Error](err)
+	if told {
+		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
+	}
+	if told && failure.NotDone {
+		return ended(attempt, proposal.Failed, problem)
+	}
+	return unknown(attempt, problem)
+}
+
+// succeeded judges a reply that its adapter took for a success. Many systems
+// send their errors with the status 200.
+func succeeded(call *admitted, reply json.RawMessage) bool {
+	value, _ := exact.Decode(reply) // what cannot be decoded meets no condition
+	if success := call.capability.Review.Success; success != nil {
+		return holds(success, value, call.arguments)
+	}
+	envelope, _ := value.(map[string]any)
+	return !readsAsError(envelope)
+}
+
+var (
+	wholeNumber = regexp.MustCompile(`^-?\d+$`)
+	successCode = regexp.MustCompile(`^(0+|20\d|20000)$`)
+)
+
+// readsAsError knows the common error envelopes. It takes a reply with an id or
+// with data for a record, whose own code or error field says nothing about the call.
+func readsAsError(envelope map[string]any) bool {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return present(envelope[name]) })
+	}
+	switch {
+	case has("id"):
+		return false
+	case envelope["success"] == false || envelope["ok"] == false:
+		return true
+	case has("data", "result", "success", "ok"):
+		return false
+	}
+	for _, name := range []string{"code", "errcode", "errCode", "errorCode", "error_code"} {
+		if code := exact.Text(envelope[name]); wholeNumber.MatchString(code) && has("msg", "message", "errmsg", "error") {
+			return !successCode.MatchString(code)
+		}
+	}
+	return has("error", "errors")
+}
