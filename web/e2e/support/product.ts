@@ -24,8 +24,8 @@ export class Product {
   }
 
   /** Runs it again after `kill`, at the same address and on the same data. */
-  async resume() {
-    const child = (this.child = spawn(process.env.COUNTERSIGN_BINARY ?? '', this.args));
+  async resume(...more: string[]) {
+    const child = (this.child = spawn(process.env.COUNTERSIGN_BINARY ?? '', [...this.args, ...more]));
     for (const stream of [child.stdout, child.stderr])
       stream.setEncoding('utf8').on('data', (text: string) => (this.output += text));
     const health = () =>

@@ -52,7 +52,7 @@ function ChangePassword() {
       {open && (
         <FormDialog title={t('password.change')} submit={change} onClose={() => setOpen(false)}>
           <Form.Item name="current" label={t('password.current')} rules={required}>
-            <Input type="password" autoComplete="current-password" autoFocus />
+            <Input type="password" autoComplete="current-password" />
           </Form.Item>
           <NewPassword />
         </FormDialog>

@@ -126,7 +126,7 @@ function NewToken({
       onClose={onClose}
     >
       <Form.Item name="name" label={t('tokens.name')} extra={t('tokens.nameHint')} rules={required}>
-        <Input autoComplete="off" autoFocus />
+        <Input autoComplete="off" />
       </Form.Item>
       {isAdmin && (
         <Form.Item name="kind" label={t('tokens.kind')} extra={t('tokens.adminHint')}>

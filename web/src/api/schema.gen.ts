@@ -1549,7 +1549,7 @@ export interface components {
             hasKey: boolean;
             /**
              * Format: int64
-             * @description Limits one reply; the default is the provider's.
+             * @description Limits one reply; the default is the provider's, or 8192 for Anthropic.
              */
             maxOutputTokens?: number;
             /** @description The provider's name for it. */
@@ -1583,7 +1583,7 @@ export interface components {
             fallback?: string;
             /**
              * Format: int64
-             * @description Limits one reply; the default is the provider's.
+             * @description Limits one reply; the default is the provider's, or 8192 for Anthropic.
              */
             maxOutputTokens?: number;
             /** @description The provider's name for it. */
@@ -1670,7 +1670,7 @@ export interface components {
             fallback?: string;
             /**
              * Format: int64
-             * @description Limits one reply; the default is the provider's.
+             * @description Limits one reply; the default is the provider's, or 8192 for Anthropic.
              */
             maxOutputTokens?: number;
             /** @description The provider's name for it. */

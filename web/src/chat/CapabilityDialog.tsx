@@ -1,11 +1,12 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { Button, Input, Modal } from 'antd';
+import { Button, Input } from 'antd';
 import { ArrowLeft, Search, SearchX } from 'lucide-react';
 import { type KeyboardEvent, useDeferredValue, useState } from 'react';
 import { api, type Schemas } from '../api/client';
 import type { JsonRecord } from '../api/json';
 import { usePages } from '../api/queries';
 import { SchemaForm } from '../form/SchemaForm';
+import { Dialog } from '../ui/Dialog';
 import { Badge } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Empty, Loaded, More } from '../ui/states';
@@ -28,11 +29,9 @@ export default function CapabilityDialog({ code: given, initial, run, onClose }:
   const [code, setCode] = useState(given);
   const [search, setSearch] = useState('');
   return (
-    <Modal
-      open
+    <Dialog
       title={t('capabilities.title')}
       width={580}
-      footer={null}
       onCancel={onClose}
       mask={{ closable: !code }}
       className="capability-dialog"
@@ -48,7 +47,7 @@ export default function CapabilityDialog({ code: given, initial, run, onClose }:
       ) : (
         <Picker search={search} onSearch={setSearch} onPick={setCode} />
       )}
-    </Modal>
+    </Dialog>
   );
 }
 

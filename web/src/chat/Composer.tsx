@@ -58,7 +58,10 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
 
   const action = useMutation({
     async mutationFn({ text = '', capability, arguments: input }: Partial<Starter>) {
-      if (capability && (await needsForm(capability, input))) return setDialog({ code: capability, initial: input });
+      if (capability && (await needsForm(capability, input))) {
+        setDialog({ code: capability, initial: input });
+        return;
+      }
       await (capability ? call(capability, input) : send(text));
       await onAdded();
     },

@@ -1,6 +1,6 @@
 import type { Root } from 'mdast';
 import { findAndReplace } from 'mdast-util-find-and-replace';
-import { memo, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import ReactMarkdown, { type Components, type Options } from 'react-markdown';
 import remarkCjkFriendly from 'remark-cjk-friendly';
 import remarkGfm from 'remark-gfm';
@@ -28,10 +28,19 @@ function remarkCitations() {
     );
 }
 
+function hostOf(address: string) {
+  try {
+    const { protocol, host } = new URL(address);
+    return protocol === 'https:' || protocol === 'http:' ? host : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** A link names its host, since the model chose both its words and where it leads. */
 function Link({ href = '', children }: { href?: string; children?: ReactNode }) {
-  if (!/^https?:\/\//i.test(href) || !URL.canParse(href)) return children;
-  const { host } = new URL(href);
+  const host = hostOf(href);
+  if (!host) return children;
   return (
     <>
       <a href={href} target="_blank" rel="noreferrer">
@@ -64,7 +73,7 @@ const components: Components = {
   h2: 'h3',
 };
 
-export default memo(function Markdown({ text }: { text: string }) {
+export function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={plugins} components={components}>
@@ -72,4 +81,4 @@ export default memo(function Markdown({ text }: { text: string }) {
       </ReactMarkdown>
     </div>
   );
-});
+}

@@ -70,7 +70,7 @@ function Opening({ agents }: { agents: Agent[] }) {
         )}
         <p>{agent.code ? agent.description : t('generalDescription')}</p>
       </div>
-      <Tour transcript={emptyTranscript} />
+      {!agent.hasModel && <Tour transcript={emptyTranscript} />}
       <Composer
         agent={agent}
         onAdded={open}

@@ -5,7 +5,7 @@ import type { Transcript } from './transcript';
 
 const steps = ['read', 'propose', 'confirm', 'refused', 'record'] as const;
 
-/** In the demo, says what to try next, going by what has really happened in the conversation. */
+/** In the demo without a model, says what to try next, going by what has really happened in the conversation. */
 export function Tour({ transcript }: { transcript: Transcript }) {
   const t = useChatText();
   if (!useServer()?.demo) return null;

@@ -1,17 +1,16 @@
 import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
-import { lazy, memo, type ReactNode, Suspense } from 'react';
+import { memo, type ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { StoredProposal } from '../proposal/ProposalCard';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Result } from '../ui/Result';
 import { Loaded } from '../ui/states';
+import { Markdown } from './Markdown';
 import { useSource } from './queries';
 import { SourcesRow, useSources } from './Sources';
 import { useChatText } from './text';
 import type { Answer, Part, Turn } from './transcript';
-
-const Markdown = lazy(() => import('./Markdown'));
 
 /** One message or direct call, and all that followed from it. */
 export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; retry?: ReactNode }) {
@@ -51,13 +50,7 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
 const PartView = memo(function PartView({ part }: { part: Part }) {
   switch (part.kind) {
     case 'text':
-      return (
-        part.text.trim() && (
-          <Suspense fallback={<p className="value">{part.text}</p>}>
-            <Markdown text={part.text} />
-          </Suspense>
-        )
-      );
+      return part.text.trim() && <Markdown text={part.text} />;
     case 'proposal':
       return <StoredProposal id={part.id} inConversation />;
     case 'call': {

@@ -23,7 +23,7 @@ export function Rename({ conversation: { id, title }, onClose }: Props) {
       submit={(body) => api.patch('/conversations/{id}', { params: { path: { id } }, body }).then(refreshConversations)}
     >
       <Form.Item name="title" label={t('title')} rules={required}>
-        <Input autoComplete="off" autoFocus />
+        <Input autoComplete="off" />
       </Form.Item>
     </FormDialog>
   );

@@ -19,16 +19,18 @@ interface Props<Kind = Shape['kind']> {
 
 /** The control for one shape, with its label, help and problem. */
 export function Control(props: Props) {
-  const { shape, label, required } = props;
+  const { shape, label, required, entry, onChange } = props;
   if (shape.kind !== 'record' && shape.kind !== 'list') return <Leaf {...props} />;
   return (
     <fieldset className="control-group">
       <legend data-required={required}>{label}</legend>
       {shape.description && shape.description !== label && <p className="faint">{shape.description}</p>}
-      {shape.kind === 'record' ? (
+      {shape.kind === 'list' ? (
+        <ListControls {...props} shape={shape} />
+      ) : required || entry !== undefined ? (
         <RecordControls {...props} shape={shape} />
       ) : (
-        <ListControls {...props} shape={shape} />
+        <AddButton label={label} onClick={() => onChange({})} />
       )}
     </fieldset>
   );
@@ -47,17 +49,19 @@ export function RecordControls({
   problems,
   onChange,
 }: Omit<Props<'record'>, 'label' | 'required'>) {
-  return shape.fields.map(({ name, ...field }) => (
-    <Control
-      key={name}
-      {...field}
-      label={labelOf(name, field.shape)}
-      path={pathTo(path, name)}
-      entry={fieldOf(entry, name)}
-      problems={problems}
-      onChange={(next) => onChange({ ...fieldsOf(entry), [name]: next })}
-    />
-  ));
+  return shape
+    .fields()
+    .map(({ name, ...field }) => (
+      <Control
+        key={name}
+        {...field}
+        label={labelOf(name, field.shape)}
+        path={pathTo(path, name)}
+        entry={fieldOf(entry, name)}
+        problems={problems}
+        onChange={(next) => onChange({ ...fieldsOf(entry), [name]: next })}
+      />
+    ));
 }
 
 function ListControls({ shape, label, path, entry, problems, onChange }: Props<'list'>) {
@@ -85,15 +89,17 @@ function ListControls({ shape, label, path, entry, problems, onChange }: Props<'
           />
         </div>
       ))}
-      <Button
-        type="dashed"
-        icon={<Plus />}
-        aria-label={t('addTo', { label })}
-        onClick={() => onChange([...items, entryOf(shape.item, undefined, true)])}
-      >
-        {t('add')}
-      </Button>
+      <AddButton label={label} onClick={() => onChange([...items, entryOf(shape.item, undefined, true)])} />
     </>
+  );
+}
+
+function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
+  const t = useFormText();
+  return (
+    <Button type="dashed" icon={<Plus />} aria-label={t('addTo', { label })} onClick={onClick}>
+      {t('add')}
+    </Button>
   );
 }
 

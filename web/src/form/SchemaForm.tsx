@@ -40,7 +40,7 @@ export function SchemaForm({ schema, initial, onSubmit, children }: Props) {
     <form className="schema-form" onSubmit={submit}>
       {shape.kind !== 'record' ? (
         <Control {...state} shape={shape} label={t('json')} required />
-      ) : shape.fields.length > 0 ? (
+      ) : shape.fields().length > 0 ? (
         <RecordControls {...state} shape={shape} />
       ) : (
         <p className="faint">{t('noFields')}</p>

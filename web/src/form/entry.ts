@@ -26,7 +26,9 @@ export function entryOf(shape: Shape, given: unknown, required: boolean, timeZon
   if (shape.kind === 'record' && (required || isRecord(value))) {
     const values = new Map(Object.entries(isRecord(value) ? value : {}));
     return Object.fromEntries(
-      shape.fields.map((field) => [field.name, entryOf(field.shape, values.get(field.name), field.required, timeZone)]),
+      shape
+        .fields()
+        .map((field) => [field.name, entryOf(field.shape, values.get(field.name), field.required, timeZone)]),
     );
   }
   if (value == null) return undefined;
@@ -37,8 +39,10 @@ export function entryOf(shape: Shape, given: unknown, required: boolean, timeZon
       const index = shape.options.findIndex((option) => toJson(option.value) === toJson(value));
       return index < 0 ? undefined : String(index);
     }
-    case 'dateTime':
-      return dayjs(toText(value)).tz(timeZone).format('YYYY-MM-DDTHH:mm:ss');
+    case 'dateTime': {
+      const instant = dayjs(toText(value));
+      return instant.isValid() ? instant.tz(timeZone).format('YYYY-MM-DDTHH:mm:ss') : undefined;
+    }
     case 'json':
       return toJson(value, 2);
     default:
@@ -59,10 +63,12 @@ export function readEntry(root: Shape, whole: Entry, timeZone?: string) {
   function read(shape: Shape, entry: Entry, required: boolean, path: string): unknown {
     if (!required && isBlank(entry)) return undefined;
     if (shape.kind === 'record') {
-      const values = shape.fields.map(
-        ({ name, ...field }) =>
-          [name, read(field.shape, fieldOf(entry, name), field.required, pathTo(path, name))] as const,
-      );
+      const values = shape
+        .fields()
+        .map(
+          ({ name, ...field }) =>
+            [name, read(field.shape, fieldOf(entry, name), field.required, pathTo(path, name))] as const,
+        );
       return Object.fromEntries(values.filter(([, value]) => value !== undefined));
     }
     if (shape.kind === 'list')

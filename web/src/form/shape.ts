@@ -7,7 +7,8 @@ export type Shape = { title?: string; description?: string; fallback?: unknown }
   | { kind: 'number' | 'integer' | 'date' | 'dateTime' | 'json' }
   | { kind: 'choice'; options: Option[] }
   | { kind: 'list'; item: Shape }
-  | { kind: 'record'; fields: Field[] }
+  // Fields are worked out when they are opened, because a schema may contain itself.
+  | { kind: 'record'; fields: () => Field[] }
 );
 
 export interface Option {
@@ -41,7 +42,7 @@ function follow(root: unknown, reference: string) {
   );
 }
 
-/** Folds references, allOf and "this or null" into one schema. A reference inside itself is left open. */
+/** Folds references, allOf and "this or null" into one schema. */
 function flatten(root: unknown, value: unknown, followed: Set<unknown>): JsonRecord {
   const schema = recordOf(value);
   const alternatives = alternativesOf(schema);
@@ -74,8 +75,8 @@ function optionsOf(schema: JsonRecord, type: unknown): Option[] {
 }
 
 export function shapeOf(root: unknown): Shape {
-  function reduce(value: unknown, name: string, above: Set<unknown>, depth: number): Shape {
-    const followed = new Set(above);
+  function reduce(value: unknown, name: string, depth: number): Shape {
+    const followed = new Set();
     const schema = flatten(root, value, followed);
     const words = { title: textOf(schema.title), description: textOf(schema.description), fallback: schema.default };
     const type = [schema.type].flat().find((one) => one !== 'null');
@@ -88,19 +89,23 @@ export function shapeOf(root: unknown): Shape {
       return { ...words, kind: 'text', long: longText.test(name) || Number(toText(schema.maxLength)) > 255 };
     }
     if (depth >= maxDepth) return { ...words, kind: 'json' };
-    if (type === 'array') return { ...words, kind: 'list', item: reduce(schema.items, '', followed, depth + 1) };
+    if (type === 'array') return { ...words, kind: 'list', item: reduce(schema.items, '', depth + 1) };
 
     // The fields of alternatives are all offered, and none of them is required.
     const branches = [schema, ...alternativesOf(schema).map((one) => flatten(root, one, followed))];
     const properties = new Map(branches.flatMap((branch) => Object.entries(recordOf(branch.properties))));
-    const fields = [...properties].map(([field, property]) => ({
-      name: field,
-      required: listOf(schema.required).includes(field),
-      shape: reduce(property, field, followed, depth + 1),
-    }));
-    fields.sort((a, b) => Number(b.required) - Number(a.required));
     const takesNothing = depth === 0 && !schema.additionalProperties;
-    return fields.length > 0 || takesNothing ? { ...words, kind: 'record', fields } : { ...words, kind: 'json' };
+    if (properties.size === 0 && !takesNothing) return { ...words, kind: 'json' };
+    const required = listOf(schema.required);
+    const fields = () =>
+      [...properties]
+        .map(([field, property]) => ({
+          name: field,
+          required: required.includes(field),
+          shape: reduce(property, field, depth + 1),
+        }))
+        .sort((a, b) => Number(b.required) - Number(a.required));
+    return { ...words, kind: 'record', fields };
   }
-  return reduce(root, '', new Set(), 0);
+  return reduce(root, '', 0);
 }

@@ -18,7 +18,7 @@ export function Reauthenticate({ onDone, onCancel }: { onDone: () => void; onCan
       submit={(body) => api.post('/sessions/current/reauthenticate', { body })}
     >
       <Form.Item name="password" label={t('reauthenticate.password')} rules={required}>
-        <Input type="password" autoComplete="current-password" autoFocus />
+        <Input type="password" autoComplete="current-password" />
       </Form.Item>
     </FormDialog>
   );

@@ -60,8 +60,10 @@ function SampleMembers({ members }: { members: Schemas['DemoMember'][] }) {
       {members.map(({ login, name, roles }) => (
         <button key={login} className="bare sample-member" onClick={() => signIn.mutate(login)}>
           <Initial name={name} />
-          <strong>{name}</strong>
-          <span className="faint">{roleNames(roles)}</span>
+          <span>
+            <strong>{name}</strong>
+            <span className="faint">{roleNames(roles)}</span>
+          </span>
           <ArrowRight />
         </button>
       ))}

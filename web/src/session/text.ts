@@ -1,7 +1,7 @@
 import { defineText } from '../i18n';
 
 const en = {
-  motto: 'The assistant proposes. You countersign.',
+  motto: 'The assistant proposes.\nYou countersign.',
   promise: {
     read: 'It reads as you, and sees only what you may see.',
     confirm: 'Nothing changes until you confirm it.',
@@ -36,7 +36,7 @@ declare module '../i18n' {
 }
 
 export const useSessionText = defineText('session', en, {
-  motto: '助手提议，由你会签。',
+  motto: '助手提议，\n由你会签。',
   promise: {
     read: '以你的身份读取，只看你有权看的数据。',
     confirm: '未经你确认，不做任何改动。',

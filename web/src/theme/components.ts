@@ -32,6 +32,7 @@ export function componentTheme(scheme: Scheme): ThemeConfig {
       colorText: colour.ink,
       colorTextSecondary: colour.inkSoft,
       colorTextTertiary: colour.inkFaint,
+      colorBgMask: scheme === 'dark' ? 'rgb(0 0 0 / 60%)' : 'rgb(33 30 24 / 32%)',
       colorBgLayout: colour.paper,
       colorBgContainer: colour.sheet,
       colorBgElevated: colour.sheet,
@@ -63,7 +64,7 @@ export function componentTheme(scheme: Scheme): ThemeConfig {
       Switch: { ...onInk, handleBg: colour.onInk },
       DatePicker: onInk,
       Form: { itemMarginBottom: 18, verticalLabelPadding: '0 0 4px' },
-      Segmented: { trackBg: colour.wash, itemSelectedBg: colour.sheet },
+      Segmented: { trackBg: colour.wash, itemSelectedBg: scheme === 'dark' ? colour.lineStrong : colour.sheet },
       Table: {
         headerBg: colour.sheet,
         headerColor: colour.inkFaint,

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
-import { Button, Form, Modal } from 'antd';
+import { Button, Form } from 'antd';
 import { type ReactNode, useId } from 'react';
+import { Dialog } from './Dialog';
 import { Problem } from './Problem';
 import { useCommonText } from './text';
 
@@ -34,7 +35,7 @@ export function FormDialog<Values>({
   const t = useCommonText();
   const request = useMutation({ mutationFn: (values: Values) => submit(values), gcTime: 0 });
   return (
-    <Modal open title={title} width={460} footer={null} onCancel={onClose} mask={{ closable: false }}>
+    <Dialog title={title} width={460} onCancel={onClose} mask={{ closable: false }}>
       <Form<Values>
         name={useId()}
         layout="vertical"
@@ -52,6 +53,6 @@ export function FormDialog<Values>({
           </Button>
         </div>
       </Form>
-    </Modal>
+    </Dialog>
   );
 }

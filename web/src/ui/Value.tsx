@@ -7,6 +7,13 @@ import './value.css';
 const rowsAtFirst = 20;
 const rowsPerStep = 200;
 
+/** Spells out the characters that are invisible or turn text around. The joiners, which emoji and some scripts need, stay. */
+const unhidden = (text: string) =>
+  text.replace(
+    /(?!\u200c|\u200d)\p{Cf}/gu,
+    (hidden) => `‹U+${(hidden.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
+
 /** Labelled values, one below the other. */
 export function Fields({ fields }: { fields: { label: string; value: ReactNode }[] }) {
   return (
@@ -51,19 +58,29 @@ export function Value({ value, whole }: { value: unknown; whole?: boolean }) {
   }
   if (value == null || value === '' || isList(value) || isRecord(value))
     return <span className="blank">{t('blank')}</span>;
-  return <bdi className="value">{typeof value === 'boolean' ? t(value ? 'yes' : 'no') : toText(value)}</bdi>;
+  return (
+    <bdi className="value">
+      {typeof value === 'boolean' ? t(value ? 'yes' : 'no') : whole ? unhidden(toText(value)) : toText(value)}
+    </bdi>
+  );
 }
 
 const isFigure = (value: unknown) => isNumeric(value) || (typeof value === 'string' && /^-?\d+\.\d+$/.test(value));
+
+/** What names a record comes first, since many systems sort fields by the alphabet. */
+const naming = /^(id|no|number|code|title|name|subject|编号|标题|名称)$/i;
 
 export function Records({ records }: { records: JsonRecord[] }) {
   const t = useCommonText();
   const [limit, setLimit] = useState(rowsAtFirst);
   const rows = records.slice(0, limit).map((record) => new Map(Object.entries(record)));
-  const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))].map((name) => ({
-    name,
-    className: rows.every((row) => row.get(name) == null || isFigure(row.get(name))) ? 'figure' : undefined,
-  }));
+  const names = [...new Set(rows.flatMap((row) => [...row.keys()]))];
+  const columns = names
+    .toSorted((a, b) => Number(naming.test(b)) - Number(naming.test(a)))
+    .map((name) => ({
+      name,
+      className: rows.every((row) => row.get(name) == null || isFigure(row.get(name))) ? 'figure' : undefined,
+    }));
   return (
     <>
       <Scroller>
