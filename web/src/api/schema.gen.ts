@@ -1906,6 +1906,8 @@ export interface components {
             /** @description Empty: everyone. */
             roles?: string[];
             scope: components["schemas"]["Scope"];
+            /** @description What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown. */
+            success?: components["schemas"]["Condition"];
             /** @description Replaces the imported title. */
             title?: string;
         };
