@@ -2,6 +2,7 @@ package audit
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -101,6 +102,21 @@ func TestTriggersKeepTheLogAppendOnly(t *testing.T) {
 		if err := dbtest.Exec(t, l.db, statement); err == nil || !strings.Contains(err.Error(), "append-only") {
 			t.Errorf("%s gave %v", statement, err)
 		}
+	}
+	// SQLite's REPLACE removes a row without firing a delete trigger. PostgreSQL has no such statement.
+	if err := dbtest.Exec(t, l.db, `REPLACE INTO audit_entries SELECT * FROM audit_entries WHERE seq = 2`); err == nil {
+		t.Error("an entry was replaced")
+	}
+}
+
+func TestADetailThatIsNotUTF8IsStillRecorded(t *testing.T) {
+	t.Parallel()
+	l := newLog(t, 0)
+	if err := l.Append(Entry{Action: "capability.call", Detail: json.RawMessage("\"GBK \xc4\xe3\"")}); err != nil {
+		t.Fatal(err)
+	}
+	if records, err := l.List(t.Context(), Filter{Limit: 1}); err != nil || string(records[0].Detail) != "\"GBK \ufffd\"" {
+		t.Fatalf("got %+v, %v", records, err)
 	}
 }
 

@@ -8,6 +8,7 @@
 package audit
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -68,7 +69,8 @@ func newLink(e Entry) link {
 	if e.Outcome == "" {
 		e.Outcome = OK
 	}
-	text := exact.Encode(content{rand.Text(), e.Detail})
+	// Raw JSON passes the encoder as it is, and PostgreSQL would refuse the whole batch for one stray byte.
+	text := bytes.ToValidUTF8(exact.Encode(content{rand.Text(), e.Detail}), []byte("\ufffd"))
 	return link{
 		memberID: e.MemberID, door: e.Door, action: e.Action, subject: e.Subject, outcome: e.Outcome,
 		reference: e.Reference, content: string(text), contentDigest: sha256.Sum256(text),

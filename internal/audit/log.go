@@ -115,18 +115,17 @@ func (l *Log) write(ctx context.Context) {
 			next := <-l.queue
 			links, waiting = append(links, next.link), append(waiting, next.durable)
 		}
-		err := l.db.Write(ctx, func(tx *db.Tx) error { return l.chain(ctx, tx, links) })
+		err := l.Write(ctx, Server, func(tx *Tx) error {
+			tx.links = links // each has its own actor already
+			return nil
+		})
 		for _, durable := range waiting {
 			durable <- err
 		}
 	}
 }
 
-func (l *Log) chain(ctx context.Context, tx *db.Tx, links []link) error {
-	end, err := scanHead(tx.StmtContext(ctx, l.lockHead).QueryRowContext(ctx), l.keys)
-	if err != nil {
-		return err
-	}
+func (l *Log) chain(ctx context.Context, tx *db.Tx, end head, links []link) error {
 	insert := tx.StmtContext(ctx, l.insert)
 	for _, e := range links {
 		e.seq, e.at = end.seq+1, tx.Now.UnixMilli()
@@ -137,7 +136,7 @@ func (l *Log) chain(ctx context.Context, tx *db.Tx, links []link) error {
 			return fmt.Errorf("appending to the audit log: %w", err)
 		}
 	}
-	_, err = tx.StmtContext(ctx, l.moveHead).ExecContext(ctx, end.seq, end.hash[:], end.seal(l.keys))
+	_, err := tx.StmtContext(ctx, l.moveHead).ExecContext(ctx, end.seq, end.hash[:], end.seal(l.keys))
 	return err
 }
 
@@ -155,13 +154,21 @@ func (tx *Tx) Record(entry Entry) {
 }
 
 // Write runs fn in a transaction, and commits it with the entries that it recorded.
+//
+// The end of the chain is locked first. On PostgreSQL, as on SQLite, these
+// transactions therefore run one at a time: none can deadlock another, and what
+// fn has counted still holds when it commits.
 func (l *Log) Write(ctx context.Context, actor Actor, fn func(*Tx) error) error {
 	return l.db.Write(ctx, func(inner *db.Tx) error {
+		end, err := scanHead(inner.StmtContext(ctx, l.lockHead).QueryRowContext(ctx), l.keys)
+		if err != nil {
+			return err
+		}
 		tx := &Tx{Tx: inner, Actor: actor}
 		if err := fn(tx); err != nil || tx.links == nil {
 			return err
 		}
-		return l.chain(ctx, inner, tx.links)
+		return l.chain(ctx, inner, end, tx.links)
 	})
 }
 

@@ -81,7 +81,7 @@ func Exec(t testing.TB, database *db.DB, statement string, args ...any) error {
 // DropAuditTriggers does what someone with full access to the database could do.
 func DropAuditTriggers(t testing.TB, database *db.DB) {
 	t.Helper()
-	statement := `DROP TRIGGER audit_entries_no_update; DROP TRIGGER audit_entries_no_delete;
+	statement := `DROP TRIGGER audit_entries_no_update; DROP TRIGGER audit_entries_no_delete; DROP TRIGGER audit_entries_no_replace;
 		DROP TRIGGER audit_checkpoints_no_update; DROP TRIGGER audit_checkpoints_no_delete`
 	if os.Getenv("COUNTERSIGN_TEST_DATABASE") != "" {
 		statement = `DROP FUNCTION audit_refuse CASCADE`
