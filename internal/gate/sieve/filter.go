@@ -13,8 +13,12 @@ var selectors = []string{"aggregate", "by", "col", "column", "columns", "conditi
 	"order", "orderby", "ordering", "orders", "prop", "property", "select", "sidx", "sort", "sortby", "sorter",
 	"sorting", "sql", "where", "排序", "字段", "条件"}
 
-// compared finds a field and an operator in a query language: phone:138, phone like '138%'.
-var compared = regexp.MustCompile(`(?i)([\pL\pN_.-]+)["'\])]*(?:\s*[:=<>~!^]|\s+(?:eq|ne|gt|ge|lt|le|like|in|contains|asc|desc)\b)`)
+// compared finds a field in a query language: phone:138, phone like '138%', startswith(phone,'138').
+var compared = regexp.MustCompile(`(?i)([\pL\pN_.-]+)["'\])]*(?:\s*[:=<>~!^]|\s+(?:not\s+)?` +
+	`(?:eq|ne|gt|ge|lt|le|i?like|in|between|regexp|contains|is\s+(?:not\s+)?null|asc|desc)\b)|\w\(\s*([\pL\pN_.-]+)\s*[,)]`)
+
+// escaped finds the escapes behind which JSON inside text could hide a name.
+var escaped = regexp.MustCompile(`\\u[[:xdigit:]]{4}`)
 
 // Selects reports whether an argument's name refers to a redacted field, as
 // phone, phoneLike, filter[phone] and contact__phone do.
@@ -24,6 +28,7 @@ func (r *Redaction) Selects(name string) bool {
 	}
 	parts := words(name)
 	for _, leaf := range r.leaves {
+		leaf = strings.ReplaceAll(leaf, " ", "")
 		// Chinese has no word boundaries to go by.
 		if leaf[0] > unicode.MaxASCII && strings.Contains(fold(name), leaf) {
 			return true
@@ -60,10 +65,19 @@ func (r *Redaction) probes(name string, value any, namesFields bool) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(child any) bool { return r.probes("", child, namesFields) })
 	case string:
-		return r.mentionedIn(value) && (namesFields && r.Selects(value) ||
-			slices.ContainsFunc(compared.FindAllStringSubmatch(value, -1), func(m []string) bool { return r.Selects(m[1]) }))
+		value = escaped.ReplaceAllStringFunc(value, func(escape string) string { return string(unquote([]byte(`"` + escape + `"`))) })
+		return r.mentionedIn(value) && (namesFields && r.Selects(value) || r.listedIn(value) ||
+			slices.ContainsFunc(compared.FindAllStringSubmatch(value, -1), func(m []string) bool { return r.Selects(m[1] + m[2]) }))
 	}
 	return false
+}
+
+// listedIn reports whether a value is a redacted field's name, alone or in a list
+// such as "name,-c.phone". That names a field whatever the argument is called.
+func (r *Redaction) listedIn(value string) bool {
+	return slices.ContainsFunc(strings.Split(value, ","), func(part string) bool {
+		return slices.Contains(r.leaves, fold(strings.Trim(part[strings.LastIndexByte(part, '.')+1:], " +")))
+	})
 }
 
 // words splits snake_case, camelCase and punctuated names into lower-case words.

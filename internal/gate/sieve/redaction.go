@@ -55,8 +55,12 @@ func (r *Redaction) add(field string) error {
 		return fmt.Errorf("%q names no field", field)
 	}
 	if !strings.HasPrefix(field, "$") {
+		// Taken as a name, it would match nothing and so hide nothing.
+		if strings.ContainsAny(strings.ReplaceAll(field, "[*]", ""), ",;，、；*[") {
+			return fmt.Errorf("%q is not one field's name; separate fields with an ASCII comma, and start a JSONPath with $", field)
+		}
 		r.names, r.leaves = append(r.names, fold(field)), append(r.leaves, fold(field))
-		if !strings.Contains(field, ".") {
+		if !strings.ContainsAny(field, ".[") {
 			return nil
 		}
 	}

@@ -84,6 +84,7 @@ func TestRedaction(t *testing.T) {
 		{"a path without its [*]", "$.list.name", `{"list":[{"name":2}]}`, `{"list":[{"name":M}]}`},
 		{"descendants", "$..bank.no", `{"no":1,"a":[{"bank":{"no":2}}]}`, `{"no":1,"a":[{"bank":{"no":M}}]}`},
 		{"dotted names", "bank.no", `{"no":1,"a":[{"bank":{"no":2}}],"bank.no":3}`, `{"no":1,"a":[{"bank":{"no":M}}],"bank.no":M}`},
+		{"a list's elements", "phones[*]", `{"a":{"phones":[1,2]}}`, `{"a":{"phones":[M,M]}}`},
 		{"an index", "$.row[1]", `{"row":[1,2,3]}`, `{"row":[1,M,3]}`},
 		{"JSON inside text", "phone", `{"x":"{\"phone\":1,\"n\":2}"}`, `{"x":"{\"phone\":\"[redacted]\",\"n\":2}"}`},
 		{"twice inside", "phone", `["\"{\\\"phone\\\":1}\""]`, `["\"{\\\"phone\\\":\\\"[redacted]\\\"}\""]`},
@@ -108,12 +109,17 @@ func TestARedactedOwnerStillScopes(t *testing.T) {
 }
 
 func TestProbes(t *testing.T) {
-	r := redaction(t, "phone", "$.bank.accountNo", "身份证")
+	r := redaction(t, "phone", "$.bank.accountNo", "身份证", "Home Address")
 	for arguments, want := range map[string]bool{
 		`{"phone":1}`: true, `{"phoneLike":1}`: true, `{"contact__phone__startswith":1}`: true, `{"filter[phone]":1}`: true,
 		`{"phones":[]}`: true, `{"account_no":1}`: true, `{"身份证号":1}`: true, `{"where":{"and":[{"phone":{"gt":1}}]}}`: true,
 		`{"sort":"-phone"}`: true, `{"orderBy":["name","phone"]}`: true, `{"sortingFields":[{"field":"accountNo"}]}`: true,
 		`{"q":"phone:138"}`: true, `{"q":"c.phone like '1%'"}`: true, `{"$filter":"startswith(Phone,'1')"}`: true,
+		`{"searchType":"phone"}`: true, `{"o":"name,-phone"}`: true, `{"args":[["c.phone","like","1"]]}`: true,
+		`{"filter":"{\"\\u0070hone\":1}"}`: true, `{"q":"{\"\\u8eab份证\":1}"}`: true, `{"query":"startswith(phone,'1')"}`: true,
+		`{"q":"phone between 1 and 2"}`: true, `{"q":"phone not like '1%'"}`: true, `{"q":"phone is null"}`: true,
+		`{"sort":"Home Address"}`: true, `{"homeAddress":1}`: true,
+		`{"q":"the phone is broken"}`: false, `{"q":"cases, phone cases"}`: false, `{"q":"身份证复印件"}`: false,
 		`{"q":"phone case"}`: false, `{"headphones":1}`: false, `{"sort":"name"}`: false, `{"account":1}`: false,
 	} {
 		value, _ := exact.Decode([]byte(arguments))
@@ -126,7 +132,8 @@ func TestProbes(t *testing.T) {
 }
 
 func TestPathsThatCannotBeFollowedAreRefused(t *testing.T) {
-	for _, field := range []string{"", "_", "$", "$[*]", "$.a[?@.b]", "$.a[1:2]", "$.a[-1]", "$['a','b']", "$.a["} {
+	for _, field := range []string{"", "_", "$", "$[*]", "$.a[?@.b]", "$.a[1:2]", "$.a[-1]", "$['a','b']", "$.a[",
+		"phone，email", "电话、手机", "phone, email", "phone;email", "*phone", "*.phone", "list[0].phone"} {
 		if _, err := NewRedaction([]string{field}); err == nil {
 			t.Errorf("%q is accepted", field)
 		}
