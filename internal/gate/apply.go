@@ -93,8 +93,8 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 		return g.expire(ctx, item)
 	}
 	call, now, err := g.recheck(ctx, caller, item)
-	if errors.Is(err, ErrSystemFailed) || errors.Is(err, ErrSystemRefused) || err != nil && errors.Is(fault.Public(err), fault.Internal) {
-		return err // nothing is known to have changed
+	if err != nil && showsNoChange(err) {
+		return err
 	} else if err != nil {
 		return g.move(ctx, caller.Actor(), "item.stale", item, stale(item, err))
 	}
@@ -110,6 +110,12 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	}
 	reply, err := call.send(ctx)
 	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
+}
+
+// showsNoChange reports whether a re-check merely could not be made.
+func showsNoChange(err error) bool {
+	return errors.Is(err, ErrSystemFailed) || errors.Is(err, ErrSystemRefused) || errors.Is(err, ErrWithheld) ||
+		errors.Is(fault.Public(err), fault.Internal)
 }
 
 // recheck makes the item's plan again from its stored input, and fails unless nothing has changed.

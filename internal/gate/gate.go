@@ -9,6 +9,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -136,7 +137,8 @@ func (g *Gate) refuseCall(snapshot *catalog.Snapshot, caller identity.Caller, re
 	if capability := snapshot.Capability(request.Capability); capability == nil {
 		note.Asked = fmt.Sprintf("%.100s", request.Capability)
 	} else if entry.Subject = capability.Code; capability.Status == catalog.Published &&
-		len(request.Arguments) <= maxRecordedArguments && json.Valid(request.Arguments) {
+		len(request.Arguments) <= maxRecordedArguments && json.Valid(request.Arguments) &&
+		!errors.Is(err, catalog.ErrRedactedFilter) { // its value may stand under any name
 		note.Arguments = g.MaskArguments(capability.Code, request.Arguments)
 	}
 	entry.Detail = note

@@ -17,19 +17,14 @@ const maxReceiptBytes = 64 << 10
 
 // outcome says what became of an attempt. Only proof makes it failed.
 func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
-	secret := call.secret.Knowing(secrets)
 	if err == nil && !succeeded(call, reply) {
 		err = &adapter.Error{Message: "the business system took the request, but its answer does not say that it succeeded", Reply: reply}
 	}
 	if err == nil {
-		applied := ended(attempt, proposal.Applied, nil)
-		// A receipt that cannot be checked is left out; the write has happened all the same.
-		if receipt, err := sieve.Pass(reply, call.Scope, call.owner, secret); err == nil && len(receipt.JSON) <= maxReceiptBytes {
-			applied.Result = receipt.JSON
-		}
-		return applied
+		attempt.Result = receipt(call, secrets, reply)
+		return ended(attempt, proposal.Applied, nil)
 	}
-	problem := g.explain(call, err, secret.InProse())
+	problem := g.explain(call, err, call.secret.Knowing(secrets).InProse())
 	failure, told := errors.AsType[*adapter.Error](err)
 	if told {
 		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
@@ -38,6 +33,23 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 		return ended(attempt, proposal.Failed, problem)
 	}
 	return unknown(attempt, problem)
+}
+
+// receipt returns what is kept of a write's reply: nothing, if it is too large or
+// cannot be checked. The write has happened all the same.
+func receipt(call *admitted, secrets []string, reply json.RawMessage) json.RawMessage {
+	if len(reply) > maxReceiptBytes {
+		return nil
+	}
+	value, err := exact.Decode(reply)
+	if err != nil {
+		return nil
+	}
+	kept, err := sieve.Pass(reply, call.Scope, call.owner, call.secret.Knowing(append(secrets, call.secret.Values(value)...)))
+	if err != nil {
+		return nil
+	}
+	return kept.JSON
 }
 
 // succeeded judges a reply that its adapter took for a success. Many systems

@@ -1,11 +1,11 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +24,9 @@ const (
 
 // subjectFields are tried in turn for a record's own name.
 var subjectFields = []string{"title", "name", "subject", "displayName", "display_name", "summary", "标题", "名称"}
+
+// maskAsValue finds the mask as a JSON string, also in JSON inside text.
+var maskAsValue = regexp.MustCompile(`"` + regexp.QuoteMeta(sieve.Mask) + `\\*"`)
 
 // plan is a write as it would be shown now.
 type plan struct {
@@ -52,7 +55,7 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 		secrets: call.secret.Values(call.arguments),
 	}
 	// A model that copies a record it has read would overwrite what it could not see.
-	if bytes.Contains(input, exact.Encode(sieve.Mask)) {
+	if maskAsValue.Match(input) {
 		return nil, catalog.ErrArguments.New("%s stands for a hidden value and cannot be written; leave that field out", sieve.Mask)
 	}
 	if review.Confirm != "" {
@@ -72,9 +75,8 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 // preview reads the write's target, and notes in p which record it is and at what version.
 func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p *plan) (map[string]any, error) {
 	preview := call.capability.Review.Preview
-	arguments := bind(preview.Arguments, call.arguments)
 	reply, read, err := g.consult(ctx, call.snapshot, call.caller, audit.Entry{Action: "capability.preview", Reference: reference},
-		preview.Read, arguments, call.secret)
+		preview.Read, preview.Arguments, call.arguments, call.secret)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +104,7 @@ func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p 
 		}
 		version = versions
 	}
+	arguments := bind(preview.Arguments, call.arguments)
 	key := []string{"record", read.connection.Code, cmp.Or(read.capability.Definition.Operation, preview.Read)}
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		key = append(key, name, exact.Text(arguments[name]))

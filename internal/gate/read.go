@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -73,15 +74,16 @@ func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note
 // consult runs the read that a write names as its preview or look-up. The result
 // is decoded and in scope, but not redacted.
 func (g *Gate) consult(ctx context.Context, snapshot *catalog.Snapshot, caller identity.Caller, entry audit.Entry,
-	code string, arguments map[string]any, secret *sieve.Redaction,
+	code string, bindings map[string]catalog.Binding, input map[string]any, secret *sieve.Redaction,
 ) (reply any, read *admitted, err error) {
-	if read, err = g.admit(snapshot, caller, code, exact.Encode(arguments)); err != nil {
+	if read, err = g.admit(snapshot, caller, code, exact.Encode(bind(bindings, input))); err != nil {
 		return nil, nil, err
 	}
 	if read.capability.Review.Risk != adapter.Read {
 		return nil, nil, ErrMisconfigured.New("%s is no longer a read, so it cannot serve as a preview or look-up", code)
 	}
-	read.secret = sieve.ByName(read.secret.Names(), secret.Names())
+	// A binding may pass a redacted value on under another name.
+	read.secret = sieve.ByName(read.secret.Names(), secret.Names()).Knowing(secret.Values(input))
 	result, err := g.read(ctx, read, entry, callNote{}, nil)
 	if err != nil {
 		return nil, nil, err
@@ -121,6 +123,10 @@ func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *faul
 		code = ErrSystemRefused
 	}
 	message, said := failure.Message, systemsWords(call, failure.Reply, secret)
+	// A message may quote the value that stands beside it, without naming its field.
+	if bytes.Contains(secret.Apply(failure.Reply), []byte(sieve.Mask)) {
+		said = sieve.Mask
+	}
 	if said != "" {
 		message += ": " + said
 	}
@@ -129,7 +135,8 @@ func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *faul
 
 const maxSystemsWords = 500
 
-var messageFields = []string{"message", "msg", "errmsg", "error", "error_description", "errorMessage", "detail", "title", "errors"}
+// messageFields leaves out title, which records have too.
+var messageFields = []string{"message", "msg", "errmsg", "error", "error_description", "errorMessage", "detail", "errors"}
 
 // systemsWords returns the explanation in an error reply. Under a scope it takes
 // only plain messages, because anything else may be someone else's record.

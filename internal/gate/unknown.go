@@ -118,7 +118,7 @@ func (g *Gate) lookUp(ctx context.Context, caller identity.Caller, item proposal
 		return false, err
 	}
 	reply, _, err := g.consult(ctx, snapshot, caller, audit.Entry{Action: "capability.lookup", Reference: item.Private.ProposalID},
-		recovery.Read, bind(recovery.Arguments, input), secretOf(snapshot, write))
+		recovery.Read, recovery.Arguments, input, secretOf(snapshot, write))
 	if errors.Is(err, ErrNoRecord) {
 		return false, nil
 	} else if err != nil {
