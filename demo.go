@@ -36,7 +36,8 @@ func (p program) Demo(ctx context.Context, options cli.Serving) (err error) {
 		defer os.RemoveAll(options.Data)
 	}
 	folder := filepath.Join(options.Data, "office")
-	if exists(databaseOf(options.Storage)) && !exists(folder) {
+	// With PostgreSQL, an installation keeps only its key here.
+	if (exists(databaseOf(options.Storage)) || exists(keyOf(options.Storage))) && !exists(folder) {
 		return fmt.Errorf("%s holds a real installation; give the demo a folder of its own", options.Data)
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
