@@ -198,6 +198,23 @@ func TestReviewedARestartUndoesNothing(t *testing.T) {
 	}
 }
 
+func TestOneGateANewTokenKeepsTheRolesFromTheConsole(t *testing.T) {
+	s := newScene(t)
+	s.start()
+	s.Edit(func(e *catalog.Editor) error {
+		spec := e.Connection("shop").ConnectionSpec
+		spec.Roles = []string{"manager"}
+		_, err := e.PutConnection("shop", spec, nil)
+		return err
+	})
+	s.write("token.txt", "rotated-token")
+	s.wantChanged([]string{"connection shop credential"})
+	shop := s.Catalog.Now().Connection("shop")
+	if as, _ := shop.As(s.Members.ByLogin("owner")); as.Credential.Secret != "rotated-token" || !slices.Equal(shop.Roles, []string{"manager"}) {
+		t.Fatalf("got the token %q and the roles %v", as.Credential.Secret, shop.Roles)
+	}
+}
+
 func TestReviewedARestartApprovesNoChangedDefinition(t *testing.T) {
 	s := newScene(t)
 	s.start()
@@ -218,6 +235,7 @@ func TestAFaultyBundleChangesNothingAndNamesItsLine(t *testing.T) {
 		{"redact:", "redacts:", `36: an entry of capabilities has no key "redacts"`},
 		{"redact: [phone]", "redact: phone", "36: redact must be a list"},
 		{"redact: [phone]", "redact: [phone]\n    redact: []", `37: the key "redact" is given twice`},
+		{"redact: [phone]", "redact: [phone，email]", `29: shop_mine: redact: "phone，email" is not one field's name`},
 		{"{env: PASSWORD}", "hunter2hunter2", "9: password is a secret"},
 		{"{env: PASSWORD}", "{env: UNSET}", "9: the environment variable UNSET"},
 		{"callsPerMinute: 0", "callsPerMinute: 1.5", "5: callsPerMinute must be a whole number"},

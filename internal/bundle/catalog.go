@@ -63,8 +63,13 @@ func (a *application) changedSettings(name string, written, given any) any {
 func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
 	spec := catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth,
 		TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles}
-	isNew := e.Connection(c.Code) == nil
-	if credential := c.Auth.credential(); a.changed("connection "+c.Code, spec, credential) {
+	old, credential := e.Connection(c.Code), c.Auth.credential()
+	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
+	if a.changed("connection "+c.Code+" credential", credential) || specChanged {
+		// A new token alone must not undo an administrator's narrowing of the roles.
+		if !specChanged && !isNew {
+			spec.Name, spec.TimeoutSeconds, spec.Roles = old.Name, old.TimeoutSeconds, old.Roles
+		}
 		if _, err := e.PutConnection(c.Code, spec, &credential); err != nil {
 			return err
 		}
