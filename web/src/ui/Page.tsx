@@ -17,33 +17,33 @@ interface PageProps {
   children?: ReactNode;
 }
 
-export function Page({ title, description, actions, wide, children }: PageProps) {
-  useTitle(title);
+function Header({ as: Heading, title, description, actions }: PageProps & { as: 'h1' | 'h2' }) {
+  return (
+    <header className="page-header">
+      <div>
+        <Heading>{title}</Heading>
+        {description && <p>{description}</p>}
+      </div>
+      {actions && <div className="row">{actions}</div>}
+    </header>
+  );
+}
+
+export function Page({ wide, children, ...header }: PageProps) {
+  useTitle(header.title);
   return (
     <div className={wide ? 'page page-wide' : 'page'}>
-      <header className="page-header">
-        <div>
-          <h1>{title}</h1>
-          {description && <p>{description}</p>}
-        </div>
-        {actions && <div className="row">{actions}</div>}
-      </header>
+      <Header as="h1" {...header} />
       {children}
     </div>
   );
 }
 
 /** One titled sheet of a page. */
-export function Section({ title, description, actions, children }: Omit<PageProps, 'wide'>) {
+export function Section({ children, ...header }: Omit<PageProps, 'wide'>) {
   return (
-    <section className="section sheet" aria-label={title}>
-      <header className="page-header">
-        <div>
-          <h2>{title}</h2>
-          {description && <p>{description}</p>}
-        </div>
-        {actions && <div className="row">{actions}</div>}
-      </header>
+    <section className="section sheet" aria-label={header.title}>
+      <Header as="h2" {...header} />
       {children}
     </section>
   );
