@@ -29,6 +29,7 @@ type Filter struct {
 	From, Until                                   time.Time
 	// Before continues a list below the last Seq of its previous page.
 	Before int64
+	After  int64
 	Limit  int
 }
 
@@ -51,10 +52,24 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
 	if f.Before > 0 {
 		where.And("seq < ?", f.Before)
 	}
-	return db.List(ctx, l.db, scanRecord, `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash,
-		COALESCE(content, '{}') FROM audit_entries`+where.String()+` ORDER BY seq DESC LIMIT `+strconv.Itoa(f.Limit),
-		where.Args...)
+	if f.After > 0 {
+		where.And("seq > ?", f.After)
+	}
+	return db.List(ctx, l.db, scanRecord, selectRecords+where.String()+` ORDER BY seq DESC LIMIT `+strconv.Itoa(f.Limit), where.Args...)
 }
+
+// Since returns up to limit entries after a number, oldest first.
+func (l *Log) Since(ctx context.Context, after int64, limit int) ([]Record, error) {
+	return db.List(ctx, l.db, scanRecord, selectRecords+` WHERE seq > $1 ORDER BY seq LIMIT $2`, after, limit)
+}
+
+// Length returns the number of the last entry.
+func (l *Log) Length(ctx context.Context) (int64, error) {
+	end, err := readHead(ctx, l.db, l.keys)
+	return end.seq, err
+}
+
+const selectRecords = `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash, COALESCE(content, '{}') FROM audit_entries`
 
 func scanRecord(row db.Row) (Record, error) {
 	var r Record

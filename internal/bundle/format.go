@@ -58,6 +58,7 @@ type memberEntry struct {
 	Name        string                   `json:"name"`
 	Roles       []string                 `json:"roles"`
 	Disabled    bool                     `json:"disabled"`
+	Test        bool                     `json:"test"`
 	Password    *secretSource            `json:"password"`
 	Identities  map[string]identityEntry `json:"identities"`
 	Credentials map[string]secretsEntry  `json:"credentials"`

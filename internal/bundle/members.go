@@ -39,9 +39,16 @@ func (a *application) hashChangedPasswords() []identity.PasswordHash {
 func (a *application) applyMember(ctx context.Context, m memberEntry, password identity.PasswordHash) (err error) {
 	members, profile := a.to.Members, m.profile()
 	member, profileChanged := members.ByLogin(m.Login), a.changed(m.entryName(), profile)
-	if member == nil {
+	switch {
+	case m.Test && m.Password != nil:
+		return fault.Invalid.New("%s is a test member, who cannot sign in and so takes no password", m.Login)
+	case member == nil && m.Test:
+		member, err = members.AddTest(ctx, a.tx, m.Login, profile)
+	case member == nil:
 		member, err = members.Add(ctx, a.tx, m.Login, profile, password)
-	} else {
+	case member.Test != m.Test:
+		return fault.Invalid.New("whether %s is a test member was fixed when they were added; use another login", m.Login)
+	default:
 		if profileChanged {
 			_, err = members.Update(ctx, a.tx, member.ID, profile)
 		}

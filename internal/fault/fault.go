@@ -32,6 +32,14 @@ func Define(name string, status int) *Code {
 // Codes lists every defined code, for the API's description.
 func Codes() []string { return slices.Sorted(maps.Keys(defined)) }
 
+// StatusOf returns the HTTP status of a code, or 0 if none has that name.
+func StatusOf(name string) int {
+	if code := defined[name]; code != nil {
+		return code.status
+	}
+	return 0
+}
+
 // Codes that any package may use.
 var (
 	Invalid   = Define("invalid", http.StatusUnprocessableEntity)

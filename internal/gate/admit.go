@@ -58,6 +58,9 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 	}
 	caller.Member = g.members.Member(caller.Member.ID)
 	facts, as := g.facts(snapshot, caller.Member, capability)
+	if caller.Member.Test {
+		facts.Tester = g.members.Member(caller.TesterID)
+	}
 	if err := policy.Decide(facts); err != nil {
 		return nil, err
 	}

@@ -69,9 +69,9 @@ type Request struct {
 	Capability string
 	// Arguments is a JSON object; nothing means an empty one.
 	Arguments json.RawMessage
-	// Conversation and Turn say where in a chat the call was made, if in one.
+	// Conversation, Turn and Agent say where in a chat the call was made, if in one.
 	// Creates and updates of one turn share a draft.
-	Conversation, Turn string
+	Conversation, Turn, Agent string
 }
 
 // Answer has the result of a read, or else the proposal that holds a write.
@@ -85,10 +85,10 @@ type Answer struct {
 // Call runs a read or proposes a write, as the caller. It never sends a write.
 func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
 	snapshot := g.catalog.Now()
-	if err := g.spendRate(caller, snapshot.Settings.Limits.CallsPerMinute); err != nil {
+	note := callNote{Client: caller.Pass.Name, Conversation: request.Conversation, Turn: request.Turn, Agent: request.Agent}
+	if err := g.spendRate(caller, note, snapshot.Settings.Limits.CallsPerMinute); err != nil {
 		return Answer{}, err
 	}
-	note := callNote{Client: caller.Pass.Name, Conversation: request.Conversation}
 	call, err := g.admit(snapshot, caller, request.Capability, request.Arguments)
 	if err != nil {
 		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
@@ -141,6 +141,8 @@ func (g *Gate) refuseCall(snapshot *catalog.Snapshot, caller identity.Caller, re
 		!errors.Is(err, catalog.ErrRedactedFilter) { // its value may stand under any name
 		note.Arguments = g.MaskArguments(capability.Code, request.Arguments)
 	}
+	refusal := fault.Public(err)
+	note.Problem, note.Params = refusal.Message, refusal.Params
 	entry.Detail = note
 	return g.refuse(caller, entry, err)
 }

@@ -151,6 +151,8 @@ type itemNote struct {
 	Owner        string `json:"owner"`
 	Client       string `json:"client,omitempty"`
 	Conversation string `json:"conversation,omitempty"`
+	Turn         string `json:"turn,omitempty"`
+	Agent        string `json:"agent,omitempty"`
 
 	Shown         *proposal.Shown `json:"shown,omitempty"`
 	Way           string          `json:"way,omitempty"`

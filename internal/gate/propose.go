@@ -37,7 +37,7 @@ func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (An
 		if item, err = g.proposals.Add(ctx, tx.Tx, holder, request.Turn, g.waiting(item, shown)); err != nil {
 			return err
 		}
-		g.record(tx, "item.propose", item, itemNote{Client: holder.Client, Conversation: holder.Conversation})
+		g.record(tx, "item.propose", item, itemNote{Client: holder.Client, Conversation: holder.Conversation, Turn: request.Turn, Agent: request.Agent})
 		return nil
 	})
 	if err != nil {

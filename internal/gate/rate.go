@@ -24,7 +24,7 @@ type callRate struct {
 	recorded time.Time
 }
 
-func (g *Gate) spendRate(caller identity.Caller, perMinute int) error {
+func (g *Gate) spendRate(caller identity.Caller, note callNote, perMinute int) error {
 	if perMinute == 0 {
 		return nil
 	}
@@ -46,6 +46,6 @@ func (g *Gate) spendRate(caller identity.Caller, perMinute int) error {
 	if time.Since(r.recorded) < time.Minute {
 		return refusal
 	}
-	r.recorded = time.Now()
-	return g.refuse(caller, audit.Entry{Action: "capability.call", Detail: callNote{Client: caller.Pass.Name}}, refusal)
+	r.recorded, note.Problem = time.Now(), refusal.Message
+	return g.refuse(caller, audit.Entry{Action: "capability.call", Detail: note}, refusal)
 }

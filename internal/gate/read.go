@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
@@ -32,15 +33,20 @@ var (
 // callNote is the audit detail of a call. A result is recorded by its digest only.
 type callNote struct {
 	// Asked is the name that was called, if no capability has it.
-	Asked        string          `json:"asked,omitempty"`
-	Client       string          `json:"client,omitempty"`
-	Conversation string          `json:"conversation,omitempty"`
-	Arguments    json.RawMessage `json:"arguments,omitempty"`
-	Version      int             `json:"version,omitempty"`
-	ResultBytes  int             `json:"resultBytes,omitempty"`
-	ResultDigest string          `json:"resultSha256,omitempty"`
-	Dropped      int             `json:"dropped,omitempty"`
-	Problem      string          `json:"problem,omitempty"`
+	Asked        string            `json:"asked,omitempty"`
+	Client       string            `json:"client,omitempty"`
+	Conversation string            `json:"conversation,omitempty"`
+	Turn         string            `json:"turn,omitempty"`
+	Agent        string            `json:"agent,omitempty"`
+	Arguments    json.RawMessage   `json:"arguments,omitempty"`
+	Version      int               `json:"version,omitempty"`
+	ResultBytes  int               `json:"resultBytes,omitempty"`
+	ResultDigest string            `json:"resultSha256,omitempty"`
+	Dropped      int               `json:"dropped,omitempty"`
+	Problem      string            `json:"problem,omitempty"`
+	Params       map[string]string `json:"params,omitempty"`
+	// Microseconds is how long the business system took.
+	Microseconds int64 `json:"microseconds,omitempty"`
 }
 
 // read sends a read, and returns its result within scope once it is on record.
@@ -48,7 +54,9 @@ type callNote struct {
 func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note callNote, redaction *sieve.Redaction) (json.RawMessage, error) {
 	entry.Actor, entry.Subject, entry.Detail = call.caller.Actor(), call.capability.Code, &note
 	note.Arguments, note.Version = call.secret.Apply(exact.Encode(call.arguments)), call.capability.Version
+	sent := time.Now()
 	reply, err := call.send(ctx)
+	note.Microseconds = time.Since(sent).Microseconds()
 	var result sieve.Result
 	if err != nil {
 		err = g.explain(call, err, call.secret.InProse())
@@ -56,7 +64,7 @@ func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note
 		err = withheld(err)
 	}
 	if err != nil {
-		note.Problem = err.Error()
+		note.Problem, note.Params = err.Error(), fault.Public(err).Params
 		return nil, g.refuse(call.caller, entry, err)
 	}
 	note.ResultBytes, note.Dropped = len(result.JSON), result.Dropped

@@ -82,6 +82,10 @@ func (d *Directory) Name(id string) string {
 
 // Add creates a member. Without a password they cannot sign in until it is reset.
 func (d *Directory) Add(ctx context.Context, tx *audit.Tx, login string, profile Profile, password PasswordHash) (*Member, error) {
+	return d.add(ctx, tx, login, profile, &Member{passwordHash: password})
+}
+
+func (d *Directory) add(ctx context.Context, tx *audit.Tx, login string, profile Profile, member *Member) (*Member, error) {
 	if err := Check(login, profile); err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ func (d *Directory) Add(ctx context.Context, tx *audit.Tx, login string, profile
 	} else if !errors.Is(err, fault.NotFound) {
 		return nil, err
 	}
-	member := &Member{ID: db.NewID("mem"), Login: login, Profile: profile.normal(login), passwordHash: password}
+	member.ID, member.Login, member.Profile = db.NewID("mem"), login, profile.normal(login)
 	tx.Record(audit.Entry{Action: "member.add", Subject: member.ID, Detail: member})
 	return member, d.save(ctx, tx, member)
 }
@@ -191,7 +195,10 @@ func (d *Directory) save(ctx context.Context, tx *audit.Tx, m *Member) error {
 	_, err := tx.Exec(ctx, `INSERT INTO members (id, login, profile, password_hash, credentials) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (id) DO UPDATE SET profile = $3, password_hash = $4, credentials = $5`,
 		m.ID, m.Login, db.JSON(m), string(m.passwordHash), d.keys.Seal("credentials/"+m.ID, m.credentials))
-	return err
+	if err != nil {
+		return err
+	}
+	return d.keepApart(ctx, tx, m)
 }
 
 func (d *Directory) remember(m *Member) {

@@ -31,6 +31,8 @@ type Member struct {
 	ID    string `json:"id"`
 	Login string `json:"login"`
 	Profile
+	// Test is fixed when the member is added: see [Directory.AddTest].
+	Test bool `json:"test,omitempty" doc:"A test member, whom nobody can sign in as."`
 	// Notice is the last thing that an administrator did to this account, until
 	// the member has seen it.
 	Notice *Notice `json:"notice,omitempty"`

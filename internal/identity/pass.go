@@ -62,6 +62,8 @@ type Caller struct {
 	Pass   Pass
 	// Door is the way in: "api", "mcp" or "chat".
 	Door string
+	// TesterID is the administrator on whose behalf a test member calls.
+	TesterID string
 }
 
 // Actor is the caller as the audit log names them.
@@ -80,7 +82,10 @@ func (c Caller) RequireInPerson() error {
 
 // AsAssistant returns the caller with no more rights than an assistant token has.
 func (c Caller) AsAssistant(door string) Caller {
-	if c.Door = door; c.InPerson() {
+	if c.Door != TestDoor {
+		c.Door = door
+	}
+	if c.InPerson() {
 		c.Pass.Kind = Assistant
 	}
 	return c
@@ -97,7 +102,7 @@ func (d *Directory) Authenticate(ctx context.Context, door, secret string, kinds
 			continue
 		}
 		if member := d.Member(pass.memberID); member != nil && !member.Disabled {
-			return Caller{member, *pass, door}, nil
+			return Caller{Member: member, Pass: *pass, Door: door}, nil
 		}
 	}
 	return Caller{}, ErrUnauthenticated.New("the sign-in or token is missing, expired or revoked")

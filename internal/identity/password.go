@@ -108,6 +108,9 @@ func (d *Directory) ResetPassword(ctx context.Context, tx *audit.Tx, memberID st
 	if err != nil {
 		return err
 	}
+	if member.Test {
+		return errNoSignIn(member)
+	}
 	if member.HasPassword() {
 		member.Notice = &Notice{Kind: "password_reset", By: d.Name(tx.Actor.MemberID), At: tx.Now}
 	}

@@ -47,6 +47,9 @@ func (d *Directory) StartSession(ctx context.Context, door string, member *Membe
 }
 
 func startSession(ctx context.Context, tx *audit.Tx, member *Member) (Session, error) {
+	if member.Test {
+		return Session{}, errNoSignIn(member)
+	}
 	pass, secret, err := issue(ctx, tx, Browser, member.ID, "", SessionLifetime)
 	tx.Record(audit.Entry{Action: "session.start", Subject: pass.ID})
 	return Session{member, secret}, err

@@ -46,7 +46,7 @@ func (t *turn) newCall(code string, arguments json.RawMessage) *call {
 	if name == "" {
 		name = "?"
 	}
-	c := &call{request: gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id},
+	c := &call{request: gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent},
 		entry: entry{Event: Event{Type: TypeCall, Turn: t.id, Call: db.NewID("cal"), Capability: name, Title: name}}}
 	snapshot := t.config.Catalog.Now()
 	capability := snapshot.Capability(code)
@@ -123,7 +123,7 @@ func (t *turn) pass(ctx context.Context, c *call) (answer gate.Answer, err error
 		return gate.Answer{}, ErrCallAbandoned.New("the turn ended before this call was made")
 	}
 	if err := t.admit(c); err != nil {
-		detail, subject := note{Conversation: t.conversation.ID, Asked: c.Capability}, ""
+		detail, subject := note{Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent, Asked: c.Capability}, ""
 		if c.Risk != "" {
 			detail.Asked, subject = "", c.Capability
 		}

@@ -128,18 +128,25 @@ func (a *Assistant) interrupt(ctx context.Context, conversation string) error {
 
 // note is the audit detail of what happens in a conversation. It holds nothing that was said.
 type note struct {
-	Conversation string `json:"conversation,omitempty"`
-	Client       string `json:"client,omitempty"`
-	Asked        string `json:"asked,omitempty"`
-	Model        string `json:"model,omitempty"`
-	Steps        int    `json:"steps,omitempty"`
-	Tokens       int    `json:"tokens,omitempty"`
+	Conversation string            `json:"conversation,omitempty"`
+	Turn         string            `json:"turn,omitempty"`
+	Agent        string            `json:"agent,omitempty"`
+	Client       string            `json:"client,omitempty"`
+	Asked        string            `json:"asked,omitempty"`
+	Model        string            `json:"model,omitempty"`
+	Steps        int               `json:"steps,omitempty"`
+	Tokens       int               `json:"tokens,omitempty"`
+	Requests     []model.Spent     `json:"requests,omitempty"`
+	Microseconds int64             `json:"microseconds,omitempty"`
+	Problem      string            `json:"problem,omitempty"`
+	Params       map[string]string `json:"params,omitempty"`
 }
 
 // refuse puts a refusal on record, and returns it.
 func (a *Assistant) refuse(caller identity.Caller, action, subject string, detail note, refusal error) error {
-	detail.Client = caller.Pass.Name
-	err := a.config.Log.Append(audit.Entry{Actor: caller.Actor(), Action: action, Subject: subject, Outcome: fault.Public(refusal).Code, Detail: detail})
+	problem := fault.Public(refusal)
+	detail.Client, detail.Problem, detail.Params = caller.Pass.Name, problem.Message, problem.Params
+	err := a.config.Log.Append(audit.Entry{Actor: caller.Actor(), Action: action, Subject: subject, Outcome: problem.Code, Detail: detail})
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) 
 	t.account.Steps++
 	reply, failure := t.ask(ctx, now, told)
 	t.account.Model, t.account.Tokens = reply.Model, t.account.Tokens+reply.Tokens
+	t.account.Requests = append(t.account.Requests, reply.Requests...)
 
 	stored := &step{Message: reply.Message, Seen: t.history.seq, Partial: failure != nil}
 	if stored.Partial {

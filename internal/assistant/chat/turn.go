@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"runtime/debug"
 	"strconv"
 	"time"
@@ -34,6 +35,7 @@ type turn struct {
 	history *history
 	// account is what goes on record when a model's turn ends.
 	account note
+	began   time.Time
 	// shrinks counts how often the model has said that a request is too long.
 	shrinks int
 	// room is that of the model which was last asked, in tokens.
@@ -59,7 +61,7 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 	}
 	running, cancel := context.WithCancelCause(valid)
 	t := &turn{Assistant: a, id: db.NewID("trn"), conversation: c, caller: caller.AsAssistant(door), history: newHistory(),
-		account: note{Conversation: id, Client: caller.Pass.Name}, cancel: cancel, done: make(chan struct{})}
+		account: note{Conversation: id, Agent: c.Agent, Client: caller.Pass.Name}, began: time.Now(), cancel: cancel, done: make(chan struct{})}
 	leave := func() {
 		t.vacate()
 		cancel(nil)
@@ -69,7 +71,7 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 	opening, err := t.start(ctx, caller, open)
 	if err != nil {
 		leave()
-		return Event{}, a.refuse(caller, action, c.Agent, note{Conversation: id}, err)
+		return Event{}, a.refuse(caller, action, c.Agent, note{Conversation: id, Agent: c.Agent}, err)
 	}
 	go func() {
 		defer leave()
@@ -169,7 +171,11 @@ func (t *turn) end(running context.Context, err error) {
 	case err != nil:
 		problem = t.public(err)
 		status, outcome = Failed, problem.Code
+		if problem.Status == http.StatusTooManyRequests { // other problems may quote what the model said
+			t.account.Problem, t.account.Params = problem.Message, problem.Params
+		}
 	}
+	t.account.Turn, t.account.Microseconds = t.id, time.Since(t.began).Microseconds()
 	ctx, id := context.WithoutCancel(running), t.conversation.ID
 	if err = t.history.catchUp(ctx, t.store, id); err == nil {
 		err = t.config.Log.Write(ctx, t.caller.Actor(), func(tx *audit.Tx) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 )
 
@@ -50,9 +51,10 @@ func (s *Store) Ask(ctx context.Context, first *Model, build func(*Model) (Reque
 	if err == nil || reply.Text != "" || ctx.Err() != nil || fallback == nil {
 		return reply, err
 	}
-	spent, firstFault := reply.Tokens, err
+	failed, firstFault := reply, err
 	reply, err = s.persist(ctx, fallback, build, onText)
-	reply.Tokens, reply.FirstFault = reply.Tokens+spent, firstFault
+	reply.FirstFault = firstFault
+	reply.addSpending(failed)
 	return reply, err
 }
 
@@ -61,11 +63,11 @@ func (s *Store) persist(ctx context.Context, m *Model, build func(*Model) (Reque
 	if err != nil {
 		return Reply{}, err
 	}
-	spent := 0
+	var earlier Reply
 	for attempt := 0; ; attempt++ {
 		reply, err := s.stream(ctx, m, request, onText)
-		spent += reply.Tokens
-		reply.Tokens = spent
+		reply.addSpending(earlier)
+		earlier = reply
 		failed, ok := errors.AsType[*failure](err)
 		if !ok {
 			return reply, err
@@ -92,7 +94,7 @@ func (s *Store) stream(ctx context.Context, m *Model, request Request, onText fu
 	watchdog := time.AfterFunc(m.timeout(), func() { cancel(silent) })
 	defer watchdog.Stop()
 
-	assembled := &assembly{onText: onText}
+	assembled, spent := &assembly{onText: onText}, Spent{At: db.At(time.Now()), Model: m.Code}
 	err := s.post(watched, m, request, func(body io.Reader) error {
 		err := assembled.read(m.protocol, body, func() { watchdog.Reset(m.timeout()) })
 		if err == nil {
@@ -108,8 +110,10 @@ func (s *Store) stream(ctx context.Context, m *Model, request Request, onText fu
 	reply.Author, reply.Model = m.author(), m.Code
 	// A request that was stopped before any output has cost its input all the same.
 	if assembled.events > 0 || ctx.Err() != nil {
-		reply.Tokens = cmp.Or(max(assembled.inputTokens, 0), request.Tokens()) + cmp.Or(max(assembled.outputTokens, 0), reply.Message.Tokens())
+		spent.InputTokens = cmp.Or(max(assembled.inputTokens, 0), request.Tokens())
+		spent.OutputTokens = cmp.Or(max(assembled.outputTokens, 0), reply.Message.Tokens())
 	}
+	reply.Tokens, reply.Requests = spent.InputTokens+spent.OutputTokens, []Spent{spent.ended(m.Price)}
 	if err = cmp.Or(err, assembled.check(reply)); err != nil {
 		reply.Calls = nil
 	}

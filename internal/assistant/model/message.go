@@ -91,6 +91,8 @@ type Reply struct {
 	Finish string
 	// Tokens counts the request and the reply, by the provider's report or else by estimate.
 	Tokens int
+	// Requests has an element for each time that a model was asked.
+	Requests []Spent
 	// FirstFault says why the fallback model was asked, if it was.
 	FirstFault error
 }

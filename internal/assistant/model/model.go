@@ -48,6 +48,7 @@ type Spec struct {
 	MaxOutputTokens int     `json:"maxOutputTokens,omitempty" doc:"Limits one reply; the default is the provider's, or 8192 for Anthropic."`
 	Profile         string  `json:"profile,omitempty" enum:"generic,openai,gemini" doc:"The default follows from the address and the name."`
 	TimeoutSeconds  float64 `json:"timeoutSeconds,omitempty" doc:"How long the model may stay silent; the default is 120."`
+	Price           Price   `json:"price,omitzero" required:"false"`
 }
 
 // Model is one model on one server. A value that a [Store] hands out is never changed.
@@ -110,7 +111,7 @@ func (m *Model) check() error {
 	case !printable.MatchString(m.key):
 		return fault.Invalid.New("the API key holds a line break or a character that is not ASCII; copy it again")
 	}
-	return nil
+	return m.Price.check()
 }
 
 func (m *Model) window() int { return cmp.Or(m.ContextWindow, defaultWindow) }

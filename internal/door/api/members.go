@@ -19,6 +19,7 @@ func managed(m *identity.Member) managedMember { return managedMember{*m, m.HasP
 type newMember struct {
 	Login string `json:"login"`
 	identity.Profile
+	Test bool `json:"test,omitempty" doc:"Adds a test member. It cannot be changed later."`
 }
 
 type passwordLink struct {
@@ -36,6 +37,9 @@ func (s *Server) memberRoutes() {
 	route(s, operation{pattern: "POST /admin/members", id: "addMember", summary: "Add a member, who then needs a password link", access: admin},
 		func(ctx context.Context, x exchange, in *body[newMember]) (managedMember, error) {
 			return s.saveMember(ctx, x, func(tx *audit.Tx) (*identity.Member, error) {
+				if in.Body.Test {
+					return s.Members.AddTest(ctx, tx, in.Body.Login, in.Body.Profile)
+				}
 				return s.Members.Add(ctx, tx, in.Body.Login, in.Body.Profile, "")
 			})
 		})

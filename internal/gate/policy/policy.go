@@ -22,6 +22,7 @@ var (
 	ErrUnscoped          = fault.Define("unscoped_write", http.StatusForbidden)
 	ErrIdentityMissing   = fault.Define("identity_missing", http.StatusForbidden)
 	ErrCredentialMissing = fault.Define("credential_missing", http.StatusForbidden)
+	ErrBeyondTester      = fault.Define("beyond_tester", http.StatusForbidden)
 )
 
 // Facts is all that a decision rests on.
@@ -36,6 +37,8 @@ type Facts struct {
 	Scoped bool
 	// HasCredential is false if the connection needs the member's own and they have given none.
 	HasCredential bool
+	// Tester is the administrator on whose behalf a test member calls.
+	Tester *identity.Member
 }
 
 // Offered reports whether the member is shown the capability. They may still be refused it.
@@ -74,8 +77,20 @@ func Decide(f Facts) error {
 	case !f.HasCredential:
 		return ErrCredentialMissing.New("%s needs your own credential; add it under your account", system.Name).
 			With("connection", system.Name)
+	case f.Member.Test && !testerMaySee(f):
+		return ErrBeyondTester.New("%s is not kept to the test member's records, so a test may read it only if the administrator's own roles include it", code)
 	}
 	return nil
+}
+
+// testerMaySee keeps a test member's roles from showing an administrator other
+// people's records. A write reads nothing but its preview, which is decided by itself.
+func testerMaySee(f Facts) bool {
+	if review := &f.Capability.Review; review.Risk != adapter.Read || review.Scope.Kind != catalog.ScopeAll || f.Connection.Auth.PerMember {
+		return true
+	}
+	f.Member = f.Tester
+	return f.Member != nil && admitted(f)
 }
 
 func decideWrite(f Facts) error {
