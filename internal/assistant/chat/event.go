@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/assistant/component"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -17,16 +18,17 @@ type Type string
 // ends with an end. Each call gets one result, proposal or refusal. An outcome
 // belongs to no turn, and can come at any time.
 const (
-	TypeMessage  Type = "message"
-	TypeRetry    Type = "retry"
-	TypeText     Type = "text"
-	TypeStep     Type = "step"
-	TypeCall     Type = "call"
-	TypeResult   Type = "result"
-	TypeProposal Type = "proposal"
-	TypeRefusal  Type = "refusal"
-	TypeEnd      Type = "end"
-	TypeOutcome  Type = "outcome"
+	TypeMessage   Type = "message"
+	TypeRetry     Type = "retry"
+	TypeText      Type = "text"
+	TypeStep      Type = "step"
+	TypeCall      Type = "call"
+	TypeResult    Type = "result"
+	TypeProposal  Type = "proposal"
+	TypeRefusal   Type = "refusal"
+	TypeComponent Type = "component"
+	TypeEnd       Type = "end"
+	TypeOutcome   Type = "outcome"
 )
 
 // Shape says which fields, beside seq, at and type, one type of event has.
@@ -47,6 +49,7 @@ var Shapes = []Shape{
 	{TypeResult, "A read succeeded. Without result, fetch the source.", []string{"turn", "call", "source", "bytes"}, []string{"result"}},
 	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, nil},
 	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, nil},
+	{TypeComponent, "A table, a chart or key figures, made from a source.", []string{"turn", "component"}, nil},
 	{TypeEnd, "The turn is over.", []string{"turn", "status"}, []string{"problem", "sources", "canRetry"}},
 	{TypeOutcome, "An item of one of the conversation's proposals has moved.",
 		[]string{"proposal", "item", "capability", "title", "state"}, []string{"result", "problem"}},
@@ -85,6 +88,8 @@ type Event struct {
 	Source int             `json:"source,omitempty" doc:"The number by which answers cite this read."`
 	Bytes  int             `json:"bytes,omitempty" doc:"The size of the result."`
 	Result json.RawMessage `json:"result,omitempty"`
+
+	Component *component.Component `json:"component,omitempty"`
 
 	Proposal string         `json:"proposal,omitempty" doc:"The proposal's id."`
 	Item     string         `json:"item,omitempty" doc:"The item's id."`
@@ -125,6 +130,8 @@ type stepCall struct {
 	// Source is the read that Answer quotes, and Found the capabilities that it names.
 	Source int      `json:"source,omitempty"`
 	Found  []string `json:"found,omitempty"`
+	// shown holds the events that the call adds to the screen.
+	shown []*entry
 }
 
 // Source is one successful read, as the gate released it.

@@ -65,7 +65,7 @@ func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) 
 	var calls []*call
 	for position, asked := range reply.Calls {
 		if answered, own := t.answerOwn(ctx, now, told, asked, pageTokens); own {
-			stored.Calls = append(stored.Calls, answered)
+			stored.Calls, entries = append(stored.Calls, answered), append(entries, answered.shown...)
 			continue
 		}
 		c := t.modelsCall(asked, position)

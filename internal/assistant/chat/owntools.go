@@ -40,6 +40,8 @@ func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked mo
 	switch asked.Name {
 	case readMoreTool:
 		answered, err = t.readMore(ctx, now, number("source"), number("record"), number("offset"), tokens)
+	case showTool:
+		answered, err = t.show(ctx, now, asked.Input())
 	case findToolsTool:
 		answered = t.toolbox(now).find(exact.Text(arguments["query"]))
 	case readSkillTool:
@@ -55,13 +57,7 @@ func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked mo
 
 // readMore pages through what was read then, and so calls no system again.
 func (t *turn) readMore(ctx context.Context, now standing, number, record, offset, tokens int) (stepCall, error) {
-	if number < 1 || number > len(t.history.sources) {
-		return stepCall{}, fault.NotFound.New("there is no such source")
-	}
-	if !t.currency(now)(t.history.calls[t.history.sources[number-1].Call]) {
-		return stepCall{}, fault.Conflict.New(outdated)
-	}
-	source, err := t.store.source(ctx, t.conversation.ID, number)
+	source, err := t.currentSource(ctx, now, number)
 	if err != nil {
 		return stepCall{}, err
 	}
@@ -72,6 +68,17 @@ func (t *turn) readMore(ctx context.Context, now standing, number, record, offse
 		return stepCall{}, fault.NotFound.New("the source has no such record")
 	}
 	return stepCall{Source: number, Answer: p.told(number)}, nil
+}
+
+// currentSource returns an earlier read, if a model may still be told of it.
+func (t *turn) currentSource(ctx context.Context, now standing, number int) (Source, error) {
+	if number < 1 || number > len(t.history.sources) {
+		return Source{}, fault.NotFound.New("there is no such source")
+	}
+	if !t.currency(now)(t.history.calls[t.history.sources[number-1].Call]) {
+		return Source{}, fault.Conflict.New(outdated)
+	}
+	return t.store.source(ctx, t.conversation.ID, number)
 }
 
 func (b toolbox) find(query string) (answered stepCall) {

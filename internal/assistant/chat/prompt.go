@@ -53,6 +53,9 @@ func (t *turn) request(now standing, told brief) (model.Request, error) {
 	if listed {
 		request.Tools = append(request.Tools, readSkill)
 	}
+	if t.config.Catalog.Now().Settings.Components {
+		request.Tools = append(request.Tools, show)
+	}
 	passages := (&transcriber{history: t.history, today: t.now(), current: t.currency(now)}).transcribe()
 	messages, paged, fits := fit(passages, t.room-request.Tokens()-readMore.Tokens())
 	if !fits {

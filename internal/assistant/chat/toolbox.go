@@ -17,7 +17,7 @@ import (
 
 const (
 	// maxOffered leaves places for the assistant's own tools.
-	maxOffered           = model.MaxTools - 3
+	maxOffered           = model.MaxTools - 8
 	maxFound             = 8
 	maxDescriptionLength = 800
 )

@@ -31,6 +31,8 @@ type Settings struct {
 	Adoption Adoption `json:"adoption" enum:"read,draft,confirm,rules"`
 	// WritesStopped is the switch that stops all writes.
 	WritesStopped bool `json:"writesStopped"`
+	// Components lets the assistant show tables, charts and key figures.
+	Components bool `json:"components" required:"false"`
 	// TimeZone is an IANA name; empty means the machine's.
 	TimeZone string `json:"timeZone"`
 	Limits   Limits `json:"limits"`

@@ -1,5 +1,5 @@
 import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
-import { memo, type ReactNode } from 'react';
+import { lazy, memo, type ReactNode, Suspense } from 'react';
 import type { Schemas } from '../api/client';
 import { StoredProposal } from '../proposal/ProposalCard';
 import { Note } from '../ui/Note';
@@ -11,6 +11,8 @@ import { useSource } from './queries';
 import { SourcesRow, useSources } from './Sources';
 import { useChatText } from './text';
 import type { Answer, Part, Turn } from './transcript';
+
+const ComponentView = lazy(() => import('../component/ComponentView'));
 
 /** One message or direct call, and all that followed from it. */
 export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; retry?: ReactNode }) {
@@ -53,6 +55,12 @@ const PartView = memo(function PartView({ part }: { part: Part }) {
       return part.text.trim() && <Markdown text={part.text} />;
     case 'proposal':
       return <StoredProposal id={part.id} inConversation />;
+    case 'component':
+      return (
+        <Suspense>
+          <ComponentView component={part.component} />
+        </Suspense>
+      );
     case 'call': {
       const { call, answer } = part;
       return (

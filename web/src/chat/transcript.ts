@@ -8,6 +8,7 @@ export type Answer = Schemas['EventResult'] | Schemas['EventProposal'] | Schemas
 export type Part =
   | { kind: 'text'; text: string; complete: boolean }
   | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
+  | { kind: 'component'; component: Schemas['Component'] }
   | { kind: 'proposal'; id: string };
 
 export interface Turn {
@@ -57,6 +58,8 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
       }
       return { ...turn, parts: answered };
     }
+    case 'component':
+      return { ...turn, parts: [...parts, { kind: 'component', component: event.component }] };
     case 'end':
       return { ...turn, end: event };
     case 'retry':
