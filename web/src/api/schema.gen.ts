@@ -942,6 +942,8 @@ export interface components {
         Account: {
             member: components["schemas"]["Member"];
             settings: components["schemas"]["Settings"];
+            /** @description The zone in force: that of the settings, or else the server's. */
+            timeZone: string;
             /**
              * Format: int64
              * @description The items that are pending, stale or unknown.
@@ -1069,6 +1071,31 @@ export interface components {
             /** Format: int64 */
             seq: number;
         };
+        Column: {
+            /** @enum {string} */
+            aggregate?: "sum" | "count" | "average" | "min" | "max";
+            field?: string;
+            label?: string;
+        };
+        Component: {
+            columns: components["schemas"]["Column"][];
+            /** @enum {string} */
+            kind: "table" | "bar" | "line" | "pie" | "figures";
+            /**
+             * Format: int64
+             * @description How many rows are left out.
+             */
+            omitted?: number;
+            /**
+             * Format: int64
+             * @description How many records it was made from.
+             */
+            records: number;
+            rows: string[][];
+            /** Format: int64 */
+            source: number;
+            title: string;
+        };
         Condition: {
             equals?: components["schemas"]["Binding"];
             path: string;
@@ -1171,7 +1198,7 @@ export interface components {
             /** @description Item ids. */
             items: string[];
         };
-        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
         /** @description A capability is being called. A direct call begins a turn. */
         EventCall: {
             /** @description Masked. */
@@ -1197,6 +1224,19 @@ export interface components {
             turn: string;
             /** @enum {string} */
             type: "call";
+        };
+        /** @description A table, a chart or key figures, made from a source. */
+        EventComponent: {
+            at: string;
+            component: components["schemas"]["Component"];
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "component";
         };
         /** @description The turn is over. */
         EventEnd: {
@@ -1948,6 +1988,7 @@ export interface components {
         Settings: {
             /** @enum {string} */
             adoption: "read" | "draft" | "confirm" | "rules";
+            components?: boolean;
             limits: components["schemas"]["Limits"];
             timeZone: string;
             writesStopped: boolean;
