@@ -276,6 +276,13 @@ func TestRedactedByThePreviewIsRedactedForTheWrite(t *testing.T) {
 	s.refused(s.token, "crm_update_customer", `{"id":2,"name":"[redacted]"}`, catalog.ErrArguments)
 }
 
+func TestRedactedSinceItWasProposed(t *testing.T) {
+	s := newScene(t)
+	card := s.propose("crm_delete_customer", `{"id":1}`)
+	s.Review("crm_get_customer", catalog.Published, func(r *catalog.Review) { r.Redact = []string{"name"} })
+	lacks(t, s.item(s.token, card), "远山科技", gatetest.OwnPhone)
+}
+
 func TestExactNumbersReachTheCardAndTheSystem(t *testing.T) {
 	s := newScene(t)
 	s.CRM.Set("1", "credit", json.Number("9007199254740992"))

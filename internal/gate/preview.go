@@ -129,7 +129,7 @@ func (p *plan) describe(call *admitted, record map[string]any) {
 		return nil
 	}
 	if at := slices.IndexFunc(subjectFields, func(name string) bool { return visible(name) != nil }); at >= 0 {
-		p.Subject = exact.Text(record[subjectFields[at]])
+		p.Subject, p.SubjectField = exact.Text(record[subjectFields[at]]), subjectFields[at]
 	}
 	if call.capability.Review.Kind.Drafted() {
 		return

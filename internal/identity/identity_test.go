@@ -109,6 +109,9 @@ func TestParallelGuessesAreThrottledAlikeForKnownAndUnknownLogins(t *testing.T) 
 		}
 	}
 	s.signIn("bystander", password)
+	if entries, _ := s.log.List(t.Context(), audit.Filter{Outcome: ErrThrottled.Error(), Limit: 100}); len(entries) != 2 {
+		t.Errorf("throttling two logins made %d audit entries", len(entries))
+	}
 }
 
 func TestTokensAreHashedRevocableAndOfOneKind(t *testing.T) {

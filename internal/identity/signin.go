@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -81,22 +82,21 @@ func (d *Directory) checkPassword(door, address, login, password string) (*Membe
 	if member == nil {
 		member = &Member{}
 	}
+	// An unknown login is not recorded: it is often a password typed into the wrong field.
+	refuse := func(refusal *fault.Error) error {
+		return cmp.Or[error](d.log.Append(audit.Entry{Actor: audit.Actor{MemberID: member.ID, Door: door}, Action: "session.start",
+			Outcome: refusal.Code, Detail: map[string]string{"address": address}}), refusal)
+	}
 	passed, err := d.throttle.try(hashOf(NormalLogin(login)), address, func() bool {
 		return member.passwordHash.matches(password) && !member.Disabled
-	})
-	if err != nil {
+	}, refuse)
+	switch {
+	case err != nil:
 		return nil, err
+	case !passed:
+		return nil, refuse(ErrWrongPassword.New("the login or the password is wrong"))
 	}
-	if passed {
-		return member, nil
-	}
-	// An unknown login is not recorded: it is often a password typed into the wrong field.
-	refusal := ErrWrongPassword.New("the login or the password is wrong")
-	if err := d.log.Append(audit.Entry{Actor: audit.Actor{MemberID: member.ID, Door: door}, Action: "session.start",
-		Outcome: refusal.Code, Detail: map[string]string{"address": address}}); err != nil {
-		return nil, err
-	}
-	return nil, refusal
+	return member, nil
 }
 
 // BeginSetup returns the secret of a one-time link that creates the first

@@ -33,6 +33,8 @@ type throttle struct {
 type allowance struct {
 	sync.Mutex
 	failures *rate.Limiter
+	// recording lets the refusals of one minute share an audit entry.
+	recording rate.Sometimes
 }
 
 func newThrottle() *throttle {
@@ -41,7 +43,7 @@ func newThrottle() *throttle {
 }
 
 func (t *throttle) allowance(key string, failures int, refill time.Duration) *allowance {
-	fresh := &allowance{failures: rate.NewLimiter(rate.Every(refill), failures)}
+	fresh := &allowance{failures: rate.NewLimiter(rate.Every(refill), failures), recording: rate.Sometimes{Interval: time.Minute}}
 	if known, ok, _ := t.allowances.PeekOrAdd(key, fresh); ok {
 		return known
 	}
@@ -50,15 +52,15 @@ func (t *throttle) allowance(key string, failures int, refill time.Duration) *al
 
 // try runs check unless the login or the address has failed too often. Checks of
 // one login run one at a time, so that parallel guesses gain nothing.
-func (t *throttle) try(login, address string, check func() bool) (bool, error) {
+func (t *throttle) try(login, address string, check func() bool, record func(refusal *fault.Error) error) (bool, error) {
 	byAddress := t.allowance("address "+address, addressFailures, addressRefill)
-	if err := byAddress.refusal(); err != nil {
+	if err := byAddress.refusal(record); err != nil {
 		return false, err
 	}
 	byLogin := t.allowance("login "+login, loginFailures, loginRefill)
 	byLogin.Lock()
 	defer byLogin.Unlock()
-	if err := byLogin.refusal(); err != nil {
+	if err := byLogin.refusal(record); err != nil {
 		return false, err
 	}
 	if check() {
@@ -69,11 +71,14 @@ func (t *throttle) try(login, address string, check func() bool) (bool, error) {
 	return false, nil
 }
 
-func (a *allowance) refusal() error {
+func (a *allowance) refusal(record func(*fault.Error) error) (err error) {
 	lacking := 1 - a.failures.Tokens()
 	if lacking <= 0 {
 		return nil
 	}
 	seconds := strconv.Itoa(int(math.Ceil(lacking / float64(a.failures.Limit()))))
-	return ErrThrottled.New("too many wrong passwords; try again in %s seconds", seconds).With("retryAfter", seconds)
+	refusal := ErrThrottled.New("too many wrong passwords; try again in %s seconds", seconds).With("retryAfter", seconds)
+	err = refusal
+	a.recording.Do(func() { err = record(refusal) })
+	return err
 }

@@ -20,6 +20,7 @@ test('ask, read as myself, confirm one change, and be refused approving and payi
     await page.getByRole('button', { name: /^Source 1/ }).click();
     const source = page.getByRole('dialog', { name: 'Source 1' });
     await expect(source.locator('tbody tr')).toHaveText([/301/, /302/, /303/]);
+    await expect(source).not.toContainText('lina');
     await source.getByRole('button', { name: 'Raw JSON' }).click();
     await expect(source).toContainText('"owner": "zhangwei"');
     await expect(source.locator('pre')).not.toContainText(/lina|6200 0000/);

@@ -54,10 +54,6 @@ capabilities:
     scope: {kind: self}
     confirm: 留言保存后，申请人和其他审批人都能看到。 The requester and other approvers will see the comment.
     preview: {read: office_get_todo, arguments: &sameId {id: {from: input.id}}, version: $.version}
-    recovery:
-      read: office_get_todo
-      arguments: *sameId
-      succeeded: {path: "$.comments[*].text", equals: {from: input.text}}
   - code: office_approve_todo
     connection: office
     operation: POST /todos/{id}/approve

@@ -55,8 +55,9 @@ func (t *turn) newCall(code string, arguments json.RawMessage) *call {
 	}
 	c.Title, c.Connection = capability.Title(), snapshot.Connection(capability.Connection).Name
 	c.Risk, c.Version = capability.Review.Risk, capability.Version
-	if len(arguments) <= maxInlineBytes && exact.IsObject(arguments) {
-		c.Arguments = t.config.Gate.MaskArguments(code, arguments)
+	if compiled, err := capability.Compiled(); err == nil && len(arguments) <= maxInlineBytes && exact.IsObject(arguments) {
+		// An owner that the model named was never sent, and must not stand above the member's own records.
+		c.Arguments = t.config.Gate.MaskArguments(code, compiled.Input.Unscoped(arguments))
 	}
 	return c
 }

@@ -16,6 +16,7 @@ type account struct {
 	Member   *identity.Member `json:"member"`
 	Waiting  int              `json:"waiting" doc:"The items that are pending, stale or unknown."`
 	Settings catalog.Settings `json:"settings"`
+	TimeZone string           `json:"timeZone" doc:"The zone in force: that of the settings, or else the server's."`
 }
 
 type passwordChange struct {
@@ -67,7 +68,8 @@ func (s *Server) accountRoutes() {
 	route(s, operation{pattern: "GET /me", id: "getAccount", summary: "Get my account", access: member},
 		func(ctx context.Context, x exchange, _ *nothing) (account, error) {
 			waiting, err := s.Gate.Waiting(ctx, x.Caller)
-			return account{x.Member, waiting, s.Catalog.Now().Settings}, err
+			now := s.Catalog.Now()
+			return account{x.Member, waiting, now.Settings, now.Zone.String()}, err
 		})
 	command(s, operation{pattern: "POST /me/password", id: "changePassword", summary: "Change my password", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[passwordChange]) error {

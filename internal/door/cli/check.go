@@ -70,8 +70,8 @@ func checkCommand(program Program) *cobra.Command {
 
 // These tell files apart by their top-level keys, so that one which does not parse still gets its own kind's errors.
 var (
-	descriptionKeys = regexp.MustCompile(`(?m)^(paths|swagger|openapi|info) *:|"(paths|swagger)"\s*:`)
-	bundleKeys      = regexp.MustCompile(`(?m)(^|")(version|settings|members|models|connections|capabilities|skills|agents)"? *:`)
+	descriptionKeys = regexp.MustCompile(`(^|[\r\n])(paths|swagger|openapi|info) *:|"(paths|swagger)"\s*:`)
+	bundleKeys      = regexp.MustCompile(`(^|["\r\n])(version|settings|members|models|connections|capabilities|skills|agents)"? *:`)
 )
 
 func check(ctx context.Context, program Program, path string) (found findings, err error) {

@@ -110,6 +110,17 @@ func (in *Input) accepts(name string) bool { return in.open || in.properties[nam
 // Scoped reports whether the gate fills an argument.
 func (in *Input) Scoped(name string) bool { return in.scoped[name] != nil }
 
+// Unscoped returns a caller's arguments without those that the gate would replace.
+func (in *Input) Unscoped(arguments json.RawMessage) json.RawMessage {
+	value, _ := exact.Decode(arguments) // what cannot be read is refused later
+	given, _ := value.(map[string]any)
+	count := len(given)
+	if maps.DeleteFunc(given, func(name string, _ any) bool { return in.isScopeParameter(name) }); len(given) == count {
+		return arguments
+	}
+	return exact.EncodeLike(given, arguments)
+}
+
 // Label returns an argument's name for people: its title, or else a short description.
 func (in *Input) Label(name string) string {
 	for _, source := range []string{"title", "description"} {

@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"slices"
+	"sync"
 	"time"
 	_ "time/tzdata" // the organisation's zone must load on a machine that has no zone files
+
+	"github.com/thlib/go-timezone-local/tzlocal"
 
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -75,7 +78,7 @@ func (s Settings) check() (*time.Location, error) {
 	case l.InputBytes > MaxInputBytes || l.PendingHours > maxPendingHours:
 		return nil, fault.Invalid.New("inputBytes is at most %d, and pendingHours at most %d", MaxInputBytes, maxPendingHours)
 	case s.TimeZone == "":
-		return time.Local, nil
+		return machineZone(), nil
 	}
 	zone, err := time.LoadLocation(s.TimeZone)
 	if err != nil {
@@ -83,3 +86,15 @@ func (s Settings) check() (*time.Location, error) {
 	}
 	return zone, nil
 }
+
+// machineZone has its IANA name where that can be found, so that browsers can use the same zone.
+var machineZone = sync.OnceValue(func() *time.Location {
+	if name, err := tzlocal.RuntimeTZ(); err == nil {
+		if zone, err := time.LoadLocation(name); err == nil {
+			return zone
+		}
+	}
+	now := time.Now()
+	_, offset := now.Zone()
+	return time.FixedZone(now.Format("-07:00"), offset)
+})

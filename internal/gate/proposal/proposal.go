@@ -155,6 +155,8 @@ type Binding struct {
 	Fingerprint       string
 	RecordKey         string
 	RecordVersion     string
+	// SubjectField is where the record has its name.
+	SubjectField string
 	// Redacted names the fields to mask for anyone but the owner.
 	Redacted []string
 }
@@ -166,6 +168,9 @@ func (item Item) Masked(since ...string) Item {
 	item.Private.OwnersReply = ""
 	if redaction == nil {
 		return item
+	}
+	if redaction.Hides(item.Private.SubjectField) {
+		item.Subject = ""
 	}
 	item.Input, item.Result = redaction.Apply(item.Input), redaction.Apply(item.Result)
 	item.Target, item.Record, item.Changes = slices.Clone(item.Target), slices.Clone(item.Record), slices.Clone(item.Changes)

@@ -12,8 +12,8 @@ const styles = {
 
 type Style = keyof typeof styles;
 
-/** The organisation's zone, or the browser's where the settings name none. */
-export const useTimeZone = () => useAccount().settings.timeZone || undefined;
+/** The organisation's zone. */
+export const useTimeZone = () => useAccount().timeZone;
 
 /** Returns a function that writes an instant in the organisation's zone. */
 export function useTimeFormat(style: Style = 'minute') {
