@@ -12,13 +12,15 @@ function roundUp(extreme: number) {
 export function LineChart({ title, labels, series }: ChartProps) {
   const [pointed, setPointed] = useState<number>();
   const { low, high, at } = scaleOf(series, roundUp);
-  const x = (index: number) => (100 * (index + 0.5)) / labels.length;
+  const last = labels.length - 1;
+  const x = (index: number) => (last === 0 ? 50 : (100 * index) / last);
   // A point that follows a gap starts anew, and its short stroke shows as a dot.
   const path = (values: Amount[]) =>
     values
       .map((value, i) => (value === null ? '' : `${values[i - 1] == null ? 'M' : 'L'}${x(i)},${100 - at(value)}h0`))
       .join('');
-  const marked = new Set([0, Math.floor((labels.length - 1) / 2), labels.length - 1]);
+  // Only a point that lies in the very middle gets the middle label.
+  const marked = new Set([0, last / 2, last]);
   return (
     <div className="chart">
       <div className="chart-lines" aria-hidden>
