@@ -12,10 +12,14 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
 // Editor changes a private copy of the library.
-type Editor struct{ to *Snapshot }
+type Editor struct {
+	catalog    *catalog.Snapshot
+	before, to *Snapshot
+}
 
 // Edit runs fn, checks that every agent's skills and model exist, and stores what
 // changed. The transaction must come from [audit.Log.Configure], and holds one
@@ -23,7 +27,7 @@ type Editor struct{ to *Snapshot }
 func (l *Library) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error) error {
 	before := l.Now()
 	to := &Snapshot{maps.Clone(before.skills), maps.Clone(before.agents)}
-	if err := fn(&Editor{to}); err != nil {
+	if err := fn(&Editor{l.catalog.Now(), before, to}); err != nil {
 		return err
 	}
 	for _, agent := range to.Agents() {
@@ -32,6 +36,13 @@ func (l *Library) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 		}
 	}
 	tx.OnCommit(func() { l.use(to) })
+	for code, skill := range to.skills {
+		if skill != before.skills[code] {
+			if err := cmp.Or(storeFiles(ctx, tx.Tx, skill.Files), addRevision(ctx, tx, skill)); err != nil {
+				return err
+			}
+		}
+	}
 	if err := store(ctx, tx, "skill", before.skills, to.skills); err != nil {
 		return err
 	}
@@ -57,12 +68,37 @@ func (l *Library) checkNames(ctx context.Context, tx *audit.Tx, s *Snapshot, age
 
 // PutSkill adds or replaces a skill. Its capabilities need not be published yet.
 func (e *Editor) PutSkill(skill Skill) error {
+	for _, text := range []*string{&skill.Code, &skill.Name, &skill.Description, &skill.Version, &skill.Prompt} {
+		*text = strings.TrimSpace(lineEnds.Replace(*text))
+	}
 	skill.Code, skill.Name = cmp.Or(skill.Code, skill.Name), cmp.Or(skill.Name, skill.Code)
+	skill.Capabilities, skill.Files = distinct(skill.Capabilities), slices.Clone(skill.Files)
 	if err := skill.check(); err != nil {
 		return err
 	}
-	e.to.skills[skill.Code] = &skill
+	// What is saved can be exported and imported again.
+	if _, problems := parse([]byte(skill.Markdown()), fileName, skill.Code); !problems.OK() {
+		return problems.Err()
+	}
+	if !bytes.Equal(exact.Encode(e.to.skills[skill.Code]), exact.Encode(skill)) {
+		e.to.skills[skill.Code] = &skill
+	}
 	return nil
+}
+
+// Now returns the library as edited so far.
+func (e *Editor) Now() *Snapshot { return e.to }
+
+// Opened lists the capabilities that had only their agents' roles to limit them, and would now have none.
+func (e *Editor) Opened() (codes []string) {
+	limited := e.to.rolesByCapability()
+	for code := range e.before.rolesByCapability() {
+		if c := e.catalog.Capability(code); limited[code] == nil && c != nil && len(c.Review.Roles) == 0 {
+			codes = append(codes, code)
+		}
+	}
+	slices.Sort(codes)
+	return codes
 }
 
 // PutAgent adds or replaces an agent.

@@ -16,6 +16,7 @@ import (
 
 // Library is the current snapshot of skills and agents, and the way to change it.
 type Library struct {
+	db      *db.DB
 	catalog *catalog.Catalog
 	models  *model.Store
 	current atomic.Pointer[Snapshot]
@@ -38,7 +39,7 @@ func Open(ctx context.Context, database *db.DB, capabilities *catalog.Catalog, m
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{catalog: capabilities, models: models}
+	l := &Library{db: database, catalog: capabilities, models: models}
 	l.use(&Snapshot{skills, agents})
 	models.OnRemove = refuseIfNamed
 	return l, nil
@@ -78,6 +79,20 @@ func (s *Snapshot) Skill(code string) *Skill { return s.skills[code] }
 
 // Skills lists all skills, by code.
 func (s *Snapshot) Skills() []*Skill { return inOrder(s.skills) }
+
+// Agent returns the configured agent with a code, or nil.
+func (s *Snapshot) Agent(code string) *Agent { return s.agents[code] }
+
+// AgentsWith lists the codes of the agents that have a skill.
+func (s *Snapshot) AgentsWith(skillCode string) []string {
+	codes := []string{}
+	for _, agent := range s.Agents() {
+		if slices.Contains(agent.Skills, skillCode) {
+			codes = append(codes, agent.Code)
+		}
+	}
+	return codes
+}
 
 // Agents lists all configured agents, by code.
 func (s *Snapshot) Agents() []*Agent { return inOrder(s.agents) }
@@ -122,6 +137,7 @@ func (s *Snapshot) SkillsOf(agent *Agent) []*Skill {
 	return skills
 }
 
+// rolesByCapability counts unusable skills too, or withdrawing one capability would open the rest to everyone.
 func (s *Snapshot) rolesByCapability() map[string][]string {
 	return s.rolesBy(func(skill *Skill) []string { return skill.Capabilities })
 }
@@ -130,7 +146,7 @@ func (s *Snapshot) rolesByCapability() map[string][]string {
 func (s *Snapshot) rolesBy(keys func(*Skill) []string) map[string][]string {
 	roles, open := map[string][]string{}, map[string]bool{}
 	for _, agent := range s.agents {
-		for _, skill := range s.SkillsOf(agent) {
+		for _, skill := range slices.DeleteFunc(s.SkillsOf(agent), func(skill *Skill) bool { return skill == nil }) {
 			for _, key := range keys(skill) {
 				roles[key] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(roles[key], agent.Roles))))
 				open[key] = open[key] || len(agent.Roles) == 0

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type parser struct {
 	problems fault.Problems
 	skill    Skill
 	seen     map[string]bool
+	// indent is that of the front matter's keys.
+	indent string
 }
 
 // entry is one top-level key of the front matter, with the lines that belong to it.
@@ -42,6 +45,9 @@ type entry struct {
 
 func parse(data []byte, file, folderName string) (Skill, fault.Problems) {
 	p := &parser{file: file, seen: map[string]bool{}}
+	if len(data) > maxPromptBytes {
+		return unreadable(file, fmt.Errorf("the file is larger than %d KiB", maxPromptBytes>>10))
+	}
 	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
 	lines := strings.Split(lineEnds.Replace(string(decoded)), "\n")
 	if bad := slices.IndexFunc(lines, func(line string) bool { return strings.ContainsAny(line, "\x00\uFFFD") }); bad >= 0 {
@@ -62,7 +68,7 @@ func parse(data []byte, file, folderName string) (Skill, fault.Problems) {
 		for _, e := range p.entries(lines[first+1:][:length], first+2) {
 			p.take(e)
 		}
-		lines = lines[first+length+2:]
+		p.skill.FrontMatter, lines = strings.Join(lines[first+1:][:length], "\n"), lines[first+length+2:]
 	}
 	p.skill.Prompt = strings.TrimSpace(strings.Join(lines, "\n"))
 	p.complete(folderName)
@@ -78,21 +84,23 @@ func (p *parser) complete(folderName string) {
 	if s.Description == "" {
 		p.problems.Warnf(p.file, 1, "there is no description, which tells the assistant when to use the skill")
 	}
+	if len(s.Capabilities) > AdvisedCapabilities {
+		p.problems.Warnf(p.file, 1, "there are %d capabilities; past about %d a model chooses less well, so consider splitting the skill", len(s.Capabilities), AdvisedCapabilities)
+	}
 	s.Code = cmp.Or(s.Code, s.Name)
-	if err := s.check(); err != nil {
+	if err := s.check(); err != nil && p.problems.OK() {
 		p.problems.Errorf(p.file, 1, "%v", err)
 	}
 }
 
 // entries splits the front matter, so that one line of bad YAML spoils no other.
 func (p *parser) entries(lines []string, firstLine int) (entries []entry) {
-	indent := ""
 	for i, line := range lines {
 		trimmed := strings.TrimSpace(line)
 		if entries == nil {
-			indent = line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
+			p.indent = line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 		}
-		line = strings.TrimPrefix(line, indent)
+		line = strings.TrimPrefix(line, p.indent)
 		switch match := keyLine.FindStringSubmatch(line); {
 		case match != nil:
 			wellFormed := strings.HasSuffix(strings.TrimSuffix(line, match[2]), ":") && (match[2] == "" || strings.ContainsAny(match[2][:1], " \t"))

@@ -2,6 +2,8 @@ package skill
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,21 +13,33 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/countersign/countersign/internal/fault"
 )
 
 const (
-	fileName    = "SKILL.md"
-	maxZipBytes = 64 << 20
-	maxZipFiles = 10_000
-	// maxFolderDepth is how far below the top of a zip its SKILL.md is looked for.
-	maxFolderDepth = 3
+	fileName = "SKILL.md"
+	// MaxBytes limits a skill's files together, and the zip that holds them.
+	MaxBytes = 64 << 20
+	maxFiles = 10_000
 )
 
-var scriptEndings = []string{".py", ".sh", ".js", ".mjs", ".ts", ".ps1", ".bat", ".rb"}
+var (
+	scriptEndings = []string{".py", ".sh", ".js", ".mjs", ".ts", ".ps1", ".bat", ".rb"}
+	// clutter is what operating systems and tools leave in a folder.
+	clutter = []string{".git", ".DS_Store", "__MACOSX", "__pycache__", "node_modules", "Thumbs.db"}
+)
 
-// Read reads a skill from a folder, a SKILL.md or a zip. The skill can be used if the problems are OK.
+// Upload is a file that was sent from a browser.
+type Upload struct {
+	Path    string `json:"path" maxLength:"1000"`
+	Content []byte `json:"content"`
+}
+
+// Read reads a skill from a folder, a zip or a SKILL.md by itself. The skill can be used if the problems are OK.
 func Read(location string) (Skill, fault.Problems) {
 	info, err := os.Stat(location)
 	if err != nil {
@@ -35,92 +49,154 @@ func Read(location string) (Skill, fault.Problems) {
 	if err != nil {
 		return unreadable(location, err)
 	}
-	switch ending := strings.ToLower(filepath.Ext(location)); {
-	case info.IsDir():
-		return ReadFolder(os.DirFS(location), location, filepath.Base(absolute))
-	case ending != ".zip" && ending != ".skill":
-		folder := filepath.Dir(location)
-		return readFile(os.DirFS(folder), info.Name(), folder, filepath.Base(filepath.Dir(absolute)))
-	case info.Size() > maxZipBytes:
-		return unreadable(location, fmt.Errorf("the zip is larger than %d MiB", maxZipBytes>>20))
-	}
-	return readZip(location)
-}
-
-// ReadFolder reads the skill at the top of a file system. Problems place it at
-// location, and name stands in if the skill gives none.
-func ReadFolder(folder fs.FS, location, name string) (Skill, fault.Problems) {
-	entries, err := fs.ReadDir(folder, ".")
-	if err != nil {
-		return unreadable(location, err)
-	}
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), fileName) {
-			return readFile(folder, entry.Name(), location, name)
-		}
-	}
-	return unreadable(location, errors.New("there is no "+fileName+" in this folder"))
-}
-
-// readZip unpacks nothing but the SKILL.md, and that only into memory.
-func readZip(location string) (Skill, fault.Problems) {
-	archive, err := zip.OpenReader(location)
-	if err != nil {
-		return unreadable(location, err)
-	}
-	defer archive.Close() //nolint:errcheck // only read
-	if len(archive.File) > maxZipFiles {
-		return unreadable(location, fmt.Errorf("the zip holds more than %d files", maxZipFiles))
-	}
-	// Windows writes backslashes, and names in its own code page, which a file system's paths cannot hold.
-	for _, file := range archive.File {
-		file.Name = strings.ToValidUTF8(strings.ReplaceAll(file.Name, `\`, "/"), "_")
-	}
-	for depth := range maxFolderDepth + 1 {
-		found, _ := fs.Glob(archive, strings.Repeat("*/", depth)+"[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]") // the pattern is well formed
-		if len(found) > 1 {
-			return unreadable(location, fmt.Errorf("the zip holds %d skills, such as %s and %s; pack each by itself", len(found), found[0], found[1]))
-		} else if len(found) == 0 {
-			continue
-		}
-		inner, name := path.Dir(found[0]), strings.TrimSuffix(filepath.Base(location), filepath.Ext(location))
-		if depth > 0 {
-			name = path.Base(inner)
-		}
-		folder, err := fs.Sub(archive, inner)
-		if err != nil {
+	var found folder
+	if info.IsDir() {
+		if err := found.walk(location); err != nil {
 			return unreadable(location, err)
 		}
-		return readFile(folder, path.Base(found[0]), filepath.Join(location, inner), name)
+		return found.read(location, filepath.Base(absolute), "folder")
 	}
-	return unreadable(location, errors.New("there is no "+fileName+" in this zip"))
+	if err := found.add(info.Name(), info.Mode(), func() (io.ReadCloser, error) { return os.Open(location) }); err != nil {
+		return unreadable(location, err)
+	}
+	return readOne(location, filepath.Base(filepath.Dir(absolute)), found.files[0].content)
 }
 
-func readFile(folder fs.FS, name, location, folderName string) (Skill, fault.Problems) {
-	shown := filepath.Join(location, name)
-	if info, err := fs.Stat(folder, name); err == nil && !info.Mode().IsRegular() {
-		return unreadable(shown, errors.New("this is not a regular file"))
+// ReadUploads reads a skill from a zip, a SKILL.md, or the files of a folder.
+func ReadUploads(uploads []Upload) (Skill, fault.Problems) {
+	if len(uploads) == 1 && !strings.Contains(uploads[0].Path, "/") {
+		name := uploads[0].Path
+		return readOne(name, strings.TrimSuffix(name, path.Ext(name)), uploads[0].Content)
 	}
-	file, err := folder.Open(name)
+	var found folder
+	for _, upload := range uploads {
+		if err := found.add(upload.Path, 0, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(upload.Content)), nil }); err != nil {
+			return unreadable(upload.Path, err)
+		}
+	}
+	return found.read("", "", "folder")
+}
+
+func readOne(location, folderName string, content []byte) (Skill, fault.Problems) {
+	ending := filepath.Ext(location)
+	if !strings.EqualFold(ending, ".zip") && !strings.EqualFold(ending, ".skill") {
+		return parse(content, location, folderName)
+	}
+	var found folder
+	if err := found.unzip(content); err != nil {
+		return unreadable(location, err)
+	}
+	return found.read(location, strings.TrimSuffix(filepath.Base(location), ending), "zip")
+}
+
+// folder is files that were read into memory, within the limits.
+type folder struct {
+	files []File
+	bytes int
+}
+
+func isClutter(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(clutter, part) })
+}
+
+func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, error)) error {
+	switch {
+	case isClutter(name):
+		return nil
+	case !fs.ValidPath(name) || strings.ContainsAny(name, "\\\x00"):
+		return fmt.Errorf("%q is not a path within the skill", name)
+	case !mode.IsRegular():
+		return fmt.Errorf("%s is not a regular file", name)
+	case len(f.files) == maxFiles:
+		return fmt.Errorf("there are more than %d files", maxFiles)
+	}
+	file, err := open()
 	if err != nil {
-		return unreadable(shown, err)
+		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	text, err := io.ReadAll(io.LimitReader(file, maxPromptBytes+1))
-	if err != nil {
-		return unreadable(shown, err)
-	} else if len(text) > maxPromptBytes {
-		return unreadable(shown, fmt.Errorf("the file is larger than %d KiB", maxPromptBytes>>10))
+	content, err := io.ReadAll(io.LimitReader(file, int64(MaxBytes-f.bytes+1)))
+	if f.bytes += len(content); f.bytes > MaxBytes {
+		return fmt.Errorf("the skill is larger than %d MiB", MaxBytes>>20)
 	}
-	skill, problems := parse(text, shown, folderName)
-	entries, _ := fs.ReadDir(folder, ".") // they only add warnings
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name == "scripts" || slices.Contains(scriptEndings, path.Ext(name)):
-			problems.Warnf(filepath.Join(location, name), 0, "scripts are never run; a skill acts only through its capabilities")
-		case name == "references":
-			problems.Warnf(filepath.Join(location, name), 0, "the assistant reads only %s; move into it what it must know", fileName)
+	added := NewFile(name, content)
+	added.Executable = mode&0o100 != 0
+	f.files = append(f.files, added)
+	return err
+}
+
+// walk follows links that stay within the folder, as those of a mounted ConfigMap do, and refuses others.
+func (f *folder) walk(location string) error {
+	root, err := os.OpenRoot(location)
+	if err != nil {
+		return err
+	}
+	defer root.Close() //nolint:errcheck // only read
+	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		} else if entry.IsDir() && (isClutter(name) || strings.HasPrefix(name, "..")) {
+			return fs.SkipDir
 		}
+		info, err := root.Stat(name)
+		if err != nil {
+			return fmt.Errorf("%s is a link that leads to nothing within the folder", name)
+		} else if info.IsDir() {
+			return nil
+		}
+		return f.add(name, info.Mode(), func() (io.ReadCloser, error) { return root.Open(name) })
+	})
+}
+
+func (f *folder) unzip(content []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return err
+	}
+	for _, file := range archive.File {
+		// Windows writes backslashes, and names in its own code page.
+		name := file.Name
+		if !utf8.ValidString(name) {
+			name, _ = simplifiedchinese.GB18030.NewDecoder().String(name) // it replaces what it cannot decode
+		}
+		if name = strings.ReplaceAll(name, `\`, "/"); strings.HasSuffix(name, "/") {
+			continue
+		}
+		if err := f.add(path.Clean(name), file.Mode(), file.Open); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read takes the topmost SKILL.md, with all that is beside and below it.
+// Problems place it at location, and name stands in if it is at the top and gives none.
+func (f *folder) read(location, name, kind string) (Skill, fault.Problems) {
+	depth := func(file File) int { return strings.Count(file.Path, "/") }
+	slices.SortFunc(f.files, func(a, b File) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a.Path, b.Path)) })
+	mains := slices.DeleteFunc(slices.Clone(f.files), func(file File) bool { return !strings.EqualFold(path.Base(file.Path), fileName) })
+	if len(mains) == 0 {
+		return unreadable(location, errors.New("there is no "+fileName+" in this "+kind))
+	}
+	main := mains[0]
+	if mains = slices.DeleteFunc(mains, func(file File) bool { return depth(file) > depth(main) }); len(mains) > 1 {
+		return unreadable(location, fmt.Errorf("the %s holds %d skills, such as %s and %s; give each by itself", kind, len(mains), main.Path, mains[1].Path))
+	}
+	top, _ := path.Split(main.Path)
+	if top != "" {
+		name = path.Base(top)
+	}
+	skill, problems := parse(main.content, filepath.Join(location, main.Path), name)
+	for _, file := range f.files {
+		if inner, within := strings.CutPrefix(file.Path, top); !within {
+			problems.Warnf(filepath.Join(location, file.Path), 0, "this is outside the folder of the %s, and is left out", fileName)
+		} else if file.Path != main.Path {
+			file.Path = inner
+			skill.Files = append(skill.Files, file)
+		}
+	}
+	if at := slices.IndexFunc(skill.Files, File.IsScript); at >= 0 {
+		problems.Warnf(filepath.Join(location, top, skill.Files[at].Path), 0, "scripts are kept, but never run; a skill acts only through its capabilities")
 	}
 	return skill, problems
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
@@ -20,6 +21,8 @@ const clean = "---\nname: 客户跟进\ncode: customers\ndescription: 查客户�
 
 var cleanSkill = skill.Skill{Code: "customers", Name: "客户跟进", Description: "查客户、记备注", Version: "1.10",
 	Capabilities: []string{"crm_list", "crm_note"}, Prompt: "先查，再记。\n\n---\n未确认不要说已完成。"}
+
+var asWritten = cmpopts.IgnoreFields(skill.Skill{}, "FrontMatter", "Files")
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()
@@ -69,7 +72,7 @@ func TestAFileAsPeopleSaveItIsTheSameAsACleanOne(t *testing.T) {
 		"comment": strings.Replace(clean, "name:", "# mine\nname:", 1), "wide space": strings.Replace(clean, "name: ", "name: \u3000", 1),
 	} {
 		got, problems := read(t, content)
-		if diff := cmp.Diff(cleanSkill, got); diff != "" || problems != nil {
+		if diff := cmp.Diff(cleanSkill, got, asWritten); diff != "" || problems != nil {
 			t.Errorf("%s: %v\n%s", name, problems, diff)
 		}
 	}
@@ -128,17 +131,27 @@ func TestAMissingNameIsTheFolders(t *testing.T) {
 func TestAFolderAFileAndAZipGiveTheSameSkill(t *testing.T) {
 	file := write(t, filepath.Join(t.TempDir(), "skill.md"), clean)
 	write(t, filepath.Join(filepath.Dir(file), "scripts", "run.py"), "")
-	for _, path := range []string{file, filepath.Dir(file),
+	for _, path := range []string{filepath.Dir(file),
 		zipOf(t, map[string]string{"SKILL.md": clean, "run.sh": ""}),
 		zipOf(t, map[string]string{"\xbc\xbc\xc4\xdc/SKILL.md": clean, "\xbc\xbc\xc4\xdc/run.sh": ""}),
 		zipOf(t, map[string]string{`技能\SKILL.md`: clean, `技能\scripts\a.py`: "", "__MACOSX/技能/._SKILL.md": "\x00"}),
 	} {
 		got, problems := skill.Read(path)
-		if wantOne(t, problems, fault.SeverityWarning, 0, "never run"); !cmp.Equal(cleanSkill, got) {
+		if wantOne(t, problems, fault.SeverityWarning, 0, "never run"); !cmp.Equal(cleanSkill, got, asWritten) || len(got.Files) != 1 {
 			t.Errorf("%s gives %+v", path, got)
 		}
 	}
+	if got, problems := skill.Read(file); problems != nil || !cmp.Equal(cleanSkill, got, asWritten) || got.Files != nil {
+		t.Errorf("the file by itself gives %+v, %v", got, problems)
+	}
+	linked := filepath.Dir(write(t, filepath.Join(t.TempDir(), "SKILL.md"), clean))
+	if err := os.Symlink(file, filepath.Join(linked, "outside.md")); err != nil {
+		t.Fatal(err)
+	}
 	for words, path := range map[string]string{
+		"outside.md":  linked,
+		"not a path":  zipOf(t, map[string]string{"SKILL.md": clean, "../a.md": ""}),
+		"64 MiB":      zipOf(t, map[string]string{"SKILL.md": clean, "a.md": strings.Repeat("x", skill.MaxBytes)}),
 		"2 skills":    zipOf(t, map[string]string{"a/SKILL.md": clean, "b/SKILL.md": clean}),
 		"no SKILL.md": zipOf(t, map[string]string{"README.md": clean}),
 		"larger than": zipOf(t, map[string]string{"SKILL.md": strings.Repeat("x", 8<<20)}),

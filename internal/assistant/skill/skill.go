@@ -9,12 +9,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -23,6 +25,8 @@ const (
 	// maxPromptBytes limits a SKILL.md, and an agent's prompt.
 	maxPromptBytes = 512 << 10
 	maxStarters    = 24
+	// AdvisedCapabilities is about as many as a model chooses among well. A larger skill is better split.
+	AdvisedCapabilities = 10
 )
 
 // Skill says when to use it, which capabilities it needs and how to go about it.
@@ -33,6 +37,22 @@ type Skill struct {
 	Version      string   `json:"version,omitempty"`
 	Capabilities []string `json:"capabilities,omitempty"`
 	Prompt       string   `json:"prompt,omitempty"`
+	// FrontMatter is that of the imported SKILL.md, with its comments and the keys that Countersign does not use.
+	FrontMatter string `json:"frontMatter,omitempty"`
+	Files       []File `json:"files,omitempty"`
+}
+
+// Missing lists the skill's capabilities that are not published. It is usable only if there are none.
+func (s *Skill) Missing(in *catalog.Snapshot) []string {
+	return slices.DeleteFunc(append([]string{}, s.Capabilities...), func(code string) bool {
+		capability := in.Capability(code)
+		return capability != nil && capability.Status == catalog.Published
+	})
+}
+
+// Usable keeps the skills whose capabilities are all published.
+func Usable(skills []*Skill, in *catalog.Snapshot) []*Skill {
+	return slices.DeleteFunc(slices.Clone(skills), func(s *Skill) bool { return len(s.Missing(in)) > 0 })
 }
 
 // Agent is a system prompt, skills, and the roles that may use it.
@@ -75,10 +95,15 @@ func isName(text string) bool {
 }
 
 func (s *Skill) check() error {
-	if !isName(s.Code) || !isName(s.Name) {
+	if !isName(s.Code) || !isName(s.Name) || strings.Trim(s.Code, ".") == "" {
 		return fault.Invalid.New("a skill's name and code are each one line of at most %d characters", maxNameLength)
 	}
-	return nil
+	for _, code := range s.Capabilities {
+		if !capabilityCode.MatchString(code) {
+			return fault.Invalid.New("%.100q is not the code of a capability", code)
+		}
+	}
+	return checkFiles(s.Files)
 }
 
 func (a *Agent) check() error {

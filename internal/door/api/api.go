@@ -18,6 +18,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
@@ -37,6 +38,7 @@ type Config struct {
 	Catalog   *catalog.Catalog
 	Gate      *gate.Gate
 	Models    *model.Store
+	Library   *skill.Library
 	Assistant *chat.Assistant
 	Logger    *slog.Logger
 	PublicURL *url.URL
@@ -74,6 +76,8 @@ func New(config Config) *Server {
 	s.reviewRoutes()
 	s.auditRoutes()
 	s.modelRoutes()
+	s.skillRoutes()
+	s.agentRoutes()
 	s.conversationRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

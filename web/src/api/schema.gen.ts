@@ -4,6 +4,42 @@
  */
 
 export interface paths {
+    "/api/v1/admin/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List agents */
+        get: operations["listAllAgents"];
+        put?: never;
+        /** Add an agent */
+        post: operations["addAgent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/agents/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Replace an agent; its roles hold at once, and the rest for new conversations */
+        put: operations["updateAgent"];
+        post?: never;
+        /** Remove an agent; its conversations can still be read */
+        delete: operations["removeAgent"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/audit": {
         parameters: {
             query?: never;
@@ -328,6 +364,145 @@ export interface paths {
         get: operations["getSettings"];
         /** Replace the organisation's settings */
         put: operations["setSettings"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skill-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import a skill; the same code overwrites */
+        post: operations["importSkill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List skills */
+        get: operations["listSkills"];
+        put?: never;
+        /** Add a skill */
+        post: operations["addSkill"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a skill */
+        get: operations["getSkill"];
+        /** Replace a skill, for new conversations */
+        put: operations["updateSkill"];
+        post?: never;
+        /** Remove a skill that no agent has */
+        delete: operations["removeSkill"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export a skill as markdown */
+        get: operations["exportSkill-markdown"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a skill's revisions */
+        get: operations["listRevisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}/revisions/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a skill as it was */
+        get: operations["getRevision"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}/revisions/{number}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Roll a skill back, as a new revision */
+        post: operations["restoreRevision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/skills/{code}/zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export a skill as zip */
+        get: operations["exportSkill-zip"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -950,6 +1125,28 @@ export interface components {
              */
             waiting: number;
         };
+        Agent: {
+            code: string;
+            description?: string;
+            model?: string;
+            name: string;
+            prompt?: string;
+            roles?: string[];
+            skills?: string[];
+            starters?: components["schemas"]["Starter"][];
+        };
+        AgentInput: {
+            code: string;
+            description?: string;
+            model?: string;
+            name: string;
+            /** @description A skill to add and give to the agent, in the same transaction. */
+            newSkill?: components["schemas"]["Skill"];
+            prompt?: string;
+            roles?: string[];
+            skills?: string[];
+            starters?: components["schemas"]["Starter"][];
+        };
         AgentList: {
             /** @description Never empty: a member without an agent has the general one. */
             items: components["schemas"]["AgentOffer"][];
@@ -1099,6 +1296,9 @@ export interface components {
         Condition: {
             equals?: components["schemas"]["Binding"];
             path: string;
+        };
+        ConfiguredAgents: {
+            items: components["schemas"]["Agent"][];
         };
         Connection: {
             adapter: string;
@@ -1393,7 +1593,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -1403,6 +1603,15 @@ export interface components {
             field: string;
             label: string;
             value: unknown;
+        };
+        File: {
+            digest: string;
+            executable?: boolean;
+            path: string;
+            /** Format: int64 */
+            size: number;
+            /** @description Whether it is UTF-8 text, which the assistant can read. */
+            text?: boolean;
         };
         FileProblem: {
             file: string;
@@ -1893,7 +2102,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -1968,6 +2177,24 @@ export interface components {
             /** @description Replaces the imported title. */
             title?: string;
         };
+        RevisionDetail: {
+            /** @description Its SKILL.md. */
+            markdown: string;
+            skill: components["schemas"]["Skill"];
+        };
+        RevisionEntry: {
+            door: string;
+            /** @description The name of who saved it. */
+            member?: string;
+            memberId: string;
+            /** Format: int64 */
+            number: number;
+            savedAt: string;
+        };
+        RevisionList: {
+            /** @description The latest first. */
+            items: components["schemas"]["RevisionEntry"][];
+        };
         Scope: {
             /** @description Which of the member's named attributes to use; the default is their id. */
             attribute?: string;
@@ -2007,6 +2234,56 @@ export interface components {
         SignIn: {
             login: string;
             password: string;
+        };
+        Skill: {
+            capabilities?: string[];
+            code: string;
+            description?: string;
+            files?: components["schemas"]["File"][];
+            frontMatter?: string;
+            name: string;
+            prompt?: string;
+            version?: string;
+        };
+        SkillDetail: {
+            /** @description The codes of the agents that have it. */
+            agents: string[];
+            capabilities?: string[];
+            code: string;
+            description?: string;
+            files?: components["schemas"]["File"][];
+            frontMatter?: string;
+            /** @description Its capabilities that are not published. It is usable only if there are none. */
+            missing: string[];
+            name: string;
+            prompt?: string;
+            version?: string;
+        };
+        SkillImport: {
+            /** @description The code of an agent to add the skill to. */
+            agent?: string;
+            /** @description Say what the import would do, and change nothing. */
+            dryRun?: boolean;
+            /** @description A SKILL.md, a zip, or the files of a folder. */
+            files: components["schemas"]["Upload"][];
+        };
+        SkillImportReport: {
+            problems: components["schemas"]["FileProblem"][];
+            /** @description There is a skill with its code already. */
+            replaces: boolean;
+            /** @description Its files that are programs. They are never run. */
+            scripts?: string[];
+            /** @description Left out if a dry run finds errors. */
+            skill?: components["schemas"]["SkillDetail"];
+        };
+        SkillList: {
+            /**
+             * Format: int64
+             * @description Past this many capabilities, a skill is better split.
+             */
+            advised: number;
+            /** @description Without their prompts, front matter and files. */
+            items: components["schemas"]["SkillDetail"][];
         };
         Skipped: {
             method: string;
@@ -2065,6 +2342,10 @@ export interface components {
             memberName: string;
             url: string;
         };
+        Upload: {
+            content: string;
+            path: string;
+        };
         Verdict: {
             code: string;
             /** @description Left out, the labels stay. */
@@ -2092,6 +2373,141 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    listAllAgents: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConfiguredAgents"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addAgent: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentInput"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    updateAgent: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AgentInput"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Agent"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeAgent: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listAudit: {
         parameters: {
             query?: {
@@ -2953,6 +3369,368 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Settings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    importSkill: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SkillImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillImportReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listSkills: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addSkill: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Skill"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSkill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    updateSkill: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Skill"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeSkill: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "exportSkill-markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listRevisions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RevisionList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRevision: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path: {
+                code: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RevisionDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restoreRevision: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path: {
+                code: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SkillDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    "exportSkill-zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
                 };
             };
             /** @description Error */
