@@ -61,10 +61,11 @@ func (t *turn) readMore(ctx context.Context, now standing, number, record, offse
 	if err != nil {
 		return stepCall{}, err
 	}
-	p, found := page{}, true
 	if record == 0 {
-		p = cut(source.Result, offset, tokens)
-	} else if p, found = cutRecord(source.Result, record, offset, tokens); !found {
+		return stepCall{Source: number, Answer: cut(source.Result, offset, tokens).told(number)}, nil
+	}
+	p, found := cutRecord(source.Result, record, offset, tokens)
+	if !found {
 		return stepCall{}, fault.NotFound.New("the source has no such record")
 	}
 	return stepCall{Source: number, Answer: p.told(number)}, nil
