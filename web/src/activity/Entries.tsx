@@ -1,5 +1,5 @@
 import { ChevronRight } from 'lucide-react';
-import { Fragment, useState } from 'react';
+import { Fragment, type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import { isRecord, toText } from '../api/json';
 import { useAccount } from '../session/account';
@@ -11,8 +11,15 @@ import { useActivityText } from './text';
 import { type Entry, useEntryWords } from './words';
 import './activity.css';
 
-/** Audit entries by day, each of which opens to its details. With `named`, each says whose it is. */
-export function Entries({ entries, named }: { entries: Entry[]; named?: boolean }) {
+interface Options {
+  /** Says whose each entry is. */
+  named?: boolean;
+  /** Comes first in an entry's details. */
+  extra?: (entry: Entry) => ReactNode;
+}
+
+/** Audit entries by day, each of which opens to its details. */
+export function Entries({ entries, ...options }: Options & { entries: Entry[] }) {
   const dayOf = useTimeFormat('day');
   const days = entries.map(({ at }) => dayOf(at));
   return (
@@ -20,14 +27,14 @@ export function Entries({ entries, named }: { entries: Entry[]; named?: boolean 
       {entries.map((entry, index) => (
         <Fragment key={entry.seq}>
           {days[index] !== days[index - 1] && <h2>{days[index]}</h2>}
-          <Row entry={entry} named={named} />
+          <Row entry={entry} {...options} />
         </Fragment>
       ))}
     </div>
   );
 }
 
-function Row({ entry, named }: { entry: Entry; named?: boolean }) {
+function Row({ entry, named, extra }: Options & { entry: Entry }) {
   const words = useEntryWords();
   const [open, setOpen] = useState(false);
   return (
@@ -41,7 +48,7 @@ function Row({ entry, named }: { entry: Entry; named?: boolean }) {
         {entry.outcome !== 'ok' && entry.action !== 'item.propose' && <OutcomeBadge outcome={entry.outcome} />}
         <ChevronRight />
       </summary>
-      {open && <EntryDetails entry={entry} />}
+      {open && <EntryDetails entry={entry}>{extra?.(entry)}</EntryDetails>}
     </details>
   );
 }
@@ -51,7 +58,7 @@ export function OutcomeBadge({ outcome }: { outcome: string }) {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-export function EntryDetails({ entry }: { entry: Entry }) {
+export function EntryDetails({ entry, children }: { entry: Entry; children?: ReactNode }) {
   const t = useActivityText();
   const words = useEntryWords();
   const { member } = useAccount();
@@ -77,6 +84,7 @@ export function EntryDetails({ entry }: { entry: Entry }) {
   ];
   return (
     <div className="entry-details stack">
+      {children}
       <Fields fields={fields.filter(({ value }) => value)} />
       {entry.reference && (detail.owner ?? entry.memberId) === member.id && (
         <Link to={`/proposals/${entry.reference}`}>{t('openProposal')}</Link>
