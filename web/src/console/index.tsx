@@ -1,20 +1,117 @@
-import { ArrowLeft } from 'lucide-react';
-import { NavItem, Shell } from '../shell/Shell';
-import { Page } from '../ui/Page';
+import {
+  ArrowLeft,
+  CircleHelp,
+  Cpu,
+  ListChecks,
+  Lock,
+  OctagonX,
+  Plug,
+  ScrollText,
+  Settings2,
+  Users,
+} from 'lucide-react';
+import { Link, Navigate, Route, Routes } from 'react-router';
+import { useAccount, useHasRole } from '../session/account';
+import { NotFound } from '../shell/deadEnds';
+import { NavHeading, NavItem, Shell } from '../shell/Shell';
+import { Empty } from '../ui/states';
+import { AuditLog } from './audit/AuditLog';
+import { Capabilities } from './capabilities/Capabilities';
+import { Connections } from './connections/Connections';
+import { Members } from './members/Members';
+import { Models } from './models/Models';
+import { ReviewPage } from './review/ReviewPage';
+import { Settings } from './settings/Settings';
+import { useSettingsText } from './settings/text';
 import { useConsoleText } from './text';
+import { Unknowns, useUnknowns } from './unknown/Unknowns';
+import './console.css';
 
-/** Everything below /console. */
+/** Everything below /console. The server decides who may do what; this only leaves out what it would refuse. */
 export default function Console() {
   const t = useConsoleText();
+  const isAdmin = useHasRole('admin');
+  const isAuditor = useHasRole('auditor');
+  const navigation = (
+    <>
+      <NavItem to="/" end icon={ArrowLeft}>
+        {t('workbench')}
+      </NavItem>
+      {isAdmin ? <AdminNavigation /> : isAuditor && <AuditItem />}
+    </>
+  );
   return (
-    <Shell
-      navigation={
-        <NavItem to="/" end icon={ArrowLeft}>
-          {t('workbench')}
-        </NavItem>
-      }
-    >
-      <Page title={t('title')} wide />
+    <Shell navigation={navigation}>
+      {isAdmin ? (
+        <Routes>
+          <Route index element={<Navigate to="/console/capabilities" replace />} />
+          <Route path="capabilities" Component={Capabilities} />
+          <Route path="capabilities/:code" Component={ReviewPage} />
+          <Route path="connections" Component={Connections} />
+          <Route path="models" Component={Models} />
+          <Route path="unknown" Component={Unknowns} />
+          <Route path="audit" Component={AuditLog} />
+          <Route path="members" Component={Members} />
+          <Route path="settings" Component={Settings} />
+          <Route path="*" Component={NotFound} />
+        </Routes>
+      ) : isAuditor ? (
+        <Routes>
+          <Route path="audit" Component={AuditLog} />
+          <Route path="*" element={<Navigate to="/console/audit" replace />} />
+        </Routes>
+      ) : (
+        <Empty icon={Lock} title={t('closed')}>
+          <Link to="/">{t('workbench')}</Link>
+        </Empty>
+      )}
     </Shell>
+  );
+}
+
+function AuditItem() {
+  return (
+    <NavItem to="/console/audit" icon={ScrollText}>
+      {useConsoleText()('nav.audit')}
+    </NavItem>
+  );
+}
+
+function AdminNavigation() {
+  const t = useConsoleText();
+  const settingsText = useSettingsText();
+  const { writesStopped } = useAccount().settings;
+  const unknownItems = useUnknowns().data?.flatMap((proposal) => proposal.items);
+  return (
+    <>
+      <NavHeading>{t('nav.access')}</NavHeading>
+      <NavItem to="/console/capabilities" icon={ListChecks}>
+        {t('nav.capabilities')}
+      </NavItem>
+      <NavItem to="/console/connections" icon={Plug}>
+        {t('nav.connections')}
+      </NavItem>
+      <NavItem to="/console/models" icon={Cpu}>
+        {t('nav.models')}
+      </NavItem>
+      <NavHeading>{t('nav.oversight')}</NavHeading>
+      <NavItem to="/console/unknown" icon={CircleHelp} count={unknownItems?.length}>
+        {t('nav.unknown')}
+      </NavItem>
+      <AuditItem />
+      <NavHeading>{t('nav.organisation')}</NavHeading>
+      <NavItem to="/console/members" icon={Users}>
+        {t('nav.members')}
+      </NavItem>
+      <NavItem to="/console/settings" icon={Settings2}>
+        {t('nav.settings')}
+      </NavItem>
+      {writesStopped && (
+        <Link to="/console/settings" className="stopped-link">
+          <OctagonX />
+          {settingsText('stop.nav')}
+        </Link>
+      )}
+    </>
   );
 }

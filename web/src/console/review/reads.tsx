@@ -1,0 +1,101 @@
+// The two reads that a write can name.
+import type { Schemas } from '../../api/client';
+import { Section } from '../../ui/Page';
+import type { Detail } from '../capabilities/queries';
+import { TextField } from '../kit/fields';
+import { BindingField } from './BindingField';
+import type { LabelProps } from './labels';
+import { ReadPicker } from './ReadPicker';
+import { useReviewText } from './text';
+
+export function PreviewSection({ capability, review: { preview, kind }, onChange }: LabelProps) {
+  const t = useReviewText();
+  return (
+    <Section title={t('preview.title')} description={t('preview.description')}>
+      <ReadPicker
+        suggest={kind !== 'create'}
+        write={capability}
+        value={preview}
+        onChange={(read) => onChange({ preview: read && { ...preview, ...read } })}
+      />
+      {preview && (
+        <div className="pair">
+          <TextField
+            label={t('preview.record')}
+            hint={t('preview.recordHint')}
+            value={preview.record}
+            onChange={(record) => onChange({ preview: { ...preview, record } })}
+          />
+          <TextField
+            label={t('preview.version')}
+            hint={t('preview.versionHint')}
+            value={preview.version}
+            onChange={(version) => onChange({ preview: { ...preview, version } })}
+          />
+        </div>
+      )}
+    </Section>
+  );
+}
+
+export function RecoverySection({ capability, review: { recovery }, onChange }: LabelProps) {
+  const t = useReviewText();
+  return (
+    <Section title={t('recovery.title')} description={t('recovery.description')}>
+      <ReadPicker
+        write={capability}
+        value={recovery}
+        onChange={(read) => onChange({ recovery: read && { succeeded: { path: '' }, ...recovery, ...read } })}
+      />
+      {recovery && (
+        <>
+          <ConditionFields
+            label={t('recovery.succeeded')}
+            write={capability}
+            value={recovery.succeeded}
+            onChange={(succeeded) => onChange({ recovery: { ...recovery, succeeded } })}
+          />
+          <ConditionFields
+            label={t('recovery.notExecuted')}
+            hint={t('recovery.notExecutedHint')}
+            write={capability}
+            value={recovery.notExecuted ?? { path: '' }}
+            onChange={(next) =>
+              onChange({ recovery: { ...recovery, notExecuted: next.path || next.equals ? next : undefined } })
+            }
+          />
+        </>
+      )}
+    </Section>
+  );
+}
+
+interface ConditionProps {
+  label: string;
+  hint?: string;
+  write: Detail;
+  value: Schemas['Condition'];
+  onChange: (value: Schemas['Condition']) => void;
+}
+
+function ConditionFields({ label, hint, write, value, onChange }: ConditionProps) {
+  const t = useReviewText();
+  return (
+    <div className="pair" role="group" aria-label={label}>
+      <TextField
+        label={label}
+        hint={hint}
+        placeholder="$.status"
+        value={value.path}
+        onChange={(path) => onChange({ ...value, path })}
+      />
+      <BindingField
+        label={t('recovery.equals')}
+        none={t('recovery.anything')}
+        write={write}
+        value={value.equals}
+        onChange={(equals) => onChange({ ...value, equals })}
+      />
+    </div>
+  );
+}
