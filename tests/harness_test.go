@@ -27,6 +27,9 @@ const (
 var buildFolder string
 
 func TestMain(m *testing.M) {
+	if upstream := os.Getenv(proxyVariable); upstream != "" {
+		panic(serveBareProxy(upstream))
+	}
 	var err error
 	if buildFolder, err = os.MkdirTemp("", "countersign-tests-"); err != nil {
 		panic(err)

@@ -21,18 +21,23 @@ const crmToken = "the-crm-shared-token"
 // serveCRM starts the product on the bundle in testdata/crm.
 func serveCRM(t *testing.T) (*server, *gatetest.CRM) {
 	t.Parallel()
-	crm, folder := gatetest.NewCRM(t), t.TempDir()
+	crm := gatetest.NewCRM(t)
+	return serveBundle(t, crm.URL), crm
+}
+
+func serveBundle(t testing.TB, crmURL string) *server {
+	folder := t.TempDir()
 	bundle := filepath.Join(folder, "bundle.yaml")
 	text, _ := os.ReadFile("testdata/crm/bundle.yaml")
 	if err := os.CopyFS(folder, os.DirFS("testdata/crm")); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(bundle, []byte(strings.Replace(string(text), "CRM_URL", crm.URL, 1)), 0o600); err != nil {
+	if err := os.WriteFile(bundle, []byte(strings.Replace(string(text), "CRM_URL", crmURL, 1)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	s := newServer(t, "--bundle", bundle)
 	s.Env = []string{"PASSWORD=" + password, "CRM_TOKEN=" + crmToken}
-	return s.Start(), crm
+	return s.Start()
 }
 
 func wantWrites(t *testing.T, crm *gatetest.CRM, count int) {

@@ -33,4 +33,5 @@ capabilities:
     scope: {kind: self}
     preview: {read: crm_get_customer, arguments: {id: {from: input.id}}, version: $.updatedAt}
   - {code: crm_refund, connection: crm, operation: POST /refunds, status: published, risk: funds, link: "https://crm.example/refunds"}
+settings: {limits: {callsPerMinute: 0}}
 skills: [skills/customers]
