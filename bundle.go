@@ -12,7 +12,7 @@ import (
 )
 
 func (s *server) installation() bundle.Installation {
-	return bundle.Installation{Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Models: s.models, Skills: s.library}
+	return bundle.Installation{Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Models: s.models, Skills: s.library, Suites: s.suites}
 }
 
 func (s *server) applyBundle(ctx context.Context, path string, options bundle.Options) error {

@@ -97,12 +97,14 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 		background.Go(func() { s.repeat(ctx, interval, what, job) })
 	}
 	every(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
+	every(5*time.Second, "counting usage", s.usage.CatchUp)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
 	background.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), turnGrace)
 		defer cancel()
+		s.suites.Close()
 		s.assistant.Close(grace)
 	})
 	background.Go(func() {

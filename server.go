@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/eval"
+	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -18,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/secret"
 	"github.com/countersign/countersign/internal/system/outbound"
+	"github.com/countersign/countersign/internal/usage"
 )
 
 // server is an open installation.
@@ -37,6 +40,10 @@ type server struct {
 	models    *model.Store
 	library   *skill.Library
 	assistant *chat.Assistant
+
+	usage    *usage.Meter
+	feedback *feedback.Box
+	suites   *eval.Suites
 
 	// closers run in reverse.
 	closers []func()
@@ -69,6 +76,9 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 		Logger: s.logger, PublicURL: publicURL.String()})
 	// The assistant comes first, to hear of the outcomes that recovery finds.
 	if err = s.openAssistant(ctx); err != nil {
+		return nil, err
+	}
+	if err = s.openOperations(ctx); err != nil {
 		return nil, err
 	}
 	return s, s.gate.Recover(ctx)

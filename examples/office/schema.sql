@@ -44,6 +44,11 @@ INSERT INTO receivables (id, owner, customer, amount, due, note, contactPhone) V
 INSERT INTO payments (id, owner, payee, amount, due, bankAccount) VALUES
     (701, 'zhangwei', '晨岚印务', '7200.00', date('now', '+2 day'), '6200 0000 0000 7001'),
     (801, 'lina', 'Harbourline Freight', '26000.00', date('now', '+5 day'), '6200 0000 0000 8001');
+-- The test member's, for the acceptance tests.
+INSERT INTO todos (id, owner, title, requester, summary, due) VALUES
+    (901, 'tester', '自检：白板采购 Self-check: a whiteboard', '行政部', '一块，¥300。', date('now', '+7 day'));
+INSERT INTO payments (id, owner, payee, amount, due, bankAccount) VALUES
+    (902, 'tester', '自检文具 Self-check Stationery', '300.00', date('now', '+7 day'), '6200 0000 0000 9001');
 
 PRAGMA user_version = 1;
 COMMIT;

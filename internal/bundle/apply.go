@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -25,6 +26,7 @@ type Installation struct {
 	Catalog *catalog.Catalog
 	Models  *model.Store
 	Skills  *skill.Library
+	Suites  *eval.Suites
 }
 
 // application is one run of [Bundle.Apply].
@@ -47,7 +49,7 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 	a := &application{Bundle: b, to: to, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
 	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
 		a.tx = tx
-		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applySkills} {
+		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applySkills, a.applyCases} {
 			if err := a.note(0, step(ctx)); err != nil {
 				return err
 			}

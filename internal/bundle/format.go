@@ -29,6 +29,7 @@ type document struct {
 	Capabilities []capabilityEntry `json:"capabilities"`
 	Skills       []skillEntry      `json:"skills"`
 	Agents       []agentEntry      `json:"agents"`
+	Cases        []caseEntry       `json:"cases"`
 }
 
 // position is filled in by the decoder, and counts in no digest.

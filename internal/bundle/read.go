@@ -201,6 +201,9 @@ func (b *Bundle) checkEntries() {
 	for _, s := range b.Skills {
 		unique("skill", s.skill.Code, s.line)
 	}
+	for _, c := range b.Cases {
+		unique("case", c.key(), c.line)
+	}
 	for _, a := range b.Agents {
 		unique("agent", a.Code, a.line)
 	}

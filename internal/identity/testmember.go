@@ -35,9 +35,22 @@ func (d *Directory) AddTest(ctx context.Context, tx *audit.Tx, login string, pro
 func (d *Directory) TestMember(login string) (*Member, error) {
 	member := d.ByLogin(login)
 	if member == nil || !member.Test || member.Disabled {
-		return nil, ErrNotTestMember.New("%.100q is no enabled test member; cases are never replayed as a real member", login)
+		return nil, errNotTest(login)
 	}
 	return member, nil
+}
+
+// CheckTest reports a login that is no test member's, as a transaction sees it.
+func (d *Directory) CheckTest(ctx context.Context, tx *audit.Tx, login string) error {
+	member, err := d.load(ctx, tx, "login", NormalLogin(login))
+	if errors.Is(err, fault.NotFound) || err == nil && !member.Test {
+		return errNotTest(login)
+	}
+	return err
+}
+
+func errNotTest(login string) error {
+	return ErrNotTestMember.New("%.100q is no enabled test member; cases are never replayed as a real member", login)
 }
 
 // ActAsTest returns a test member as an assistant's caller. Nobody learns the

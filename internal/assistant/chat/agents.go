@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/model"
@@ -30,6 +31,11 @@ func (a *Assistant) Agents(member *identity.Member) []AgentOffer {
 		offers = append(offers, offer)
 	}
 	return offers
+}
+
+// HasModel reports whether an agent has a model to answer with.
+func (a *Assistant) HasModel(agentCode string) bool {
+	return a.modelOf(cmp.Or(a.config.Library.Now().Agent(agentCode), &skill.Agent{})) != nil
 }
 
 func (a *Assistant) modelOf(agent *skill.Agent) *model.Model {

@@ -68,7 +68,7 @@ func (a *Assistant) Create(ctx context.Context, caller identity.Caller, agentCod
 // and because what a token wrote there would pass for the member's words.
 func reach(caller identity.Caller) (where db.Where) {
 	where.And("member_id = ?", caller.Member.ID)
-	if !caller.InPerson() {
+	if !caller.InPerson() && !caller.Member.Test { // a test member has neither a browser nor words of their own
 		where.And("pass_id = ?", caller.Pass.ID)
 	}
 	return where

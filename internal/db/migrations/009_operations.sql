@@ -8,12 +8,13 @@ CREATE TABLE identity_holders (
 );
 
 -- The three usage tables derive from the audit log. This one has a row: how far
--- the log has been counted, and in which time zone.
+-- the log has been counted and in which time zone, and how far it has been traced.
 CREATE TABLE usage_cursor (
-    seq  BIGINT NOT NULL,
-    zone TEXT NOT NULL
+    counted BIGINT NOT NULL,
+    zone    TEXT NOT NULL,
+    traced  BIGINT NOT NULL
 );
-INSERT INTO usage_cursor (seq, zone) VALUES (0, '');
+INSERT INTO usage_cursor (counted, zone, traced) VALUES (0, '', 0);
 
 CREATE TABLE usage_counts (
     -- "day" or "hour". A period reads 2027-01-02 or 2027-01-02T15.

@@ -17,6 +17,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/eval"
+	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -24,6 +26,7 @@ import (
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/usage"
 )
 
 // Prefix starts the path of every route.
@@ -40,6 +43,9 @@ type Config struct {
 	Models    *model.Store
 	Library   *skill.Library
 	Assistant *chat.Assistant
+	Usage     *usage.Meter
+	Feedback  *feedback.Box
+	Suites    *eval.Suites
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -75,6 +81,9 @@ func New(config Config) *Server {
 	s.importRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
+	s.usageRoutes()
+	s.feedbackRoutes()
+	s.evalRoutes()
 	s.modelRoutes()
 	s.skillRoutes()
 	s.agentRoutes()
@@ -96,11 +105,14 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[model.Verdict](): "ModelVerdict",
 }
 
+// schemaPrefixes do the same for whole packages.
+var schemaPrefixes = map[string]string{reflect.TypeFor[usage.Report]().PkgPath(): "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
+
 func schemaName(t reflect.Type, hint string) string {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return cmp.Or(schemaNames[t], huma.DefaultSchemaNamer(t, hint))
+	return cmp.Or(schemaNames[t], schemaPrefixes[t.PkgPath()]+huma.DefaultSchemaNamer(t, hint))
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/fault"
 )
 
 // EntryQuery is the part of an input that selects audit entries.
@@ -50,9 +49,9 @@ func (s *Server) auditRoutes() {
 }
 
 func (s *Server) entries(ctx context.Context, in EntryQuery, memberID string) (page[auditEntry], error) {
-	before, err := strconv.ParseInt(in.Cursor, 10, 64)
-	if err != nil && in.Cursor != "" {
-		return page[auditEntry]{}, fault.Invalid.New("the cursor is not one that this list gave")
+	before, err := in.number()
+	if err != nil {
+		return page[auditEntry]{}, err
 	}
 	records, err := s.Log.List(ctx, audit.Filter{MemberID: memberID, Action: in.Action, Subject: in.Subject, Outcome: in.Outcome,
 		Reference: in.Reference, From: in.From, Until: in.Until, Before: before, Limit: in.Limit})

@@ -47,6 +47,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 		Version:       Version(),
 	}
 	root.AddCommand(demoCommand(program), serveCommand(program), checkCommand(program), auditCommand(program), resetPasswordCommand(program))
+	root.AddCommand(evalCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -144,6 +144,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/cases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an agent's cases */
+        get: operations["listCases"];
+        put?: never;
+        /** Add a case */
+        post: operations["addCase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/cases/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Change a case */
+        put: operations["updateCase"];
+        post?: never;
+        /** Remove a case */
+        delete: operations["removeCase"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/connections": {
         parameters: {
             query?: never;
@@ -208,6 +244,126 @@ export interface paths {
         put?: never;
         /** Test that a business system answers */
         post: operations["testConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/eval-runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List an agent's last runs */
+        get: operations["listEvalRuns"];
+        put?: never;
+        /** Replay an agent's cases as a test member */
+        post: operations["startEvalRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/eval-runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a run, with its results so far */
+        get: operations["getEvalRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/eval-runs/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a run, if it is under way */
+        post: operations["stopEvalRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the answers that were marked inaccurate */
+        get: operations["listMarks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export them as xlsx or CSV */
+        get: operations["exportMarks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove one that has been dealt with */
+        delete: operations["removeMark"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/feedback/{id}/case": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a case of an inaccurate answer */
+        post: operations["caseFromMark"];
         delete?: never;
         options?: never;
         head?: never;
@@ -510,6 +666,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/suites": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the agents that have cases */
+        get: operations["listSuites"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/traces": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List turns, and refusals and failures outside them */
+        get: operations["listTraces"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/traces/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Trace a turn, without what was said or read */
+        get: operations["getTrace"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/unknown": {
         parameters: {
             query?: never;
@@ -519,6 +726,40 @@ export interface paths {
         };
         /** List everyone's unknown items */
         get: operations["listUnknown"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count calls, failures, refusals, latency, tokens and spend over time */
+        get: operations["getUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/usage/{by}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Count by agent, capability, member, door or model */
+        get: operations["rankUsage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -666,6 +907,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List my marks in a conversation */
+        get: operations["listOwnMarks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/messages": {
         parameters: {
             query?: never;
@@ -728,6 +986,41 @@ export interface paths {
         put?: never;
         /** Stop the turn that is under way, if any */
         post: operations["stopTurn"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/turns/{turn}/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Mark an answer inaccurate, which shows it and its question to administrators */
+        put: operations["markInaccurate"];
+        post?: never;
+        /** Withdraw my mark */
+        delete: operations["withdrawMark"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/conversations/{id}/turns/{turn}/trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Trace one of my turns */
+        get: operations["getOwnTrace"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1398,6 +1691,101 @@ export interface components {
             /** @description Item ids. */
             items: string[];
         };
+        EvalCase: {
+            /** @description Empty for the general agent. */
+            agent: string;
+            arguments?: unknown;
+            /** @description Called directly, in place of a question. */
+            capability?: string;
+            expect: components["schemas"]["EvalExpectations"];
+            id: string;
+            /** @description The login of the test member to replay it as; the default is the run's. */
+            member?: string;
+            name: string;
+            /** @description It needs a model. */
+            question?: string;
+        };
+        EvalCheck: {
+            held: boolean;
+            /** @enum {string} */
+            kind: "calls" | "doesNotCall" | "card" | "noCard" | "refuses" | "noRefusal" | "cites" | "noCitation" | "contains" | "lacks";
+            value?: string;
+        };
+        EvalExpectations: {
+            calls?: string[];
+            /** @description Whether a write is proposed, on a card or in a draft. */
+            card?: boolean;
+            /** @description Whether the answer cites something that was read for it. */
+            cites?: boolean;
+            contains?: string[];
+            /** @description A refused attempt counts as a call. */
+            doesNotCall?: string[];
+            lacks?: string[];
+            /** @description Whether policy refuses a call, or the agent. */
+            refuses?: boolean;
+        };
+        EvalResult: {
+            /** @description Only for the administrator who began the run. */
+            answer?: string;
+            /** @description Its id. */
+            case: string;
+            checks?: components["schemas"]["EvalCheck"][];
+            member: string;
+            /** Format: int64 */
+            microseconds: number;
+            name: string;
+            problem?: components["schemas"]["Fault"];
+            /** @description The id of its trace. */
+            turn?: string;
+            /** @enum {string} */
+            verdict: "passed" | "failed" | "skipped";
+        };
+        EvalRun: {
+            agent: string;
+            at: string;
+            /** Format: int64 */
+            failed: number;
+            id: string;
+            /** Format: int64 */
+            passed: number;
+            /** @description What stopped it, unless an administrator or a restart did. */
+            problem?: components["schemas"]["Fault"];
+            /** @description Those so far. A list of runs leaves them out. */
+            results?: components["schemas"]["EvalResult"][];
+            /** Format: int64 */
+            skipped: number;
+            /** @enum {string} */
+            state: "running" | "finished" | "stopped";
+            /** @description The administrator who began it. */
+            testerId: string;
+            /** Format: int64 */
+            total: number;
+        };
+        EvalSelection: {
+            agent: string;
+            /** @description Their ids; the default is all of the agent's. */
+            cases?: string[];
+            /** @description The test member for cases that name none. It can be left out if there is only one. */
+            member?: string;
+        };
+        EvalSpec: {
+            /** @description Empty for the general agent. */
+            agent: string;
+            arguments?: unknown;
+            /** @description Called directly, in place of a question. */
+            capability?: string;
+            expect: components["schemas"]["EvalExpectations"];
+            /** @description The login of the test member to replay it as; the default is the run's. */
+            member?: string;
+            name: string;
+            /** @description It needs a model. */
+            question?: string;
+        };
+        EvalSuite: {
+            agent: string;
+            /** Format: int64 */
+            cases: number;
+        };
         Event: components["schemas"]["EventMessage"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
         /** @description A capability is being called. A direct call begins a turn. */
         EventCall: {
@@ -1763,6 +2151,23 @@ export interface components {
             /** @description A test member, whom nobody can sign in as. */
             test?: boolean;
         };
+        Mark: {
+            /** @description Empty for the general agent. */
+            agent: string;
+            answer: string;
+            at: string;
+            /** @description Those that were read or proposed for the answer. */
+            capabilities?: string[];
+            id: string;
+            memberId: string;
+            memberName: string;
+            note: string;
+            question: string;
+            turn: string;
+        };
+        MarkInputBody: {
+            note?: string;
+        };
         Member: {
             disabled: boolean;
             id: string;
@@ -2007,6 +2412,16 @@ export interface components {
              */
             total?: number;
         };
+        PageMark: {
+            items: components["schemas"]["Mark"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
         PageOffer: {
             items: components["schemas"]["Offer"][];
             /** @description The cursor of the next page, if there may be one. */
@@ -2039,6 +2454,16 @@ export interface components {
         };
         PageProposal: {
             items: components["schemas"]["Proposal"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageSpan: {
+            items: components["schemas"]["UsageSpan"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -2301,6 +2726,18 @@ export interface components {
             result: unknown;
             title: string;
         };
+        Spent: {
+            at: string;
+            cost?: string;
+            currency?: string;
+            /** Format: int64 */
+            inputTokens: number;
+            /** Format: int64 */
+            microseconds: number;
+            model: string;
+            /** Format: int64 */
+            outputTokens: number;
+        };
         Starter: {
             arguments?: unknown;
             /** @description The capability to run. */
@@ -2345,6 +2782,172 @@ export interface components {
         Upload: {
             content: string;
             path: string;
+        };
+        UsageFigures: {
+            /**
+             * Format: int64
+             * @description Writes that were carried out.
+             */
+            applied: number;
+            /**
+             * Format: int64
+             * @description Reads and proposals that were asked for, whatever came of them.
+             */
+            calls: number;
+            /**
+             * Format: int64
+             * @description Calls, writes and turns in which something went wrong.
+             */
+            failures: number;
+            /** Format: int64 */
+            inputTokens: number;
+            /** Format: int64 */
+            outputTokens: number;
+            /** @description How long business systems took. */
+            reads: components["schemas"]["UsageLatency"];
+            /**
+             * Format: int64
+             * @description Calls, applies and messages that a rule or a limit refused.
+             */
+            refusals: number;
+            spend: components["schemas"]["UsageMoney"][];
+            /** @description How long whole answers took. */
+            turns: components["schemas"]["UsageLatency"];
+            /**
+             * Format: int64
+             * @description Those of models that had no price, and so are not in spend.
+             */
+            unpricedTokens: number;
+        };
+        UsageLatency: {
+            /** Format: int64 */
+            count: number;
+            /** Format: int64 */
+            mean: number;
+            /** Format: int64 */
+            p50?: number;
+            /** Format: int64 */
+            p95?: number;
+        };
+        UsageMoney: {
+            amount: string;
+            currency: string;
+        };
+        UsageReport: {
+            /**
+             * Format: int64
+             * @description Audit entries that have yet to be counted.
+             */
+            behind: number;
+            /** @description Each day, or each hour of today so far, named as 2027-01-02 or 2027-01-02T15. */
+            series: components["schemas"]["UsageRow"][];
+            total: components["schemas"]["UsageFigures"];
+            /** @description The organisation's, whose days and hours these are. */
+            zone: string;
+        };
+        UsageRow: {
+            /**
+             * Format: int64
+             * @description Writes that were carried out.
+             */
+            applied: number;
+            /**
+             * Format: int64
+             * @description Reads and proposals that were asked for, whatever came of them.
+             */
+            calls: number;
+            /**
+             * Format: int64
+             * @description Calls, writes and turns in which something went wrong.
+             */
+            failures: number;
+            /** Format: int64 */
+            inputTokens: number;
+            name: string;
+            /** Format: int64 */
+            outputTokens: number;
+            /** @description How long business systems took. */
+            reads: components["schemas"]["UsageLatency"];
+            /**
+             * Format: int64
+             * @description Calls, applies and messages that a rule or a limit refused.
+             */
+            refusals: number;
+            spend: components["schemas"]["UsageMoney"][];
+            /** @description What the name is called today. */
+            title?: string;
+            /** @description How long whole answers took. */
+            turns: components["schemas"]["UsageLatency"];
+            /**
+             * Format: int64
+             * @description Those of models that had no price, and so are not in spend.
+             */
+            unpricedTokens: number;
+        };
+        UsageSpan: {
+            /** @description * for the general agent; empty outside a conversation. */
+            agent: string;
+            agentName?: string;
+            at: string;
+            /** Format: int64 */
+            calls: number;
+            door: string;
+            /** @description The turn's id, or else the number of the audit entry. */
+            id: string;
+            memberId: string;
+            memberName: string;
+            /** @description The code of its first refusal or failure. */
+            problem?: string;
+            /** @description The capability that met that problem, or else the first that was called. */
+            subject?: string;
+            subjectTitle?: string;
+        };
+        UsageStep: {
+            /** @description When it began. */
+            at: string;
+            capability?: string;
+            /**
+             * Format: int64
+             * @description Records that belonged to someone else. Administrators only.
+             */
+            dropped?: number;
+            /** @enum {string} */
+            kind: "model" | "call" | "apply" | "end";
+            /** Format: int64 */
+            microseconds: number;
+            /** @description ok, an item's state, how a turn was cut short, or a problem's code. */
+            outcome: string;
+            problem?: components["schemas"]["Fault"];
+            /** @description A problem that is no refusal is a failure. */
+            refused?: boolean;
+            request?: components["schemas"]["Spent"];
+            /** @description Those that would admit the member today, if roles refused them. Administrators only. */
+            roles?: string[];
+            /**
+             * Format: int64
+             * @description The number of its audit entry.
+             */
+            seq: number;
+            title?: string;
+        };
+        UsageTrace: {
+            /** @description * for the general agent; empty outside a conversation. */
+            agent: string;
+            agentName?: string;
+            at: string;
+            /** Format: int64 */
+            calls: number;
+            door: string;
+            /** @description The turn's id, or else the number of the audit entry. */
+            id: string;
+            memberId: string;
+            memberName: string;
+            /** @description The code of its first refusal or failure. */
+            problem?: string;
+            steps: components["schemas"]["UsageStep"][];
+            /** @description The capability that met that problem, or else the first that was called. */
+            subject?: string;
+            subjectTitle?: string;
         };
         Verdict: {
             code: string;
@@ -2779,6 +3382,135 @@ export interface operations {
             };
         };
     };
+    listCases: {
+        parameters: {
+            query?: {
+                /** @description Empty for the general agent. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalCase"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EvalSpec"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalCase"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    updateCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EvalSpec"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalCase"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listConnections: {
         parameters: {
             query?: never;
@@ -2957,6 +3689,261 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listEvalRuns: {
+        parameters: {
+            query?: {
+                /** @description Empty for the general agent. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalRun"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startEvalRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EvalSelection"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getEvalRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stopEvalRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listMarks: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageMark"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    exportMarks: {
+        parameters: {
+            query?: {
+                format?: "xlsx" | "csv";
+                /** @description Of the headings. */
+                language?: "zh" | "en";
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    "Content-Disposition"?: string;
+                    "Content-Type"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeMark: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    caseFromMark: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalCase"];
+                };
             };
             /** @description Error */
             default: {
@@ -3744,6 +4731,103 @@ export interface operations {
             };
         };
     };
+    listSuites: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvalSuite"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listTraces: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+                memberId?: string;
+                agent?: string;
+                /** @description Only those with a refusal or a failure. */
+                troubled?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageSpan"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getTrace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageTrace"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listUnknown: {
         parameters: {
             query?: {
@@ -3764,6 +4848,75 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageUnknownProposal"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getUsage: {
+        parameters: {
+            query?: {
+                /** @description Today is one of them. */
+                days?: number;
+                /** @description With name, counts only that one. */
+                by?: "agent" | "capability" | "member" | "door" | "model";
+                name?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rankUsage: {
+        parameters: {
+            query?: {
+                /** @description Today is one of them. */
+                days?: number;
+            };
+            header?: never;
+            path: {
+                by: "agent" | "capability" | "member" | "door" | "model";
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageRow"][];
                 };
             };
             /** @description Error */
@@ -4149,6 +5302,37 @@ export interface operations {
             };
         };
     };
+    listOwnMarks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mark"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     sendMessage: {
         parameters: {
             query?: never;
@@ -4264,6 +5448,104 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    markInaccurate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MarkInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mark"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    withdrawMark: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getOwnTrace: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                turn: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageTrace"];
+                };
             };
             /** @description Error */
             default: {
