@@ -9,6 +9,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
+	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -39,6 +40,7 @@ type server struct {
 
 	models    *model.Store
 	library   *skill.Library
+	finder    *finder.Finder
 	assistant *chat.Assistant
 
 	usage    *usage.Meter
@@ -92,8 +94,9 @@ func (s *server) openAssistant(ctx context.Context) (err error) {
 	if s.library, err = skill.Open(ctx, s.db, s.catalog, s.models); err != nil {
 		return err
 	}
+	s.finder = finder.New(s.db, s.catalog, s.models)
 	s.assistant, err = chat.Open(ctx, chat.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
-		Gate: s.gate, Models: s.models, Library: s.library, Logger: s.logger})
+		Gate: s.gate, Models: s.models, Library: s.library, Finder: s.finder, Logger: s.logger})
 	return err
 }
 

@@ -49,7 +49,7 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 	a := &application{Bundle: b, to: to, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
 	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
 		a.tx = tx
-		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applySkills, a.applyCases} {
+		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases} {
 			if err := a.note(0, step(ctx)); err != nil {
 				return err
 			}
@@ -127,6 +127,14 @@ func (a *application) applyModels(ctx context.Context) error {
 	})
 }
 
+func (a *application) applyEmbeddings(ctx context.Context) error {
+	entry := a.Embeddings
+	if entry == nil || !a.changed("embeddings", entry.EmbedderSpec, entry.APIKey.reveal()) {
+		return nil
+	}
+	return a.note(entry.line, a.to.Models.SetEmbedder(ctx, a.tx, entry.EmbedderSpec, new(entry.APIKey.reveal())))
+}
+
 func (a *application) applySkills(ctx context.Context) error {
 	return a.to.Skills.Edit(ctx, a.tx, func(e *skill.Editor) (err error) {
 		for _, s := range a.Skills {
@@ -153,8 +161,10 @@ func (a *application) warnOfDrift() {
 	}
 	for _, entry := range a.Skills {
 		for _, code := range entry.skill.Capabilities {
-			if now.Capability(code) == nil {
+			if c := now.Capability(code); c == nil {
 				a.Problems.Warnf(a.file, entry.line, "the skill %s names %s, which is no capability", entry.skill.Code, code)
+			} else if c.Status != catalog.Published {
+				a.Problems.Warnf(a.file, entry.line, "the skill %s is not usable until %s is published", entry.skill.Code, code)
 			}
 		}
 	}

@@ -25,6 +25,7 @@ type document struct {
 	Settings     settingsEntry     `json:"settings"`
 	Members      []memberEntry     `json:"members"`
 	Models       []modelEntry      `json:"models"`
+	Embeddings   *embeddingsEntry  `json:"embeddings"`
 	Connections  []connectionEntry `json:"connections"`
 	Capabilities []capabilityEntry `json:"capabilities"`
 	Skills       []skillEntry      `json:"skills"`
@@ -113,6 +114,12 @@ type modelEntry struct {
 	position
 	Code string `json:"code"`
 	model.Spec
+	APIKey *secretSource `json:"apiKey"`
+}
+
+type embeddingsEntry struct {
+	position
+	model.EmbedderSpec
 	APIKey *secretSource `json:"apiKey"`
 }
 

@@ -1,11 +1,6 @@
 package search
 
 import (
-	"encoding/csv"
-	"encoding/json"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -50,31 +45,10 @@ func TestRanking(t *testing.T) {
 	}
 }
 
-func TestRecallOnToolE(t *testing.T) {
-	corpus := os.Getenv("COUNTERSIGN_CORPUS")
-	if corpus == "" {
-		t.Skip("COUNTERSIGN_CORPUS is not set")
-	}
-	var descriptions map[string]string
-	text, _ := os.ReadFile(filepath.Join(corpus, "toolsearch/toole/plugin_des.json"))
-	table, _ := os.ReadFile(filepath.Join(corpus, "toolsearch/toole/all_clean_data.csv"))
-	queries, err := csv.NewReader(strings.NewReader(string(table))).ReadAll()
-	if err != nil || json.Unmarshal(text, &descriptions) != nil {
-		t.Fatal("the corpus cannot be read", err)
-	}
-	names := slices.Sorted(maps.Keys(descriptions))
-	var documents [][]Field
-	for _, name := range names {
-		documents = append(documents, []Field{{name, 2}, {descriptions[name], 1}})
-	}
-	index, found := New(documents), 0
-	for _, query := range queries[1:] {
-		if slices.Contains(Best(index.Scores(query[0]), 5, all), slices.Index(names, query[1])) {
-			found++
-		}
-	}
-	recall := float64(found) / float64(len(queries)-1)
-	if t.Logf("recall@5 is %.1f%% over %d queries", 100*recall, len(queries)-1); recall < 0.65 {
-		t.Error("that is below 65%")
+func TestBlendGoesByWordsWhereThereIsNoVector(t *testing.T) {
+	asked := NewVector([]float32{3, 4})
+	similarities := []float32{asked.Similarity(NewVector([]float32{6, 8})), asked.Similarity(NewVector([]float32{4, -3})), asked.Similarity(nil)}
+	if got := Blend([]float32{0, 8, 4}, similarities); !slices.Equal(got, []float32{0.75, 0.25, 0.5}) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -57,6 +58,7 @@ type Config struct {
 	Gate    *gate.Gate
 	Models  *model.Store
 	Library *skill.Library
+	Finder  *finder.Finder
 	Logger  *slog.Logger
 }
 

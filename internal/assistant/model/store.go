@@ -28,9 +28,10 @@ type Store struct {
 	// Backoff has a pause for each time that a request which failed before any output is sent again.
 	Backoff []time.Duration
 
-	keys    *secret.Keys
-	client  *http.Client
-	current atomic.Pointer[map[string]*Model]
+	keys     *secret.Keys
+	client   *http.Client
+	current  atomic.Pointer[map[string]*Model]
+	embedder atomic.Pointer[Embedder]
 }
 
 // Open loads the models.
@@ -47,7 +48,7 @@ func Open(ctx context.Context, database *db.DB, keys *secret.Keys, network outbo
 		return m, cmp.Or(keys.Open("model/"+m.Code, sealed, &m.key), m.prepare())
 	}, `SELECT definition, secret FROM models`)
 	s.current.Store(&models)
-	return s, err
+	return s, cmp.Or(err, s.loadEmbedder(ctx, database))
 }
 
 // Close releases idle connections.
@@ -157,7 +158,7 @@ func (e *Editor) Put(code string, spec Spec, key *string) (*Model, error) {
 		return nil, err
 	}
 	if keeps && outbound.Origin(old.endpoint) != outbound.Origin(next.endpoint) {
-		return nil, fault.Invalid.New("the address names another host, so the API key must be entered again")
+		return nil, errKeyAgain()
 	}
 	for _, other := range e.to {
 		if next.Default && other.Default {

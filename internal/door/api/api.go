@@ -19,6 +19,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
+	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -42,6 +43,7 @@ type Config struct {
 	Gate      *gate.Gate
 	Models    *model.Store
 	Library   *skill.Library
+	Finder    *finder.Finder
 	Assistant *chat.Assistant
 	Usage     *usage.Meter
 	Feedback  *feedback.Box
@@ -87,6 +89,7 @@ func New(config Config) *Server {
 	s.modelRoutes()
 	s.skillRoutes()
 	s.agentRoutes()
+	s.finderRoutes()
 	s.conversationRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

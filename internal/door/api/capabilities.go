@@ -49,26 +49,21 @@ type writeAnswer struct {
 // Search is the input of a list that can be searched.
 type Search struct {
 	Paging
-	Query string `query:"q" doc:"Words that must all occur."`
+	Query string `query:"q" doc:"Words that must all occur. If no capability has them all, the closest are listed."`
 }
 
 func (s *Server) capabilityRoutes() {
 	route(s, operation{pattern: "GET /capabilities", id: "listOffers", summary: "List the capabilities that I am offered", access: member},
-		func(_ context.Context, x exchange, in *Search) (page[offer], error) {
-			snapshot, matches := s.Catalog.Now(), matcher(in.Query)
-			return pageFrom(snapshot.Capabilities(), in.Paging, codeOf,
-				func(c *catalog.Capability) bool {
-					return s.Gate.Offers(snapshot, x.Member, c) && matches(c.Code, c.Title(), c.Description())
-				},
-				func(c *catalog.Capability) offer { return offerOf(snapshot, c) }), nil
+		func(ctx context.Context, x exchange, in *Search) (page[offer], error) {
+			snapshot := s.Catalog.Now()
+			found := s.Finder.List(ctx, snapshot, in.Query, func(c *catalog.Capability) bool { return s.Gate.Offers(snapshot, x.Member, c) })
+			return pageAt(found, in.Paging, 0, func(c *catalog.Capability) offer { return offerOf(snapshot, c) }), nil
 		})
 	route(s, operation{pattern: "GET /capabilities/{code}", id: "getOffer", summary: "Get a capability with its input schema", access: member}, s.getOffer)
 	rawRoute(s, operation{pattern: "POST /capabilities/{code}/call", id: "call", summary: "Run a read, or propose a write", access: gated},
 		rawShape{pathParameters: []string{"code"}, request: callRequest{}, mediaType: "application/json",
 			replies: map[int]any{http.StatusOK: readAnswer{}, http.StatusAccepted: writeAnswer{}}}, s.call)
 }
-
-func codeOf(c *catalog.Capability) string { return c.Code }
 
 func offerOf(snapshot *catalog.Snapshot, c *catalog.Capability) offer {
 	return offer{Code: c.Code, Title: c.Title(), Description: c.Description(), Connection: snapshot.Connection(c.Connection).Name,

@@ -87,14 +87,12 @@ func (s *Server) reviewRoutes() {
 	command(s, operation{pattern: "POST /admin/reviews", id: "review", summary: "Label, publish or withdraw capabilities, all or none", access: admin, maxBody: 8 << 20}, s.review)
 }
 
-func (s *Server) listCapabilities(_ context.Context, _ exchange, in *capabilityQuery) (capabilityList, error) {
-	list, matches := capabilityList{Statuses: map[catalog.Status]int{}, Tags: map[string]int{}}, matcher(in.Query)
+func (s *Server) listCapabilities(ctx context.Context, _ exchange, in *capabilityQuery) (capabilityList, error) {
+	list := capabilityList{Statuses: map[catalog.Status]int{}, Tags: map[string]int{}}
 	var found []*catalog.Capability
-	for _, c := range s.Catalog.Now().Capabilities() {
-		if cmp.Or(in.Connection, c.Connection) != c.Connection || cmp.Or(in.Risk, c.Review.Risk) != c.Review.Risk ||
-			!matches(append([]string{c.Code, c.Definition.Operation, c.Title(), c.Description()}, c.Definition.Tags...)...) {
-			continue
-		}
+	for _, c := range s.Finder.List(ctx, s.Catalog.Now(), in.Query, func(c *catalog.Capability) bool {
+		return cmp.Or(in.Connection, c.Connection) == c.Connection && cmp.Or(in.Risk, c.Review.Risk) == c.Review.Risk
+	}) {
 		hasStatus, hasTag := cmp.Or(in.Status, c.Status) == c.Status, in.Tag == "" || slices.Contains(c.Definition.Tags, in.Tag)
 		if hasTag {
 			list.Statuses[c.Status]++
@@ -108,7 +106,7 @@ func (s *Server) listCapabilities(_ context.Context, _ exchange, in *capabilityQ
 			found = append(found, c)
 		}
 	}
-	shown := pageFrom(found[min(in.Skip, len(found)):], in.Paging, codeOf, func(*catalog.Capability) bool { return true }, summarise)
+	shown := pageAt(found, in.Paging, in.Skip, summarise)
 	list.Items, list.Next, list.Total = shown.Items, shown.Next, len(found)
 	return list, nil
 }

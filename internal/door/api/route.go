@@ -159,6 +159,20 @@ func pageFrom[From, T any](all []From, paging Paging, key func(From) string, kee
 	return p
 }
 
+// pageAt cuts a page out of a ranking, passing over skip. Its cursors are positions.
+func pageAt[From, T any](all []From, paging Paging, skip int, view func(From) T) page[T] {
+	position, _ := strconv.Atoi(paging.Cursor) // 0 for the first page
+	p, start := page[T]{Items: []T{}, Total: len(all)}, min(max(position, skip), len(all))
+	end := min(start+paging.Limit, len(all))
+	for _, element := range all[start:end] {
+		p.Items = append(p.Items, view(element))
+	}
+	if end < len(all) {
+		p.Next = strconv.Itoa(end)
+	}
+	return p
+}
+
 // matcher returns a test for texts that, between them, hold every word of a search.
 func matcher(search string) func(texts ...string) bool {
 	words := strings.Fields(strings.ToLower(search))

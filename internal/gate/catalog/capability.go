@@ -92,6 +92,7 @@ type Pin struct {
 type Review struct {
 	Title       string       `json:"title,omitempty" doc:"Replaces the imported title."`
 	Description string       `json:"description,omitempty" doc:"Replaces the imported description."`
+	Examples    []string     `json:"examples,omitempty" doc:"Questions that it answers, in members' own words. They only help search."`
 	Risk        adapter.Risk `json:"risk" enum:"read,write,funds,approval"`
 	Kind        Kind         `json:"kind,omitempty" enum:"create,update,delete,action" doc:"Of a write; the default is action."`
 	Impact      Impact       `json:"impact,omitempty" enum:"low,high,critical" doc:"Of a write; the default is high."`

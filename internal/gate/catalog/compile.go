@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/exact"
@@ -65,6 +66,11 @@ func (r Review) withDefaults() Review {
 	return r
 }
 
+const (
+	maxExamples      = 50
+	maxExampleLength = 300
+)
+
 func (r Review) check() error {
 	scope := r.Scope
 	switch {
@@ -74,6 +80,8 @@ func (r Review) check() error {
 		return fmt.Errorf("the kind %q is not create, update, delete or action", r.Kind)
 	case !slices.Contains([]Impact{"", Low, High, Critical}, r.Impact):
 		return fmt.Errorf("the impact %q is not low, high or critical", r.Impact)
+	case len(r.Examples) > maxExamples || slices.ContainsFunc(r.Examples, func(example string) bool { return utf8.RuneCountInString(example) > maxExampleLength }):
+		return fmt.Errorf("there can be %d examples, of %d characters each", maxExamples, maxExampleLength)
 	case scope.Kind != ScopeAll && scope.Kind != ScopeSelf:
 		return fmt.Errorf("the scope %q is not all or self", scope.Kind)
 	case scope.Kind == ScopeAll && scope != Scope{Kind: ScopeAll}:

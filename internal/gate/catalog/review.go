@@ -32,7 +32,12 @@ func (e *Editor) Review(code string, version int, status Status, review Review) 
 	if err := next.Review.check(); err != nil {
 		return nil, invalid(code, err)
 	}
-	if next.Version++; status == Published {
+	// Example questions change nothing that a call does, so they leave pending items as they are.
+	before := old.Review
+	if before.Examples = next.Review.Examples; status != old.Status || !bytes.Equal(exact.Encode(next.Review), exact.Encode(before)) {
+		next.Version++
+	}
+	if status == Published {
 		if _, err := compile(&next, e.Connection(next.Connection)); err != nil {
 			return nil, invalid(code, err)
 		}

@@ -250,6 +250,25 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/embeddings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the embeddings endpoint, and how far embedding has come */
+        get: operations["getEmbeddings"];
+        /** Set the embeddings endpoint; a new host needs the key again */
+        put: operations["setEmbeddings"];
+        post?: never;
+        /** Search by words alone */
+        delete: operations["removeEmbeddings"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/eval-runs": {
         parameters: {
             query?: never;
@@ -469,6 +488,23 @@ export interface paths {
         put?: never;
         /** Prove that a model can call tools, or say what is wrong */
         post: operations["testModel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/recommendations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Draft an agent from a sentence; nothing is saved */
+        post: operations["recommend"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1691,6 +1727,44 @@ export interface components {
             /** @description Item ids. */
             items: string[];
         };
+        Embedder: {
+            /** @description Such as https://api.openai.com/v1. */
+            baseUrl: string;
+            /** @description Put before each text that is searched. */
+            documentPrefix?: string;
+            hasKey: boolean;
+            /** @description The provider's name for it. */
+            model: string;
+            /** @description Put before each query, for models that were trained with one. */
+            queryPrefix?: string;
+        };
+        EmbedderInput: {
+            /** @description Left out, the stored one stays; empty, it is removed. */
+            apiKey?: string;
+            /** @description Such as https://api.openai.com/v1. */
+            baseUrl: string;
+            /** @description Put before each text that is searched. */
+            documentPrefix?: string;
+            /** @description The provider's name for it. */
+            model: string;
+            /** @description Put before each query, for models that were trained with one. */
+            queryPrefix?: string;
+        };
+        Embeddings: {
+            /**
+             * Format: int64
+             * @description How many capabilities have a vector.
+             */
+            embedded: number;
+            /** @description Without one, search goes by words alone. */
+            endpoint?: components["schemas"]["Embedder"];
+            /** @description Why search goes by words alone for now. */
+            problem?: components["schemas"]["Fault"];
+            /** @description The server's or the network's own explanation. */
+            said?: string;
+            /** Format: int64 */
+            total: number;
+        };
         EvalCase: {
             /** @description Empty for the general agent. */
             agent: string;
@@ -2560,6 +2634,18 @@ export interface components {
         ReadAnswer: {
             result: unknown;
         };
+        Recommendation: {
+            /** @description The codes of published capabilities that those skills lack, for a new skill. */
+            capabilities: string[];
+            /** @description The code of the model that chose. Without one, search did. */
+            model?: string;
+            name?: string;
+            /** @description Why the model did not choose, if there is one. */
+            problem?: components["schemas"]["Fault"];
+            prompt: string;
+            /** @description The codes of usable skills. */
+            skills: string[];
+        };
         Recovery: {
             arguments?: {
                 [key: string]: components["schemas"]["Binding"];
@@ -2576,6 +2662,8 @@ export interface components {
             confirm?: string;
             /** @description Replaces the imported description. */
             description?: string;
+            /** @description Questions that it answers, in members' own words. They only help search. */
+            examples?: string[];
             /**
              * @description Of a write; the default is high.
              * @enum {string}
@@ -2964,6 +3052,10 @@ export interface components {
         Verdicts: {
             verdicts: components["schemas"]["Verdict"][];
         };
+        Wish: {
+            /** @description What the agent should do. */
+            sentence: string;
+        };
         WriteAnswer: {
             proposal: components["schemas"]["Proposal"];
         };
@@ -3219,7 +3311,7 @@ export interface operations {
                 /** @description The previous page's next. */
                 cursor?: string;
                 limit?: number;
-                /** @description Words that must all occur. */
+                /** @description Words that must all occur. If no capability has them all, the closest are listed. */
                 q?: string;
                 connection?: string;
                 status?: "pending" | "published" | "withdrawn";
@@ -3701,6 +3793,93 @@ export interface operations {
             };
         };
     };
+    getEmbeddings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embeddings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setEmbeddings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmbedderInput"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeEmbeddings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listEvalRuns: {
         parameters: {
             query?: {
@@ -3962,7 +4141,7 @@ export interface operations {
                 /** @description The previous page's next. */
                 cursor?: string;
                 limit?: number;
-                /** @description Words that must all occur. */
+                /** @description Words that must all occur. If no capability has them all, the closest are listed. */
                 q?: string;
             };
             header?: never;
@@ -4234,6 +4413,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ModelVerdict"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    recommend: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Wish"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recommendation"];
                 };
             };
             /** @description Error */
@@ -4965,7 +5177,7 @@ export interface operations {
                 /** @description The previous page's next. */
                 cursor?: string;
                 limit?: number;
-                /** @description Words that must all occur. */
+                /** @description Words that must all occur. If no capability has them all, the closest are listed. */
                 q?: string;
             };
             header?: never;
