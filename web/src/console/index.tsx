@@ -16,7 +16,7 @@ import { NotFound } from '../shell/deadEnds';
 import { NavHeading, NavItem, Shell } from '../shell/Shell';
 import { Empty } from '../ui/states';
 import { AuditLog } from './audit/AuditLog';
-import { Capabilities } from './capabilities/Capabilities';
+import { Capabilities, KeepSelection } from './capabilities/Capabilities';
 import { Connections } from './connections/Connections';
 import { Members } from './members/Members';
 import { Models } from './models/Models';
@@ -45,8 +45,10 @@ export default function Console() {
       {isAdmin ? (
         <Routes>
           <Route index element={<Navigate to="/console/capabilities" replace />} />
-          <Route path="capabilities" Component={Capabilities} />
-          <Route path="capabilities/:code" Component={ReviewPage} />
+          <Route path="capabilities" Component={KeepSelection}>
+            <Route index Component={Capabilities} />
+            <Route path=":code" Component={ReviewPage} />
+          </Route>
           <Route path="connections" Component={Connections} />
           <Route path="models" Component={Models} />
           <Route path="unknown" Component={Unknowns} />

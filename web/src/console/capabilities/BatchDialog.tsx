@@ -2,7 +2,7 @@ import { App, Button, Segmented } from 'antd';
 import { useState } from 'react';
 import { Link, useLocation } from 'react-router';
 import { ApiError } from '../../api/client';
-import { Note } from '../../ui/Note';
+import { Badge, Note } from '../../ui/Note';
 import { Problem } from '../../ui/Problem';
 import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
@@ -31,6 +31,10 @@ const concernsOf: Record<Verb, (keyof typeof concerns)[]> = {
   setRoles: ['live'],
 };
 
+/** These are marked and listed first, where a long batch would hide them. */
+const rareConcerns = ['returned', 'relaxed'] as const;
+const rowsPerStep = 100;
+
 const newStatus = { publish: 'published', withdraw: 'withdrawn', setRisk: undefined, setRoles: undefined } as const;
 
 /** Shows every capability as the batch would leave it, and sends exactly that. */
@@ -43,6 +47,10 @@ export function BatchDialog({ verb, selection, onClose }: { verb: Verb; selectio
   const [labels, setLabels] = useState<Partial<Review>>(verb === 'setRoles' ? { roles: [] } : {});
   const rows = [...selection.seen.values()].map((row) => ({ ...row, review: { ...row.review, ...labels } }));
   const count = rows.length;
+  const [limit, setLimit] = useState(rowsPerStep);
+  const flagsOf = (row: Summary) =>
+    rareConcerns.filter((name) => concernsOf[verb].includes(name) && concerns[name](row));
+  const listed = rows.toSorted((a, b) => flagsOf(b).length - flagsOf(a).length).slice(0, limit);
 
   const send = useChange(
     () =>
@@ -135,17 +143,27 @@ export function BatchDialog({ verb, selection, onClose }: { verb: Verb; selectio
           );
         })}
         <ul className="lines batch" aria-label={t('batch.list')} tabIndex={0}>
-          {rows.map(({ code, title, operation, review }) => (
-            <li key={code}>
+          {listed.map((row) => (
+            <li key={row.code}>
               <div>
-                <p className="clipped">{title}</p>
-                <p className="clipped">{operation && <Operation>{operation}</Operation>}</p>
+                <p className="clipped">{row.title}</p>
+                <p className="clipped">{row.operation && <Operation>{row.operation}</Operation>}</p>
               </div>
-              <RiskBadge review={review} />
-              <Reach review={review} />
+              {flagsOf(row).map((name) => (
+                <Badge key={name} tone="warn">
+                  {t(name === 'returned' ? 'status.returned' : 'batch.lowered')}
+                </Badge>
+              ))}
+              <RiskBadge review={row.review} />
+              <Reach review={row.review} />
             </li>
           ))}
         </ul>
+        {count > limit && (
+          <Button type="text" onClick={() => setLimit(limit + rowsPerStep)}>
+            {common('more')} ({count - limit})
+          </Button>
+        )}
       </div>
     </Panel>
   );

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Button, Pagination, Segmented } from 'antd';
 import { ListChecks, PencilLine } from 'lucide-react';
 import { useState } from 'react';
-import { Link, Navigate, useNavigate } from 'react-router';
+import { Link, Navigate, Outlet, useNavigate, useOutletContext } from 'react-router';
 import type { Schemas } from '../../api/client';
 import { Page } from '../../ui/Page';
 import { Empty, Loaded } from '../../ui/states';
@@ -10,7 +10,7 @@ import { useCommonText } from '../../ui/text';
 import { connectionOptions, useConnections } from '../connections/queries';
 import { DefinitionEditor } from '../definition/DefinitionEditor';
 import { type Filters, FilterSelect, NoMatch, SearchBox, useFilters } from '../kit/filters';
-import { BulkBar, useSelection } from './BulkBar';
+import { BulkBar, type Selection, useSelection } from './BulkBar';
 import { CapabilityTable } from './CapabilityTable';
 import { addressOf, listCapabilities, type Query, risks, statuses } from './queries';
 import { useCapabilityText } from './text';
@@ -19,6 +19,11 @@ import './capabilities.css';
 const pageSize = 50;
 const filterNames = ['q', 'connection', 'status', 'risk', 'tag'] as const;
 type Chosen = Filters<(typeof filterNames)[number]>;
+
+/** Stands above the list and the page of one capability, so that looking at one loses no selection. */
+export function KeepSelection() {
+  return <Outlet context={useSelection()} />;
+}
 
 export function Capabilities() {
   const t = useCapabilityText();
@@ -34,7 +39,7 @@ export function Capabilities() {
     queryFn: () => listCapabilities({ ...query, skip: (page - 1) * pageSize, limit: pageSize }),
     placeholderData: keepPreviousData,
   });
-  const selection = useSelection();
+  const selection = useOutletContext<Selection>();
   const hasConnections = !!useConnections().data?.items.length;
   const [writing, setWriting] = useState(false);
 

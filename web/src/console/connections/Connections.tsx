@@ -95,7 +95,9 @@ function Tile({ connection, onEdit }: { connection: Connection; onEdit: () => vo
           </Link>
         ))}
       </div>
-      <div role="status">{test.isSuccess && <Note tone="good">{t('answers')}</Note>}</div>
+      <div role="status" className="stack">
+        {test.isSuccess && <Note tone="good">{t('answers')}</Note>}
+      </div>
       <Problem error={test.error} />
       <footer className="row">
         <Button icon={<FileDown />} onClick={() => setImporting(true)}>

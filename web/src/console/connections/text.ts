@@ -97,7 +97,7 @@ export const useConnectionText = defineText('connections', en, {
   answers: '该地址的系统有响应。',
   import: '导入',
   remove: {
-    title: '移除{{name}}？',
+    title: '移除“{{name}}”？',
     effect: '它的凭据和全部 {{total}} 项能力及审核结果将一并移除，成员待处理的相关条目将无法执行。审计日志会保留。',
   },
 });

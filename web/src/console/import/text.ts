@@ -39,7 +39,7 @@ declare module '../../i18n' {
 }
 
 export const useImportText = defineText('import', en, {
-  title: '导入到{{name}}',
+  title: '导入到“{{name}}”',
   intro: '支持 Swagger 2.0 和 OpenAPI 3，JSON 或 YAML 均可。会先预演导入结果；导入的能力都处于待审核状态。',
   drop: '选择文件，或拖放到此处',
   address: '或填写文档地址',

@@ -1,5 +1,5 @@
 import { Button, Drawer, Form, type FormInstance } from 'antd';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { Problem } from '../../ui/Problem';
 import { useCommonText } from '../../ui/text';
 
@@ -13,6 +13,9 @@ interface PanelProps {
 
 /** A sheet beside the page, open for as long as it is rendered. A stray click outside does not lose what was typed. */
 export function Panel({ wide, footer, ...drawer }: PanelProps) {
+  // The drawer gives the focus back only if it is closed, and this one is taken away.
+  const [opener] = useState(document.activeElement as HTMLElement | null);
+  useEffect(() => () => opener?.focus({ preventScroll: true }), [opener]);
   return (
     <Drawer
       open

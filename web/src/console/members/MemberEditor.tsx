@@ -105,7 +105,8 @@ function Reset({ member, onConfirm }: { member: Member; onConfirm: () => void })
           title={t('reset.title', { name: member.name })}
           description={t('reset.effect')}
           submitText={action}
-          submit={() => Promise.resolve(onConfirm())}
+          submit={() => Promise.resolve()}
+          onDone={onConfirm}
           onClose={() => setAsking(false)}
         >
           <Note tone="warn">

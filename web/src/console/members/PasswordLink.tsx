@@ -31,7 +31,7 @@ export function PasswordLink({ link }: { link: ReturnType<typeof usePasswordLink
         </Button>
       }
     >
-      <Loaded query={{ ...link, refetch: () => Promise.resolve(link.mutate(member)) }}>
+      <Loaded query={{ ...link, refetch: () => link.mutateAsync(member).catch(() => undefined) }}>
         {({ url, expiresAt }) => (
           <div className="stack">
             <Copyable text={url} />

@@ -66,6 +66,10 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       void message.success(status === 'pending' ? common('saved') : listText(`status.${status}`));
     },
   );
+  // Half-written labels must not stand in the way of a withdrawal.
+  const withdraw = useChange(() => sendVerdicts([{ code, version, status: 'withdrawn' }]));
+  const failure = (withdraw.submittedAt > save.submittedAt ? withdraw : save).error;
+  const lookAgain = () => void reload().then(save.reset).then(withdraw.reset);
   const saveAs = (next: Status) => ({
     loading: save.isPending && save.variables.status === next,
     onClick: () => save.mutate({ status: next }),
@@ -85,14 +89,6 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
             {connection?.name} · {t('version', { version })}
           </span>
         </span>
-      }
-      actions={
-        <Remove
-          title={t('remove.title', { title })}
-          effect={t('remove.effect')}
-          remove={() => api.delete('/admin/capabilities/{code}', { params: { path: { code } } })}
-          onDone={() => navigate(list, { state: 'removed' })}
-        />
       }
     >
       {published && capability.review.roles?.join() === 'admin' && <Note tone="info">{t('adminsOnly')}</Note>}
@@ -120,14 +116,23 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
             </>
           )}
           <WordingSection {...labels} />
+          <div className="pushed">
+            {' '}
+            <Remove
+              title={t('remove.title', { title })}
+              effect={t('remove.effect')}
+              remove={() => api.delete('/admin/capabilities/{code}', { params: { path: { code } } })}
+              onDone={() => navigate(list, { state: 'removed' })}
+            />
+          </div>
         </div>
       </div>
       <div className="action-bar">
         <Problem
-          error={save.error}
+          error={failure}
           action={
-            hasCode(save.error, 'conflict') && (
-              <Button size="small" onClick={() => void reload().then(save.reset)}>
+            hasCode(failure, 'conflict') && (
+              <Button size="small" onClick={lookAgain}>
                 {t('reload')}
               </Button>
             )
@@ -137,7 +142,11 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
           {changes ? t('unsaved') : <Standing capability={capability} />}
         </span>
         <div className="row pushed">
-          {status !== 'withdrawn' && <Button {...saveAs('withdrawn')}>{listText('withdraw')}</Button>}
+          {status !== 'withdrawn' && (
+            <Button loading={withdraw.isPending} onClick={() => withdraw.mutate()}>
+              {listText('withdraw')}
+            </Button>
+          )}
           {!published && changes && <Button {...saveAs(status)}>{t('saveOnly')}</Button>}
           <Button type="primary" disabled={published && !changes} {...saveAs('published')}>
             {published ? t('savePublished') : listText('publish')}

@@ -163,7 +163,7 @@ export const useReviewText = defineText('review', en, {
   },
   adminsOnly: '仅对管理员发布。在你修改角色之前，其他成员无法使用。',
   remove: {
-    title: '移除「{{title}}」？',
+    title: '移除“{{title}}”？',
     effect:
       '审核结果会一并移除，以它作为预览或结果查询的写入将无法使用。再次导入时它会以待审核状态重新出现；如需长期停用，请撤回。',
   },

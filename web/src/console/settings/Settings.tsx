@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { App, Button, Form, InputNumber, Select, Switch } from 'antd';
+import { App, Button, Checkbox, Form, InputNumber, Select, Switch } from 'antd';
 import { OctagonX } from 'lucide-react';
 import { useState } from 'react';
 import { api, type Schemas } from '../../api/client';
@@ -86,7 +86,7 @@ function SettingsForm({ saved }: { saved: Values }) {
     setChanges({});
     void message.success(common('saved'));
   });
-  const { adoption, timeZone, limits } = changed(saved, changes);
+  const { adoption, components, timeZone, limits } = changed(saved, changes);
   const zones = new Set(['UTC', ...Intl.supportedValuesOf('timeZone')]);
   return (
     <Form className="sections" onFinish={() => save.mutate(changes)}>
@@ -97,6 +97,14 @@ function SettingsForm({ saved }: { saved: Values }) {
           value={adoption}
           onChange={(adoption) => setChanges({ ...changes, adoption })}
         />
+      </Section>
+      <Section title={t('components.title')} description={t('components.description')}>
+        <Checkbox
+          checked={components}
+          onChange={({ target }) => setChanges({ ...changes, components: target.checked })}
+        >
+          {t('components.allow')}
+        </Checkbox>
       </Section>
       <Section title={t('zone.title')} description={t('zone.description')}>
         <Select

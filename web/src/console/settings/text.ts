@@ -23,6 +23,11 @@ const en = {
     rules: 'Rules',
     rulesHint: 'The same as Confirm: there are no rules to sign.',
   },
+  components: {
+    title: 'Tables and charts',
+    description: 'The model only describes them. Every value comes from a read.',
+    allow: 'Let the assistant show tables, charts and key figures',
+  },
   zone: {
     title: 'Time zone',
     description: 'For the dates on every screen, and for what the assistant takes as today.',
@@ -70,6 +75,11 @@ export const useSettingsText = defineText('settings', en, {
     confirmHint: '还可以提议操作、删除和高影响变更，每一条都需单独确认。',
     rules: '规则',
     rulesHint: '与“确认”级别相同：目前没有可签署的规则。',
+  },
+  components: {
+    title: '表格与图表',
+    description: '模型只负责描述，所有数值都来自实际读取的结果。',
+    allow: '允许助手展示表格、图表和关键指标',
   },
   zone: {
     title: '时区',
