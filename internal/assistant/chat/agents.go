@@ -23,7 +23,7 @@ func (a *Assistant) Agents(member *identity.Member) []AgentOffer {
 	var offers []AgentOffer
 	snapshot := a.config.Catalog.Now()
 	for _, agent := range a.config.Library.Now().AgentsOf(member) {
-		offer := AgentOffer{Code: agent.Code, Name: agent.Name, Description: agent.Description, HasModel: a.modelOf(agent) != nil}
+		offer := AgentOffer{Code: agent.Code, Name: agent.Name, Description: agent.Description, HasModel: a.modelOf(agent.Model) != nil}
 		offer.Starters = slices.DeleteFunc(append([]skill.Starter{}, agent.Starters...), func(s skill.Starter) bool {
 			works := s.Text != "" && offer.HasModel || a.config.Gate.Offers(snapshot, member, snapshot.Capability(s.Capability))
 			return !works || !member.Admitted(s.Roles)
@@ -35,35 +35,70 @@ func (a *Assistant) Agents(member *identity.Member) []AgentOffer {
 
 // HasModel reports whether an agent has a model to answer with.
 func (a *Assistant) HasModel(agentCode string) bool {
-	return a.modelOf(cmp.Or(a.config.Library.Now().Agent(agentCode), &skill.Agent{})) != nil
+	return a.modelOf(cmp.Or(a.config.Library.Now().Agent(agentCode), &skill.Agent{}).Model) != nil
 }
 
-func (a *Assistant) modelOf(agent *skill.Agent) *model.Model {
-	if agent.Model == "" {
+func (a *Assistant) modelOf(code string) *model.Model {
+	if code == "" {
 		return a.config.Models.Default()
 	}
-	return a.config.Models.Model(agent.Model)
+	return a.config.Models.Model(code)
 }
 
-// standing is a member and an agent as they are now, not as they were when a conversation began.
+// brief is an agent and its skills as they were when a conversation began. Saving them later does not change it.
+type brief struct {
+	Prompt string         `json:"prompt"`
+	Model  string         `json:"model,omitempty"`
+	Skills []*skill.Skill `json:"skills"`
+}
+
+func (a *Assistant) briefOf(caller identity.Caller, agentCode string) (brief, error) {
+	library := a.config.Library.Now()
+	agent := library.AgentFor(a.config.Members.Member(caller.Member.ID), agentCode)
+	if agent == nil {
+		return brief{}, errNoAgent(agentCode)
+	}
+	return brief{agent.Prompt, agent.Model, library.SkillsOf(agent)}, nil
+}
+
+func errNoAgent(code string) error {
+	return ErrAgentUnavailable.New("there is no agent %.100q that your roles let you use", code)
+}
+
+// standing is what a conversation's brief comes to now. Roles and withdrawals hold at once.
 type standing struct {
 	member *identity.Member
 	agent  *skill.Agent
+	// skills are those that are usable.
 	skills []*skill.Skill
 	// model is nil if none is set up.
 	model *model.Model
 }
 
-func (a *Assistant) standing(caller identity.Caller, agentCode string) (standing, error) {
-	library, member := a.config.Library.Now(), a.config.Members.Member(caller.Member.ID)
-	agent := library.AgentFor(member, agentCode)
+func (t *turn) standing() (standing, error) {
+	member := t.config.Members.Member(t.caller.Member.ID)
+	agent := t.config.Library.Now().AgentFor(member, t.conversation.Agent)
 	if agent == nil {
-		return standing{}, ErrAgentUnavailable.New("there is no agent %.100q that your roles let you use", agentCode)
+		return standing{}, errNoAgent(t.conversation.Agent)
 	}
-	return standing{member, agent, library.SkillsOf(agent), a.modelOf(agent)}, nil
+	// The general agent has no roles of its own, but its skills take those of other agents.
+	skills := slices.DeleteFunc(skill.Usable(t.brief.Skills, t.config.Catalog.Now()), func(s *skill.Skill) bool {
+		return agent.General() && !slices.Contains(agent.Skills, s.Code)
+	})
+	return standing{member, agent, skills, cmp.Or(t.modelOf(t.brief.Model), t.modelOf(agent.Model))}, nil
 }
 
 // reaches reports whether the agent may call a capability.
 func (s standing) reaches(code string) bool {
 	return s.agent.General() || slices.ContainsFunc(s.skills, func(k *skill.Skill) bool { return slices.Contains(k.Capabilities, code) })
+}
+
+// outOfReach says why the agent may not call a capability.
+func (t *turn) outOfReach(code string) error {
+	for _, s := range t.brief.Skills {
+		if slices.Contains(s.Capabilities, code) {
+			return ErrSkillUnusable.New("%s is in the skill %s, which is not usable until all its capabilities are published", code, s.Name).With("skill", s.Name)
+		}
+	}
+	return ErrNotInSkills.New("%s is in none of this agent's skills", code)
 }

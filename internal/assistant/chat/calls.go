@@ -14,6 +14,7 @@ import (
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
+	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
 const (
@@ -75,7 +76,7 @@ func (t *turn) modelsCall(asked model.Call, position int) *call {
 // pageTokens is how much the model is told of each of a step's results.
 func (t *turn) pageTokens(calls int) int {
 	room := cmp.Or(t.room, unknownRoom)
-	if now, err := t.standing(t.caller, t.conversation.Agent); t.room == 0 && err == nil && now.model != nil {
+	if now, err := t.standing(); t.room == 0 && err == nil && now.model != nil {
 		room = now.model.Room()
 	}
 	return min(max(room/3/max(calls, 1), minPageTokens), maxPageTokens)
@@ -148,16 +149,17 @@ func (t *turn) admit(c *call) error {
 	if c.position >= maxCallsPerStep {
 		return ErrCallLimit.New("one step makes at most %d calls", maxCallsPerStep)
 	}
-	now, err := t.standing(t.caller, t.conversation.Agent)
+	now, err := t.standing()
 	if err != nil {
 		return err
 	}
-	// What does not exist, pays or approves can never run, and the gate's refusal says more.
+	// What is not published, pays or approves can never run, and the gate's refusal says more.
 	capability := t.config.Catalog.Now().Capability(c.request.Capability)
-	if capability == nil || capability.Review.Risk == adapter.Funds || capability.Review.Risk == adapter.Approval || now.reaches(capability.Code) {
+	if capability == nil || capability.Status != catalog.Published ||
+		capability.Review.Risk == adapter.Funds || capability.Review.Risk == adapter.Approval || now.reaches(capability.Code) {
 		return nil
 	}
-	return ErrNotInSkills.New("%s is in none of this agent's skills", capability.Code)
+	return t.outOfReach(capability.Code)
 }
 
 // setResult makes e the result event of a read, and returns the result as it is stored.

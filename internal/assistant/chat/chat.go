@@ -34,6 +34,7 @@ var (
 	ErrNoModel          = fault.Define("no_model", http.StatusConflict)
 	ErrAgentUnavailable = fault.Define("agent_unavailable", http.StatusForbidden)
 	ErrNotInSkills      = fault.Define("not_in_skills", http.StatusForbidden)
+	ErrSkillUnusable    = fault.Define("skill_unusable", http.StatusForbidden)
 	ErrTurnUnderWay     = fault.Define("turn_under_way", http.StatusConflict)
 	ErrNothingToRetry   = fault.Define("nothing_to_retry", http.StatusConflict)
 	ErrCallAbandoned    = fault.Define("call_abandoned", http.StatusConflict)

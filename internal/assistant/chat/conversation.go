@@ -39,13 +39,13 @@ type Conversation struct {
 // Cursor continues a list after this conversation.
 func (c Conversation) Cursor() string { return fmt.Sprintf("%d.%s", c.UpdatedAt.UnixMilli(), c.ID) }
 
-// Create begins a conversation with an agent, whose prompts it keeps as they are now.
+// Create begins a conversation with an agent, whose prompt, model and skills it keeps as they are now.
 func (a *Assistant) Create(ctx context.Context, caller identity.Caller, agentCode string) (Conversation, error) {
 	c := Conversation{ID: db.NewID("con"), Agent: agentCode, memberID: caller.Member.ID}
 	if !caller.InPerson() {
 		c.passID, c.Client = caller.Pass.ID, caller.Pass.Name
 	}
-	now, err := a.standing(caller, agentCode)
+	told, err := a.briefOf(caller, agentCode)
 	if err == nil {
 		err = a.config.DB.Write(ctx, func(tx *db.Tx) error {
 			if count, err := a.store.count(ctx, tx, c.memberID); err != nil {
@@ -54,7 +54,7 @@ func (a *Assistant) Create(ctx context.Context, caller identity.Caller, agentCod
 				return ErrConversationLimit.New("you have %d conversations, which is the limit; delete some first", count)
 			}
 			c.CreatedAt, c.UpdatedAt = tx.Now, tx.Now
-			return a.store.create(ctx, tx, c, brief{now.agent.Prompt, now.skills})
+			return a.store.create(ctx, tx, c, told)
 		})
 	}
 	if err != nil {

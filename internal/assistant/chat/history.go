@@ -18,8 +18,11 @@ type history struct {
 	proposers map[string]*entry
 	// sources holds the result events, by their number less one.
 	sources []*entry
-	// found lists the capabilities that the model has searched out, the latest last.
+	// found lists the capabilities that the model has searched out or that were called, the latest last.
 	found []string
+	// message is the member's last, and foundEarlier the length that found had then.
+	message      string
+	foundEarlier int
 
 	// The rest describes the last turn.
 	turn       string
@@ -57,6 +60,8 @@ func (h *history) add(e *entry) {
 		h.turn, h.direct, h.canRetry, h.finished = e.Turn, e.Direct, false, false
 	}
 	switch e.Type {
+	case TypeMessage:
+		h.message, h.foundEarlier = e.Text, len(h.found)
 	case TypeStep:
 		h.finished = !e.Step.Partial && e.Step.Calls == nil
 		for _, call := range e.Step.Calls {
@@ -67,6 +72,7 @@ func (h *history) add(e *entry) {
 		}
 	case TypeCall:
 		h.calls[e.Call], h.unanswered = e, append(h.unanswered, e.Call)
+		h.found = append(h.found, e.Capability)
 	case TypeResult:
 		h.sources, h.read = append(h.sources, e), append(h.read, e.Source)
 		h.answered(e)

@@ -16,15 +16,11 @@ const maxShrinks = 2
 
 // converse asks the model, and makes the calls that it asks for, until it asks for none.
 func (t *turn) converse(ctx context.Context) error {
-	told, err := t.store.brief(ctx, t.conversation)
-	if err != nil {
-		return err
-	}
 	for {
 		if limit := t.config.Catalog.Now().Settings.Limits.StepsPerTurn; t.account.Steps >= limit {
 			return ErrStepLimit.New("the assistant has taken its %d steps (stepsPerTurn) without finishing", limit).With("limit", strconv.Itoa(limit))
 		}
-		if finished, err := t.step(ctx, told); finished || err != nil {
+		if finished, err := t.step(ctx); finished || err != nil {
 			return err
 		}
 	}
@@ -32,7 +28,7 @@ func (t *turn) converse(ctx context.Context) error {
 
 // mayAsk checks, before every step, that the member may still use the agent and has tokens left.
 func (t *turn) mayAsk(ctx context.Context) (standing, error) {
-	now, err := t.standing(t.caller, t.conversation.Agent)
+	now, err := t.standing()
 	if err != nil {
 		return now, err
 	} else if now.model == nil {
@@ -46,13 +42,13 @@ func (t *turn) mayAsk(ctx context.Context) (standing, error) {
 	return now, err
 }
 
-func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) {
+func (t *turn) step(ctx context.Context) (finished bool, err error) {
 	now, err := t.mayAsk(ctx)
 	if err = cmp.Or(err, t.history.catchUp(ctx, t.store, t.conversation.ID)); err != nil {
 		return false, err
 	}
 	t.account.Steps++
-	reply, failure := t.ask(ctx, now, told)
+	reply, failure := t.ask(ctx, now)
 	t.account.Model, t.account.Tokens = reply.Model, t.account.Tokens+reply.Tokens
 	t.account.Requests = append(t.account.Requests, reply.Requests...)
 
@@ -64,7 +60,7 @@ func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) 
 	pageTokens := t.pageTokens(len(reply.Calls))
 	var calls []*call
 	for position, asked := range reply.Calls {
-		if answered, own := t.answerOwn(ctx, now, told, asked, pageTokens); own {
+		if answered, own := t.answerOwn(ctx, now, asked, pageTokens); own {
 			stored.Calls, entries = append(stored.Calls, answered), append(entries, answered.shown...)
 			continue
 		}
@@ -85,12 +81,12 @@ func (t *turn) step(ctx context.Context, told brief) (finished bool, err error) 
 }
 
 // ask gets one reply, and stores its text as it comes.
-func (t *turn) ask(ctx context.Context, now standing, told brief) (reply model.Reply, err error) {
+func (t *turn) ask(ctx context.Context, now standing) (reply model.Reply, err error) {
 	text := t.newChunker(ctx)
 	for {
 		reply, err = t.config.Models.Ask(ctx, now.model, func(m *model.Model) (model.Request, error) {
 			t.room = m.Room() >> t.shrinks
-			return t.request(now, told)
+			return t.request(ctx, now)
 		}, text.add)
 		if reply.FirstFault != nil {
 			t.config.Logger.Warn("asking the fallback model", "model", now.model.Code, "fault", reply.FirstFault, "cause", errors.Unwrap(reply.FirstFault))

@@ -3,10 +3,12 @@ package chat
 import (
 	"context"
 	"encoding/json"
+	"path"
 	"slices"
 	"strconv"
 
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -24,12 +26,12 @@ var (
 	findTools = model.Tool{Name: findToolsTool,
 		Description: "There are more tools than are listed. Search for them by keywords, in Chinese and English; those found can then be called.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`)}
-	readSkill = model.Tool{Name: readSkillTool, Description: "Read a skill's instructions.",
-		Schema: json.RawMessage(`{"type":"object","properties":{"skill":{"type":"string"},"offset":{"type":"integer"}},"required":["skill"]}`)}
+	readSkill = model.Tool{Name: readSkillTool, Description: "Read a skill's instructions, or one of its files.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"skill":{"type":"string"},"file":{"type":"string"},"offset":{"type":"integer"}},"required":["skill"]}`)}
 )
 
 // answerOwn answers a call if it is to one of the assistant's own tools.
-func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked model.Call, tokens int) (answered stepCall, own bool) {
+func (t *turn) answerOwn(ctx context.Context, now standing, asked model.Call, tokens int) (answered stepCall, own bool) {
 	value, _ := exact.Decode(asked.Input()) // what cannot be read names nothing, and is told so
 	arguments, _ := value.(map[string]any)
 	number := func(name string) int {
@@ -43,9 +45,10 @@ func (t *turn) answerOwn(ctx context.Context, now standing, told brief, asked mo
 	case showTool:
 		answered, err = t.show(ctx, now, asked.Input())
 	case findToolsTool:
-		answered = t.toolbox(now).find(exact.Text(arguments["query"]))
+		answered = t.findTools(ctx, now, exact.Text(arguments["query"]))
 	case readSkillTool:
-		answered, err = told.read(exact.Text(arguments["skill"]), number("offset"), tokens)
+		file, _ := arguments["file"].(string)
+		answered, err = t.readSkill(ctx, now, exact.Text(arguments["skill"]), file, number("offset"), tokens)
 	default:
 		return answered, false
 	}
@@ -82,28 +85,52 @@ func (t *turn) currentSource(ctx context.Context, now standing, number int) (Sou
 	return t.store.source(ctx, t.conversation.ID, number)
 }
 
-func (b toolbox) find(query string) (answered stepCall) {
-	tools := []map[string]string{}
-	for _, capability := range b.search(query) {
-		tools = append(tools, map[string]string{"name": capability.ToolName(), "title": capability.Title()})
-		answered.Found = append(answered.Found, capability.Code)
+func (t *turn) findTools(ctx context.Context, now standing, query string) stepCall {
+	found, tools := t.find(ctx, now, query), []map[string]string{}
+	for _, code := range found {
+		if capability := t.config.Catalog.Now().Capability(code); capability != nil {
+			tools = append(tools, map[string]string{"name": capability.ToolName(), "title": capability.Title()})
+		}
 	}
-	slices.Reverse(answered.Found) // the best is the last to lose its place
-	answered.Answer = string(exact.Encode(map[string]any{"tools": tools}))
-	return answered
+	slices.Reverse(found) // the best is the last to lose its place
+	return stepCall{Answer: string(exact.Encode(map[string]any{"tools": tools})), Found: found}
 }
 
-func (b brief) read(code string, offset, tokens int) (stepCall, error) {
-	for _, s := range b.Skills {
-		if s.Code != code && s.Name != code {
-			continue
-		}
-		p := cutText([]byte(s.Prompt), offset, 2*tokens) // prose needs no room for quoting
-		told := map[string]any{"instructions": p.JSON}
-		if p.To < p.Total {
-			told["nextOffset"] = p.To
-		}
-		return stepCall{Answer: string(exact.Encode(told)), Found: s.Capabilities}, nil
+// readSkill gives a skill's instructions, or one of its reference files.
+func (t *turn) readSkill(ctx context.Context, now standing, code, file string, offset, tokens int) (_ stepCall, err error) {
+	at := slices.IndexFunc(now.skills, func(s *skill.Skill) bool { return s.Code == code })
+	if at < 0 {
+		at = slices.IndexFunc(now.skills, func(s *skill.Skill) bool { return s.Name == code })
 	}
-	return stepCall{}, fault.NotFound.New("there is no such skill")
+	if at < 0 {
+		return stepCall{}, fault.NotFound.New("there is no such skill")
+	}
+	s, told := now.skills[at], map[string]any{}
+	text, references := []byte(s.Prompt), s.References()
+	if file != "" {
+		if at = slices.IndexFunc(references, func(f skill.File) bool { return f.Path == path.Clean(file) }); at < 0 {
+			return stepCall{}, fault.NotFound.New("the skill has no such file to read, and its scripts are never run")
+		}
+		if text, err = t.config.Library.Content(ctx, references[at]); err != nil {
+			return stepCall{}, err
+		}
+	} else if len(references) > 0 {
+		told["files"] = referencesOf(s)
+	}
+	p := cutText(text, offset, 2*tokens) // prose needs no room for quoting
+	if told["instructions"] = p.JSON; p.To < p.Total {
+		told["nextOffset"] = p.To
+	}
+	return stepCall{Answer: string(exact.Encode(told)), Found: s.Capabilities}, nil
+}
+
+// maxNamedFiles is how many of a skill's files the model is told of. It can read others that the instructions name.
+const maxNamedFiles = 50
+
+func referencesOf(s *skill.Skill) (paths []string) {
+	references := s.References()
+	for _, file := range references[:min(len(references), maxNamedFiles)] {
+		paths = append(paths, file.Path)
+	}
+	return paths
 }

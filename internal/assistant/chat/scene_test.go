@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/model/modeltest"
 	"github.com/countersign/countersign/internal/assistant/skill"
@@ -70,7 +71,7 @@ func (s *scene) open() {
 	s.library, err = skill.Open(ctx, s.DB, s.Catalog, s.models)
 	s.check(err)
 	assistant, err := chat.Open(ctx, chat.Config{DB: s.DB, Log: s.Log, Keys: s.Keys, Members: s.Members, Catalog: s.Catalog,
-		Gate: s.Gate, Models: s.models, Library: s.library, Logger: s.Logger})
+		Gate: s.Gate, Models: s.models, Library: s.library, Finder: finder.New(s.DB, s.Catalog, s.models), Logger: s.Logger})
 	s.check(err)
 	s.assistant = assistant
 	s.t.Cleanup(func() { assistant.Close(ctx) })

@@ -2,85 +2,119 @@ package chat
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/model"
-	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
 const (
-	// maxOffered leaves places for the assistant's own tools.
-	maxOffered           = model.MaxTools - 8
+	// openingBytes limits the tool definitions in a turn's first request, whatever the model's window.
+	// It leaves room below 16,000 for what adapting a schema to a provider adds.
+	openingBytes = 15_000
+	// maxFound is how many tools one search gives, and how many of those used lately stay on offer.
 	maxFound             = 8
 	maxDescriptionLength = 800
 )
 
-// toolbox is the capabilities that an agent can call for a member now.
-type toolbox struct {
-	capabilities []*catalog.Capability
-	skills       []*skill.Skill
+// offers returns a test for the capabilities that the agent can call for the member now.
+func (t *turn) offers(snapshot *catalog.Snapshot, now standing) func(*catalog.Capability) bool {
+	return func(c *catalog.Capability) bool {
+		return c != nil && now.reaches(c.Code) && t.config.Gate.Offers(snapshot, now.member, c)
+	}
 }
 
-func (t *turn) toolbox(now standing) toolbox {
-	offered := slices.DeleteFunc(t.config.Gate.Offered(now.member), func(c *catalog.Capability) bool { return !now.reaches(c.Code) })
-	return toolbox{offered, now.skills}
-}
-
-// choose returns all the tools, if they are few enough and fit in tokens. Otherwise
-// it returns the search tool, what the model has found with it, and as many whole skills as then fit.
-func (b toolbox) choose(found []string, tokens int) []model.Tool {
-	all := selection{tokens: tokens}
-	if len(b.capabilities) <= maxOffered && all.add(b.capabilities...) {
-		return all.tools
-	}
-	some := selection{tokens: tokens - findTools.Tokens()}
-	for _, code := range slices.Backward(found) {
-		some.add(b.named(code)...)
-	}
-	for _, s := range b.skills {
-		some.add(b.named(s.Capabilities...)...)
-	}
-	slices.SortFunc(some.tools, func(a, b model.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	return append(some.tools, findTools)
-}
-
-func (b toolbox) named(codes ...string) (capabilities []*catalog.Capability) {
-	for _, code := range codes {
-		at, ok := slices.BinarySearchFunc(b.capabilities, code, func(c *catalog.Capability, code string) int { return cmp.Compare(c.Code, code) })
-		if ok {
-			capabilities = append(capabilities, b.capabilities[at])
+// allTools returns a small agent's tools, or nothing if they do not all fit.
+func (t *turn) allTools(now standing, s selection) (tools []model.Tool, fit bool) {
+	snapshot := t.config.Catalog.Now()
+	offers := t.offers(snapshot, now)
+	for _, capability := range snapshot.Capabilities() {
+		if offers(capability) && !s.add(capability) {
+			return nil, false
 		}
 	}
-	return capabilities
+	return s.tools, true
 }
 
-// selection is tools, and the tokens that are left for more.
+// someTools returns what a large agent is likely to need: whatever the model has
+// asked for in this turn, however large, and then, so that it seldom has to ask,
+// the best matches for the message and what was used lately.
+func (t *turn) someTools(ctx context.Context, now standing, s selection) []model.Tool {
+	snapshot := t.config.Catalog.Now()
+	offers := t.offers(snapshot, now)
+	add := func(codes []string) {
+		for _, code := range codes {
+			if capability := snapshot.Capability(code); offers(capability) {
+				s.add(capability)
+			}
+		}
+	}
+	earlier, asked := t.history.found[:t.history.foundEarlier], t.history.found[t.history.foundEarlier:]
+	if t.account.Steps == 1 { // as when a turn is retried
+		earlier, asked = t.history.found, nil
+	}
+	if t.matches == nil {
+		t.matches = t.find(ctx, now, t.history.message)
+	}
+	bytes := s.bytes
+	s.bytes = math.MaxInt
+	add(latestFirst(asked))
+	s.bytes = bytes
+	lately, half := latestFirst(earlier), len(t.matches)/2
+	add(slices.Concat(t.matches[:half], lately[:min(len(lately), 2*maxFound)], t.matches[half:]))
+	slices.SortFunc(s.tools, func(a, b model.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	return s.tools
+}
+
+func latestFirst(codes []string) (distinct []string) {
+	for _, code := range slices.Backward(codes) {
+		if len(distinct) < model.MaxTools && !slices.Contains(distinct, code) {
+			distinct = append(distinct, code)
+		}
+	}
+	return distinct
+}
+
+// find returns the codes of the capabilities that match a query, the best first.
+func (t *turn) find(ctx context.Context, now standing, query string) []string {
+	snapshot, codes := t.config.Catalog.Now(), []string{}
+	for _, capability := range t.config.Finder.Best(ctx, snapshot, query, maxFound, t.offers(snapshot, now)) {
+		codes = append(codes, capability.Code)
+	}
+	return codes
+}
+
+// selection is tools, and the places, tokens and bytes that are left for more.
 type selection struct {
-	tools  []model.Tool
-	tokens int
+	tools                 []model.Tool
+	places, tokens, bytes int
 }
 
-// add adds all the capabilities, or none.
-func (s *selection) add(capabilities ...*catalog.Capability) bool {
-	tools, left := s.tools, s.tokens
-	for _, capability := range capabilities {
-		compiled, err := capability.Compiled()
-		if err != nil || slices.ContainsFunc(tools, func(t model.Tool) bool { return t.Name == capability.ToolName() }) {
-			continue // one that does not compile cannot be called either
-		}
-		tool := model.Tool{Name: capability.ToolName(), Description: describe(capability), Schema: compiled.Input.Schema}
-		if tools, left = append(tools, tool), left-tool.Tokens(); left < 0 || len(tools) > maxOffered {
-			return false
-		}
+// beside returns an empty selection that leaves room for the assistant's own tools.
+func beside(own []model.Tool, tokens int) selection {
+	s := selection{places: model.MaxTools - len(own), tokens: tokens, bytes: openingBytes}
+	for _, tool := range own {
+		s.tokens, s.bytes = s.tokens-tool.Tokens(), s.bytes-tool.Bytes()
 	}
-	s.tools, s.tokens = tools, left
+	return s
+}
+
+// add reports false if there is no room for a capability.
+func (s *selection) add(capability *catalog.Capability) bool {
+	compiled, err := capability.Compiled()
+	if err != nil || slices.ContainsFunc(s.tools, func(t model.Tool) bool { return t.Name == capability.ToolName() }) {
+		return true // one that does not compile cannot be called either
+	}
+	tool := model.Tool{Name: capability.ToolName(), Description: describe(capability), Schema: compiled.Input.Schema}
+	tokens, bytes := s.tokens-tool.Tokens(), s.bytes-tool.Bytes()
+	if s.places < 1 || tokens < 0 || bytes < 0 {
+		return false
+	}
+	*s = selection{append(s.tools, tool), s.places - 1, tokens, bytes}
 	return true
 }
 
@@ -97,46 +131,4 @@ func describe(c *catalog.Capability) string {
 	default:
 		return text + "\nNever runs: only the member may do this. Calling it shows them where."
 	}
-}
-
-// search returns the capabilities that best match a query. A term counts for more
-// the fewer capabilities have it, and a capability also has the words of its skills.
-func (b toolbox) search(query string) []*catalog.Capability {
-	texts := make(map[string]string, len(b.capabilities))
-	for _, c := range b.capabilities {
-		texts[c.Code] = fold(strings.Join(append([]string{c.Code, c.Title(), c.Description()}, c.Definition.Tags...), " "))
-	}
-	for _, s := range b.skills {
-		about := fold(" " + s.Name + " " + s.Description)
-		for _, c := range b.named(s.Capabilities...) {
-			texts[c.Code] += about
-		}
-	}
-	scores := map[string]float64{}
-	for _, term := range terms(fmt.Sprintf("%.200s", query)) {
-		matches := slices.DeleteFunc(slices.Clone(b.capabilities), func(c *catalog.Capability) bool { return !strings.Contains(texts[c.Code], term) })
-		for _, c := range matches {
-			scores[c.Code] += 1 / float64(len(matches))
-		}
-	}
-	best := slices.DeleteFunc(slices.Clone(b.capabilities), func(c *catalog.Capability) bool { return scores[c.Code] == 0 })
-	slices.SortStableFunc(best, func(x, y *catalog.Capability) int {
-		return cmp.Or(cmp.Compare(scores[y.Code], scores[x.Code]), cmp.Compare(len(texts[x.Code]), len(texts[y.Code])))
-	})
-	return best[:min(len(best), maxFound)]
-}
-
-func fold(text string) string { return strings.ToLower(norm.NFKC.String(text)) }
-
-// terms returns a query's words and, since Chinese has no spaces, their overlapping pairs of Chinese characters.
-func terms(query string) (found []string) {
-	for word := range strings.FieldsFuncSeq(fold(query), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		found = append(found, word)
-		for runes := []rune(word); len(runes) > 1; runes = runes[1:] {
-			if unicode.Is(unicode.Han, runes[0]) {
-				found = append(found, string(runes[:2]))
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
 }

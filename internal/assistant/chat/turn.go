@@ -32,7 +32,10 @@ type turn struct {
 	conversation Conversation
 	// caller has an assistant's rights, even if the member began the turn in person.
 	caller  identity.Caller
+	brief   brief
 	history *history
+	// matches are the codes of the capabilities that best match the message, once they have been searched for.
+	matches []string
 	// account is what goes on record when a model's turn ends.
 	account note
 	began   time.Time
@@ -90,6 +93,9 @@ func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*tur
 	}
 	// Read again, now that no other turn can change it.
 	if t.conversation, err = t.Conversation(ctx, caller, id); err != nil {
+		return nil, err
+	}
+	if t.brief, err = t.store.brief(ctx, t.conversation); err != nil {
 		return nil, err
 	}
 	if t.conversation.Turn != "" { // its end could not be stored

@@ -9,14 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/model/modeltest"
-	"github.com/countersign/countersign/internal/assistant/skill"
-	"github.com/countersign/countersign/internal/exact"
-	"github.com/countersign/countersign/internal/gate/catalog"
-	"github.com/countersign/countersign/internal/system/rest"
 )
 
 func TestBoundedAHugeResultIsCutAtARecordAndCanBePaged(t *testing.T) {
@@ -92,51 +87,6 @@ func TestAWindowThatIsSmallerThanWasSet(t *testing.T) {
 	if end := s.ask("短一点", say("好。")).last(); end.Status != chat.Done {
 		t.Errorf("after a message that cannot fit: %+v", end)
 	}
-}
-
-func TestManyToolsAreNarrowedBySkillAndThenBySearch(t *testing.T) {
-	s := newScene(t)
-	s.window(200_000)
-	s.Edit(func(e *catalog.Editor) error {
-		for i := range 200 {
-			code, title := fmt.Sprintf("erp_%03d_%s", i, strings.Repeat("x", 60)), fmt.Sprint("查询单据 ", i)
-			if i == 170 {
-				title = "查询差旅费用报销单"
-			}
-			_, err := e.Define(code, "crm", catalog.Definition{Title: title, InputSchema: json.RawMessage(`{"type":"object"}`),
-				Template: exact.Encode(rest.Template{Method: http.MethodGet, Path: "/customers"})})
-			s.check(err)
-			_, err = e.Review(code, 0, catalog.Published, catalog.Review{Risk: adapter.Read})
-			s.check(err)
-		}
-		return nil
-	})
-	s.agent(skill.Agent{}, customers)
-	found := s.Catalog.Now().Capability("erp_170_" + strings.Repeat("x", 60)).ToolName()
-	turn := s.ask("我的报销", use("_find_tools", `{"query":"我的报销"}`), use(found, `{}`), say("见 [1]。"))
-	for i, want := range [][]string{{"crm_list_customers", "_find_tools"}, {"crm_list_customers", found, "_find_tools"}} {
-		if got := s.script.Requests()[i].Tools(); !slices.Equal(got, want) {
-			t.Errorf("request %d offers %v, want %v", i, got, want)
-		}
-	}
-	if len(turn.of(chat.TypeResult)) != 1 {
-		t.Errorf("got %v", turn)
-	}
-
-	s.begin("sales")
-	s.ask("我的报销", use("_find_tools", `{"query":"报销"}`), say("没有。"))
-	lacks(t, s.script.Last().Body, "erp_170")
-}
-
-func TestSkillsThatWouldCrowdTheWindowAreReadOnDemand(t *testing.T) {
-	s := newScene(t)
-	s.agent(skill.Agent{}, customers, skill.Skill{Name: "公文", Description: "写公文时用", Prompt: "开头" + strings.Repeat("规", 10_000) + "结尾"})
-	s.begin("sales")
-	s.ask("写个通知", use("_read_skill", `{"skill":"公文"}`), say("好。"))
-	first := s.script.Requests()[0].Body
-	has(t, first, "写公文时用", `"name":"_read_skill"`)
-	lacks(t, first, "规规规")
-	has(t, s.script.Last().Last(), "开头", "nextOffset")
 }
 
 func TestARecordLargerThanAPageCanBeReadByItself(t *testing.T) {

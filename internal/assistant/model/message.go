@@ -128,6 +128,14 @@ func (t Tool) Tokens() int {
 	return 2*perMessageTokens + Tokens(t.Name) + Tokens(t.Description) + Tokens(t.Schema)
 }
 
+// perToolBytes is the most that a protocol puts around a tool's definition.
+const perToolBytes = 80
+
+// Bytes is the size of the tool's definition in a request, before its schema is adapted.
+func (t Tool) Bytes() int {
+	return perToolBytes + len(t.Name) + len(exact.Encode(t.Description)) + len(t.Schema)
+}
+
 // Tokens estimates the length of the whole request.
 func (r Request) Tokens() int {
 	total := Tokens(r.System)

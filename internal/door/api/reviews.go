@@ -16,6 +16,7 @@ type capabilityQuery struct {
 	Status     catalog.Status `query:"status" enum:"pending,published,withdrawn"`
 	Risk       adapter.Risk   `query:"risk" enum:"read,write,funds,approval"`
 	Tag        string         `query:"tag"`
+	Codes      []string       `query:"codes" maxItems:"500" doc:"Only these."`
 	Skip       int            `query:"skip" minimum:"0" doc:"How many to pass over, for numbered pages."`
 }
 
@@ -91,7 +92,8 @@ func (s *Server) listCapabilities(ctx context.Context, _ exchange, in *capabilit
 	list := capabilityList{Statuses: map[catalog.Status]int{}, Tags: map[string]int{}}
 	var found []*catalog.Capability
 	for _, c := range s.Finder.List(ctx, s.Catalog.Now(), in.Query, func(c *catalog.Capability) bool {
-		return cmp.Or(in.Connection, c.Connection) == c.Connection && cmp.Or(in.Risk, c.Review.Risk) == c.Review.Risk
+		return cmp.Or(in.Connection, c.Connection) == c.Connection && cmp.Or(in.Risk, c.Review.Risk) == c.Review.Risk &&
+			(len(in.Codes) == 0 || slices.Contains(in.Codes, c.Code))
 	}) {
 		hasStatus, hasTag := cmp.Or(in.Status, c.Status) == c.Status, in.Tag == "" || slices.Contains(c.Definition.Tags, in.Tag)
 		if hasTag {
