@@ -19,7 +19,7 @@ import { Remove } from '../kit/Remove';
 import { Call } from './Call';
 import { Diff } from './Diff';
 import { AccessSection, RiskSection, WordingSection } from './labels';
-import { PreviewSection, RecoverySection } from './reads';
+import { PreviewSection, RecoverySection, SuccessSection } from './reads';
 import { useReviewText } from './text';
 import { Trial } from './Trial';
 import './review.css';
@@ -112,6 +112,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
           {review.risk === 'write' && (
             <>
               <PreviewSection {...labels} />
+              <SuccessSection {...labels} />
               <RecoverySection {...labels} />
             </>
           )}

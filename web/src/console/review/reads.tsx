@@ -1,4 +1,4 @@
-// The two reads that a write can name.
+// What makes a write safe: the two reads that it can name, and what its reply must say.
 import type { Schemas } from '../../api/client';
 import { Section } from '../../ui/Page';
 import type { Detail } from '../capabilities/queries';
@@ -34,6 +34,20 @@ export function PreviewSection({ capability, review: { preview, kind }, onChange
           />
         </div>
       )}
+    </Section>
+  );
+}
+
+export function SuccessSection({ capability, review: { success }, onChange }: LabelProps) {
+  const t = useReviewText();
+  return (
+    <Section title={t('success.title')} description={t('success.description')}>
+      <ConditionFields
+        label={t('success.path')}
+        write={capability}
+        value={success ?? { path: '' }}
+        onChange={(next) => onChange({ success: next.path || next.equals ? next : undefined })}
+      />
     </Section>
   );
 }

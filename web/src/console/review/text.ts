@@ -96,6 +96,12 @@ const en = {
     version: 'Path to its version',
     versionHint: 'Left empty, a digest of the record.',
   },
+  success: {
+    title: 'Errors sent as 200',
+    description:
+      'Optional. Say what a successful reply holds, such as $.code equal to 0. Any other reply then leaves the outcome unknown.',
+    path: 'Path in the reply',
+  },
   recovery: {
     title: 'Recovery look-up',
     description:
@@ -236,6 +242,11 @@ export const useReviewText = defineText('review', en, {
     recordHint: '留空则取该读取的记录路径或整个响应。',
     version: '版本路径',
     versionHint: '留空则使用整条记录的摘要。',
+  },
+  success: {
+    title: '以 200 返回的错误',
+    description: '可选。说明成功的响应是什么样，如 $.code 等于 0。其他响应一律视为结果未知。',
+    path: '响应中的路径',
   },
   recovery: {
     title: '结果查询',
