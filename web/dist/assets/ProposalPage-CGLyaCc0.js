@@ -1,1 +1,0 @@
-import{Ir as e,jr as r}from"./index-NiRQKeRk.js";import{t}from"./Page-Bj8RTcNQ.js";import{n,t as i}from"./ProposalCard-B8dIvBjg.js";var a=e();function o(){let e=n(),{id:o=``}=r();return a.jsx(t,{title:e(`page.title`),description:e(`page.description`),children:a.jsx(i,{id:o},o)})}export{o as default};

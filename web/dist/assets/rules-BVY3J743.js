@@ -1,0 +1,1 @@
+import{I as e}from"./index-Bbv1VaBs.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

@@ -1,1 +1,0 @@
-import{Fr as e,G as t}from"./index-NiRQKeRk.js";var n=()=>e({queryKey:[`server`],queryFn:()=>t.get(`/server`),staleTime:6e4}).data;export{n as t};
