@@ -52,6 +52,7 @@ func compile(c *Capability, connection *Connection) (*Compiled, error) {
 
 // withDefaults makes a write a high-impact action unless its reviewer says otherwise.
 func (r Review) withDefaults() Review {
+	r.Examples = slices.DeleteFunc(slices.Clone(r.Examples), func(example string) bool { return strings.TrimSpace(example) == "" })
 	if r.Risk == adapter.Write {
 		r.Kind, r.Impact = cmp.Or(r.Kind, Action), cmp.Or(r.Impact, High)
 	} else {

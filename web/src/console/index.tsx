@@ -1,5 +1,7 @@
 import {
   ArrowLeft,
+  Bot,
+  Wrench,
   CircleHelp,
   Cpu,
   ListChecks,
@@ -15,6 +17,8 @@ import { useAccount, useHasRole } from '../session/account';
 import { NotFound } from '../shell/deadEnds';
 import { NavHeading, NavItem, Shell } from '../shell/Shell';
 import { Empty } from '../ui/states';
+import { AgentPage } from './agents/AgentPage';
+import { Agents } from './agents/Agents';
 import { AuditLog } from './audit/AuditLog';
 import { Capabilities, KeepSelection } from './capabilities/Capabilities';
 import { Connections } from './connections/Connections';
@@ -23,6 +27,8 @@ import { Models } from './models/Models';
 import { ReviewPage } from './review/ReviewPage';
 import { Settings } from './settings/Settings';
 import { useSettingsText } from './settings/text';
+import { SkillPage } from './skills/SkillPage';
+import { Skills } from './skills/Skills';
 import { useConsoleText } from './text';
 import { Unknowns, useUnknowns } from './unknown/Unknowns';
 import './console.css';
@@ -50,6 +56,12 @@ export default function Console() {
             <Route path=":code" Component={ReviewPage} />
           </Route>
           <Route path="connections" Component={Connections} />
+          <Route path="skills" Component={Skills} />
+          <Route path="skills/:code" Component={SkillPage} />
+          <Route path="new-skill" Component={SkillPage} />
+          <Route path="agents" Component={Agents} />
+          <Route path="agents/:code" Component={AgentPage} />
+          <Route path="new-agent" Component={AgentPage} />
           <Route path="models" Component={Models} />
           <Route path="unknown" Component={Unknowns} />
           <Route path="audit" Component={AuditLog} />
@@ -95,6 +107,13 @@ function AdminNavigation() {
       </NavItem>
       <NavItem to="/console/models" icon={Cpu}>
         {t('nav.models')}
+      </NavItem>
+      <NavHeading>{t('nav.building')}</NavHeading>
+      <NavItem to="/console/skills" icon={Wrench}>
+        {t('nav.skills')}
+      </NavItem>
+      <NavItem to="/console/agents" icon={Bot}>
+        {t('nav.agents')}
       </NavItem>
       <NavHeading>{t('nav.oversight')}</NavHeading>
       <NavItem to="/console/unknown" icon={CircleHelp} count={unknownItems?.length}>

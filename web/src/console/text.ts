@@ -4,6 +4,9 @@ const en = {
   workbench: 'Back to the workbench',
   nav: {
     access: 'What the assistant can reach',
+    building: 'Building assistants',
+    skills: 'Skills',
+    agents: 'Agents',
     oversight: 'Oversight',
     organisation: 'Organisation',
     capabilities: 'Capabilities',
@@ -41,6 +44,9 @@ export const useConsoleText = defineText('console', en, {
   workbench: '返回工作台',
   nav: {
     access: '助手的能力范围',
+    building: '搭建助手',
+    skills: '技能',
+    agents: '智能体',
     oversight: '监督',
     organisation: '组织',
     capabilities: '能力审核',

@@ -110,7 +110,7 @@ export const useErrorText = defineText('errors', en, {
   not_published: '该能力未发布。',
   funds_refused: '助手不经手资金，请到“{{connection}}”中亲自办理。',
   approval_refused: '助手不代为审批，请到“{{connection}}”中亲自办理。',
-  skill_unusable: '技能“{{skill}}”的能力全部上架后才能使用。',
+  skill_unusable: '技能“{{skill}}”的能力全部发布后才能使用。',
   opens_capabilities: '这些能力将不再受任何智能体的角色限制：{{capabilities}}',
   role_required: '你的角色不能使用该能力。',
   writes_stopped: '管理员已停止所有写入。',

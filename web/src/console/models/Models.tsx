@@ -8,6 +8,7 @@ import { Page } from '../../ui/Page';
 import { Problem } from '../../ui/Problem';
 import { Empty, Loaded } from '../../ui/states';
 import { useConsoleText } from '../text';
+import { Embeddings } from './Embeddings';
 import { ModelEditor } from './ModelEditor';
 import { SelfTest } from './SelfTest';
 import { useModelText } from './text';
@@ -58,6 +59,7 @@ export function Models() {
           </>
         )}
       </Loaded>
+      <Embeddings />
     </Page>
   );
 }

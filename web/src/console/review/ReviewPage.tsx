@@ -1,9 +1,8 @@
 import { App, Button } from 'antd';
 import { ArrowLeft } from 'lucide-react';
 import { useState } from 'react';
-import { Link, useBlocker, useLocation, useNavigate, useParams } from 'react-router';
+import { Link, useLocation, useNavigate, useParams } from 'react-router';
 import { api, hasCode } from '../../api/client';
-import { FormDialog } from '../../ui/FormDialog';
 import { Note } from '../../ui/Note';
 import { Page } from '../../ui/Page';
 import { Problem } from '../../ui/Problem';
@@ -19,6 +18,7 @@ import { Remove } from '../kit/Remove';
 import { Call } from './Call';
 import { Diff } from './Diff';
 import { AccessSection, RiskSection, WordingSection } from './labels';
+import { LeavingGuard, settled } from './LeavingGuard';
 import { PreviewSection, RecoverySection, SuccessSection } from './reads';
 import { useReviewText } from './text';
 import { Trial } from './Trial';
@@ -123,7 +123,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
               title={t('remove.title', { title })}
               effect={t('remove.effect')}
               remove={() => api.delete('/admin/capabilities/{code}', { params: { path: { code } } })}
-              onDone={() => navigate(list, { state: 'removed' })}
+              onDone={() => navigate(list, settled)}
             />
           </div>
         </div>
@@ -165,20 +165,4 @@ function Standing({ capability: { status, review, agentRoles } }: { capability: 
   if (status !== 'published') return t(`state.${status}`);
   if (neverRuns(review.risk)) return t('state.refused');
   return roles ? t('state.limited', { roles }) : t('state.published');
-}
-
-function LeavingGuard() {
-  const t = useReviewText();
-  const blocker = useBlocker(({ nextLocation }) => nextLocation.state !== 'removed');
-  if (blocker.state !== 'blocked') return null;
-  return (
-    <FormDialog
-      title={t('leave.title')}
-      description={t('leave.effect')}
-      submitText={t('leave.confirm')}
-      submit={() => Promise.resolve()}
-      onDone={() => blocker.proceed()}
-      onClose={() => blocker.reset()}
-    />
-  );
 }

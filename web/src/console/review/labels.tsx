@@ -190,6 +190,13 @@ export function WordingSection({ capability: { definition }, review, onChange }:
           onChange={({ target }) => onChange({ description: target.value })}
         />
       </Labelled>
+      <Labelled label={t('wording.examples')} hint={t('wording.examplesHint')}>
+        <Input.TextArea
+          autoSize={{ minRows: 2, maxRows: 10 }}
+          value={review.examples?.join('\n')}
+          onChange={({ target }) => onChange({ examples: target.value.split('\n') })}
+        />
+      </Labelled>
     </Section>
   );
 }

@@ -30,6 +30,8 @@ const en = {
     description: 'Members and the model both read this. Importing again never overwrites what you write.',
     name: 'Title',
     text: 'Description',
+    examples: 'Example questions',
+    examplesHint: 'One a line, in members’ own words. They only help search.',
   },
   risk: {
     title: 'Risk',
@@ -178,6 +180,8 @@ export const useReviewText = defineText('review', en, {
     description: '成员和模型都会看到。你填写的内容不会被再次导入覆盖。',
     name: '名称',
     text: '说明',
+    examples: '示例问法',
+    examplesHint: '每行一条，用成员平时的说法。只用于搜索。',
   },
   risk: {
     title: '风险',

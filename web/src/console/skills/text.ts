@@ -1,0 +1,183 @@
+import { defineText } from '../../i18n';
+
+const en = {
+  title: 'Skills',
+  description: 'A skill says when to use it, which capabilities it needs and how to go about the job.',
+  add: 'New skill',
+  back: 'All skills',
+  none: 'No skills yet',
+  noneHint: 'Write one, or import a SKILL.md.',
+  skill: 'Skill',
+  agents: 'Agents',
+  state: 'State',
+  usable: 'Usable',
+  missing_one: '{{count}} capability missing',
+  missing_other: '{{count}} capabilities missing',
+  unusable: 'The skill cannot be used until these are published: {{codes}}',
+  inAgents: 'Used by',
+  inNoAgent: 'No agent has it yet.',
+  takeOut: 'Take out {{name}}',
+  needsName: 'Give it a name and a code.',
+  newOnly: 'Saving affects new conversations only.',
+  about: {
+    title: 'About',
+    when: 'When to use it',
+    whenHint: 'One sentence. The model goes by it to choose the skill.',
+    codeHint: 'An import with the same code overwrites.',
+    version: 'Version',
+    versionHint: 'Yours to keep.',
+  },
+  capabilities: {
+    title: 'Capabilities',
+    description: 'All must be published before the skill can be used.',
+    count_one: '{{count}} capability',
+    count_other: '{{count}} capabilities',
+    add: 'Add a capability',
+    search: 'Search for a capability to add',
+    chosen: 'Chosen capabilities',
+    unknown: 'Does not exist',
+    split:
+      'This skill has {{number}} capabilities. Past about {{advised}} a model chooses less well, so consider splitting it into two skills of one agent.',
+  },
+  prompt: {
+    title: 'Instructions',
+    description: 'Say what to look up first, when to refuse, and how to lay out the answer.',
+    example:
+      'Look up the order first, then its supplier.\nRefuse to approve or pay.\nNever say that a change is done before the member has confirmed it.',
+  },
+  files: {
+    title: 'Files',
+    description: 'The assistant reads text files when it needs them. To add or change one, import the folder again.',
+    never: 'Scripts are never run. Only the zip exports files.',
+    count_one: '{{count}} other file',
+    count_other: '{{count}} other files',
+  },
+  history: {
+    title: 'History',
+    description: 'Each saving and import is kept.',
+    revision: 'Revision {{number}}',
+    current: 'Current',
+    changed: 'What it changed',
+    wouldChange: 'What rolling back changes',
+    restore: 'Roll back to this',
+    restoreHint: 'Later revisions are kept.',
+  },
+  export: { markdown: 'Export SKILL.md', zip: 'Export zip' },
+  remove: {
+    title: 'Remove {{name}}?',
+    effect: 'No agent may still have it. Its history comes back if its code is used again.',
+  },
+  import: {
+    open: 'Import',
+    replace: 'Import and replace',
+    title: 'Import a skill',
+    intro: 'AgentOS and Agent Skills files both load. Nothing is saved until you confirm.',
+    file: 'Choose a SKILL.md or a zip',
+    folder: 'Choose a folder',
+    replaces: 'It replaces the skill with this code, files included. You can roll that back.',
+    scripts_one: 'It holds a script. Scripts are kept, but never run: a skill acts only through its capabilities.',
+    scripts_other:
+      'It holds {{count}} scripts. Scripts are kept, but never run: a skill acts only through its capabilities.',
+    at: '{{file}}, line {{line}}',
+    agent: 'Add it to an agent',
+    agentHint: 'Members who have an agent reach only that agent’s skills.',
+    noAgent: 'Not now',
+  },
+  opens: {
+    title: 'Open these capabilities to everyone?',
+    effect:
+      'Only their agents’ roles limit them now. After this change every member of their connection can call them, from chat, the API and MCP. To keep them closed, cancel and give them roles of their own first.',
+    confirm: 'Open them',
+  },
+} as const;
+
+declare module '../../i18n' {
+  interface Namespaces {
+    skills: typeof en;
+  }
+}
+
+export const useSkillText = defineText('skills', en, {
+  title: '技能',
+  description: '技能说明何时使用、需要哪些能力，以及这件事该怎么做。',
+  add: '新建技能',
+  back: '全部技能',
+  none: '还没有技能',
+  noneHint: '新建一个，或导入 SKILL.md。',
+  skill: '技能',
+  agents: '智能体',
+  state: '状态',
+  usable: '可用',
+  missing_other: '缺 {{count}} 项能力',
+  unusable: '以下能力发布后，技能才能使用：{{codes}}',
+  inAgents: '用于',
+  inNoAgent: '还没有智能体使用它。',
+  takeOut: '移出 {{name}}',
+  needsName: '请填写名称和编码。',
+  newOnly: '保存后只对新会话生效。',
+  about: {
+    title: '基本信息',
+    when: '何时使用',
+    whenHint: '一句话即可，模型据此决定是否使用这个技能。',
+    codeHint: '导入时，相同编码会覆盖。',
+    version: '版本号',
+    versionHint: '由你自行维护。',
+  },
+  capabilities: {
+    title: '能力',
+    description: '全部发布后，技能才能使用。',
+    count_other: '{{count}} 项能力',
+    add: '添加能力',
+    search: '搜索要添加的能力',
+    chosen: '已选能力',
+    unknown: '不存在',
+    split:
+      '这个技能有 {{number}} 项能力。超过 {{advised}} 项左右，模型容易选错，建议拆成两个技能，挂到同一个智能体上。',
+  },
+  prompt: {
+    title: '提示词',
+    description: '写清先查什么、什么情况拒绝、结果怎么组织。',
+    example: '先查订单，再查供应商。\n代批、付款一律拒绝。\n成员确认之前，不要说已经完成。',
+  },
+  files: {
+    title: '文件',
+    description: '助手会按需阅读其中的文本文件。要添加或修改文件，请重新导入文件夹。',
+    never: '脚本永远不会运行。只有导出 zip 才包含这些文件。',
+    count_other: '{{count}} 个附带文件',
+  },
+  history: {
+    title: '修订历史',
+    description: '每次保存和导入都会留存。',
+    revision: '修订 {{number}}',
+    current: '当前',
+    changed: '这次改了什么',
+    wouldChange: '回滚会改什么',
+    restore: '回滚到此修订',
+    restoreHint: '之后的修订仍会保留。',
+  },
+  export: { markdown: '导出 SKILL.md', zip: '导出 zip' },
+  remove: {
+    title: '移除 {{name}}？',
+    effect: '须先从所有智能体中移出。再次使用这个编码时，修订历史仍在。',
+  },
+  import: {
+    open: '导入',
+    replace: '导入并覆盖',
+    title: '导入技能',
+    intro: '支持 AgentOS 和 Agent Skills 两种格式。确认之前不会保存任何内容。',
+    file: '选择 SKILL.md 或 zip',
+    folder: '选择文件夹',
+    replaces: '将覆盖相同编码的技能及其文件，之后可以回滚。',
+    scripts_other: '其中有 {{count}} 个脚本。脚本会保留，但永远不会运行：技能只能通过能力做事。',
+    at: '{{file}} 第 {{line}} 行',
+    agent: '同时挂到智能体',
+    agentHint: '成员使用智能体时，只能用到它挂载的技能。',
+    noAgent: '暂不挂载',
+  },
+  opens: {
+    title: '要向所有人开放这些能力吗？',
+    effect:
+      '目前只有智能体的角色在限制它们。修改后，能使用所属连接的每位成员都可以通过对话、API 和 MCP 调用。如不想开放，请取消，先为这些能力设置角色。',
+    confirm: '确认开放',
+  },
+});
