@@ -39,6 +39,7 @@ connections:
 capabilities:
   - code: office_list_todos
     connection: office
+    examples: [有什么要我批的, What is waiting for me]
     operation: GET /todos
     status: published
     risk: read
@@ -67,6 +68,7 @@ capabilities:
 
   - code: office_list_expenses
     connection: office
+    examples: [我的报销到哪一步了, Have I been reimbursed]
     operation: GET /expenses
     status: published
     risk: read
@@ -109,6 +111,7 @@ capabilities:
 
   - code: office_list_receivables
     connection: office
+    examples: [哪些客户还欠钱, Who still owes us money]
     operation: GET /receivables
     status: published
     risk: read
@@ -133,6 +136,7 @@ capabilities:
 
   - code: office_list_payments
     connection: office
+    examples: [供应商的钱付了没有, Which bills are due]
     operation: GET /payments
     status: published
     risk: read
