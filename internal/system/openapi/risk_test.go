@@ -80,6 +80,34 @@ approval | PUT /x                          |                     | 驳回报销�
 approval | PUT /x                          |                     | 审批请假申请               |
 approval | PUT /x                          |                     | 提交审批意见               |
 approval | PUT /x                          |                     | 处理                       | 审批中心
+approval | POST /api/Leave/Pass            |                     |                            |
+approval | POST /flow/agree                |                     |                            |
+approval | POST /orders/{id}/authorise     |                     |                            |
+approval | POST /leaves/{id}/decision      |                     |                            |
+approval | POST /task/{id}/complete        |                     | Complete a user task       | Process
+approval | POST /order/batchapprove        |                     |                            |
+approval | POST /order/shenhe              |                     |                            |
+approval | POST /x                         |                     | Mark as rejected           |
+approval | POST /x                         |                     | 终审                       |
+approval | POST /x                         |                     | 通过报销单                 |
+approval | POST /x                         |                     | 簽核                       |
+approval | GET /x                          |                     | 审核通过                   |
+approval | GET /x/{id}                     | auditLeave          |                            |
+approval | GET /x                          | checkAndApprove     |                            |
+funds    | GET /x/{id}                     | payOrder            |                            |
+funds    | GET /x                          |                     | 扣款                       |
+funds    | POST /invoices/{id}/capture     |                     |                            |
+funds    | POST /accounts/{id}/debit       |                     |                            |
+funds    | POST /order/createpayment       |                     |                            |
+funds    | POST /tuikuan                   |                     |                            |
+funds    | POST /transfer-requests         |                     | Request a bank transfer    |
+funds    | POST /x                         |                     | 发放工资                   |
+funds    | POST /x                         |                     | 轉帳                       |
+read     | GET /x                          | refundRecords       |                            |
+read     | GET /x                          | auditTrail          |                            |
+read     | GET /x                          |                     | 查询是否通过               |
+write    | POST /leaves/{id}/withdraw      |                     | Withdraw my leave          |
+write    | POST /todos/{id}/complete       | completeTask        |                            |
 `
 
 func TestSuggestedRisk(t *testing.T) {
