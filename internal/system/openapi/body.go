@@ -12,6 +12,8 @@ import (
 	"github.com/countersign/countersign/internal/system/rest"
 )
 
+const jsonPatch = "application/json-patch+json"
+
 var errFileBody = errors.New("its body is a file, and files cannot be sent")
 
 func (c *call) addBody(declared []*node) error {
@@ -105,7 +107,13 @@ func (c *call) addContent(body, content *node) error {
 	if _, err := c.resolve(source); err != nil {
 		return fmt.Errorf("its body is unknown: %w", err)
 	}
-	schema := c.convert(c.flatten(source), place{name: "body"})
+	parts := c.flatten(source)
+	schema := c.convert(parts, place{name: "body"})
+	c.needs = c.alternativeNeeds(parts)
+	// ASP.NET lists application/json for a JSON Patch too, but by default reads it only under its own type.
+	if c.method == http.MethodPatch && hasType(schema, "array") && content.get(jsonPatch) != nil {
+		mediaType, contentType = jsonPatch, jsonPatch
+	}
 	// Java's generators call a stream of JSON binary.
 	if schema.get("format").text() == "binary" && content.get(rest.JSON) != nil && !c.swagger {
 		schema = newObject()
@@ -182,7 +190,7 @@ func (c *call) bodyFields(schema *node) (fields []argument) {
 }
 
 // asOneObject returns a body's schema as that of one object, or nil if the body is
-// none. Alternatives are pooled, and the system decides which fields go together.
+// none. Alternatives are pooled; see alternativeNeeds for what still holds of each.
 // Where it takes one record or a list of them, one record is offered.
 func asOneObject(schema *node) *node {
 	isObject := hasType(schema, "object") || cmp.Or(schema.get("type"), schema.get("enum"), schema.get("anyOf")) == nil

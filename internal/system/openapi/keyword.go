@@ -49,6 +49,8 @@ func (f flat) types() (types []string) {
 		}
 	}
 	switch {
+	case slices.Equal(types, []string{"object"}) && f.showsScalar():
+		return nil
 	case types != nil:
 	case f.get("properties").is(object) || f.get("additionalProperties") != nil:
 		types = []string{"object"}
@@ -63,6 +65,14 @@ func (f flat) types() (types []string) {
 	return types
 }
 
+// showsScalar reports whether an object without fields has a plain value as its sample.
+// NestJS calls whatever it cannot reflect an object, such as string | null.
+func (f flat) showsScalar() bool {
+	sample := cmp.Or(f.get("default"), f.get("example"))
+	return f.get("properties").size() == 0 && f.get("additionalProperties") == nil &&
+		sample.isScalar() && sample.text() != "" && !sample.is(null) && !strings.HasPrefix(sample.text(), "{")
+}
+
 // copyKeywords copies what a schema says about a value itself, and returns its types.
 func (c *converter) copyKeywords(out *node, f flat, at place) []string {
 	types := f.types()
@@ -70,7 +80,9 @@ func (c *converter) copyKeywords(out *node, f flat, at place) []string {
 		out.set("type", newText(types[0]))
 	} else if len(types) > 1 {
 		out.set("type", newTexts(types))
-	} else if written := f.get("type"); written.text() != "" {
+	} else if written := f.get("type"); written.text() == "object" {
+		c.note(written, "the example or default of %s is no object, so any value is accepted there", at.name)
+	} else if written.text() != "" {
 		c.note(written, "the type %.40q is unknown, so any value is accepted there", written.text())
 	}
 	limit := maxFieldDescription

@@ -33,6 +33,8 @@ type call struct {
 	arguments []argument
 	// others is the schema of the body's fields that have no name in the document.
 	others *node
+	// needs are sets of the body's fields, of which one must be given.
+	needs [][]string
 }
 
 func (r *reader) operation(e *entry) (Operation, error) {
@@ -119,6 +121,7 @@ func (c *call) inputSchema() *node {
 	if len(required) > 0 {
 		schema.set("required", newTexts(required))
 	}
+	schema.set("anyOf", c.neededArguments())
 	if c.others != nil {
 		c.template.Others = rest.InBody
 	}

@@ -53,6 +53,8 @@ base: {allOf: [{properties: {name: {}}}]}`, "name note", `{"name":"a","note":"b"
 		{"a body that is a list", v3 + `paths: {/x: {post: {parameters: [{name: body, in: query}], ` + jsonBody(`{`+strs+`}`) + `}}}`,
 			"query_body body", `{"query_body":1,"body":["a"]}`, `/x?body=1 application/json ["a"]`},
 		{"a free-form body", v3 + `paths: {"/x/{id}": {delete: {` + jsonBody(`{type: object}`) + `}}}`, "id", `{"id":1,"any":2}`, `/x/1 application/json {"any":2}`},
+		{"a JSON Patch", v3 + `paths: {/x: {patch: {requestBody: {content: {application/json: &m {schema: {type: array}}, application/json-patch+json: *m}}}}}`,
+			"body", `{"body":[]}`, `/x application/json-patch+json []`},
 		{"one record or many", v3 + `paths: {/x: {post: {` + jsonBody(`{oneOf: [{properties: {a: {}}}, {`+strs+`}]}`) + `}}}`, "a", `{"a":1}`, `/x application/json {"a":1}`},
 		{"styles", v3 + `paths: {"/x/{m}": {get: {parameters: [{name: m, in: path, style: matrix}, {name: a, in: query, schema: {` + strs + `}},
   {name: b, in: query, explode: false, schema: {` + strs + `}}, {name: c, in: query, style: pipeDelimited, schema: {` + strs + `}},

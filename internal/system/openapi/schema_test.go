@@ -38,6 +38,9 @@ func TestSchemas(t *testing.T) {
 		{`{type: Long, enum: ["1", "2", "2"], default: "1"}`, `{"type":"integer","enum":[1,2],"default":1}`, ""},
 		{`{type: string, enum: [1.10, true, no, 2027-01-02]}`, `{"type":"string","enum":["1.10","true","no","2027-01-02"]}`, ""},
 		{`{type: ref, description: odd}`, `{"description":"odd"}`, `"ref" is unknown`},
+		{`{type: object, nullable: true, example: Tom}`, `{}`, "no object"},
+		{`{type: object, properties: {}, default: 10}`, `{"default":10}`, "no object"},
+		{`{type: object, example: "{}"}`, `{"type":"object"}`, ""},
 		{`{const: fixed}`, `{"enum":["fixed"]}`, ""},
 		{`{type: array, enum: [a]}`, `{"type":"array","items":{}}`, ""},
 		{`{type: string, format: date-time, example: "2027-01-02 15:04:05"}`, `{"type":"string","examples":["2027-01-02 15:04:05"]}`, ""},
@@ -72,9 +75,21 @@ func TestAlternativeBodiesArePooled(t *testing.T) {
 	operation, _ := only(t, v3+"paths: {/x: {post: {"+jsonBody(`{oneOf: [
   {required: [kind, card], properties: {kind: {enum: [card]}, card: {type: string}, note: {}}},
   {required: [kind, iban], properties: {kind: {enum: [bank]}, iban: {type: string}, note: {}}}]}`)+"}}}")
-	const want = `{"type":"object","properties":{"kind":{"anyOf":[{"enum":["card"]},{"enum":["bank"]}]},"card":{"type":"string"},"note":{},"iban":{"type":"string"}},"required":["kind"]}`
+	const want = `{"type":"object","properties":{"kind":{"anyOf":[{"enum":["card"]},{"enum":["bank"]}]},"card":{"type":"string"},"note":{},"iban":{"type":"string"}},"required":["kind"],"anyOf":[{"required":["card"]},{"required":["iban"]}]}`
 	if string(operation.InputSchema) != want {
 		t.Errorf("got %s", operation.InputSchema)
+	}
+}
+
+func TestABodyMustMeetOneOfItsAlternatives(t *testing.T) {
+	for alternatives, want := range map[string]string{
+		`[{required: [id]}, {required: [mail]}]`: `,"anyOf":[{"required":["body_id"]},{"required":["mail"]}]}`,
+		`[{required: [id]}, {}]`:                 `}`,
+	} {
+		operation, _ := only(t, v3+`paths: {"/x/{id}": {post: {`+jsonBody(`{properties: {id: {}, mail: {}}, anyOf: `+alternatives+`}`)+"}}}")
+		if !strings.HasSuffix(string(operation.InputSchema), `"required":["path_id"]`+want) {
+			t.Errorf("%s gave %s", alternatives, operation.InputSchema)
+		}
 	}
 }
 
