@@ -26,6 +26,12 @@ func Canonical(data []byte) (json.RawMessage, error) {
 	return json.RawMessage(value), err
 }
 
+// Plain returns data without white space and needless escapes. Many servers
+// write 甲 as \u7532, which costs a model more tokens and is often misread.
+func Plain(data []byte) (json.RawMessage, error) {
+	return jsontext.AppendFormat(nil, data, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
 // Decode reads one JSON value into maps, slices, strings, booleans and [json.Number].
 func Decode(data []byte) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))

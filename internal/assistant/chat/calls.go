@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -164,9 +163,8 @@ func (t *turn) admit(c *call) error {
 
 // setResult makes e the result event of a read, and returns the result as it is stored.
 func (e *entry) setResult(number int, result json.RawMessage, pageTokens int) json.RawMessage {
-	var compact bytes.Buffer // white space costs tokens
-	if json.Compact(&compact, result) == nil {
-		result = compact.Bytes()
+	if plain, err := exact.Plain(result); err == nil {
+		result = plain
 	} else {
 		result = exact.Encode(string(result))
 	}

@@ -155,8 +155,8 @@ func (t *transcriber) tellOutcomes(upTo int64) {
 		if e.Problem != nil {
 			told["error"] = e.Problem
 		}
-		if len(e.Result) > 0 && len(e.Result) <= maxToldReceipt && t.current(t.proposers[e.Item]) {
-			told["receipt"] = e.Result
+		if receipt, err := exact.Plain(e.Result); err == nil && len(receipt) <= maxToldReceipt && t.current(t.proposers[e.Item]) {
+			told["receipt"] = receipt
 		}
 		t.passages = append(t.passages, passage{full: model.Message{Text: noticeMark + " " + string(exact.Encode(told))}})
 	}

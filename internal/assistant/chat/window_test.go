@@ -14,6 +14,13 @@ import (
 	"github.com/countersign/countersign/internal/assistant/model/modeltest"
 )
 
+func TestTheModelIsToldCharactersAndNotTheirEscapes(t *testing.T) {
+	s := newScene(t)
+	s.CRM.Answer("GET /customers", http.StatusOK, `{"list": [{"owner": "1042", "name": "\u7532\ud83d\ude00\"", "id": 9007199254740993, "due": 1.10}]}`)
+	s.ask("看看", list, say("好。"))
+	has(t, s.script.Last().Last(), `"name":"甲😀\"","id":9007199254740993,"due":1.10`)
+}
+
 func TestBoundedAHugeResultIsCutAtARecordAndCanBePaged(t *testing.T) {
 	s := newScene(t)
 	records := make([]string, 50_000)
