@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,11 @@ var (
 // one is never who a real member is or was, and neither kind becomes the other.
 func (d *Directory) AddTest(ctx context.Context, tx *audit.Tx, login string, profile Profile) (*Member, error) {
 	return d.add(ctx, tx, login, profile, &Member{Test: true})
+}
+
+// TestMembers lists those who are enabled, by login.
+func (d *Directory) TestMembers() []*Member {
+	return slices.DeleteFunc(d.Members(), func(m *Member) bool { return !m.Test || m.Disabled })
 }
 
 // TestMember returns the test member with a login, if they are enabled.

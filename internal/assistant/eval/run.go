@@ -105,7 +105,7 @@ func (s *Suites) selected(ctx context.Context, selection Selection) ([]Case, err
 	if selection.Agent != "" && s.config.Library.Now().Agent(selection.Agent) == nil {
 		return nil, fault.NotFound.New("there is no agent %.100q", selection.Agent)
 	}
-	testMembers := slices.DeleteFunc(s.config.Members.Members(), func(m *identity.Member) bool { return !m.Test || m.Disabled })
+	testMembers := s.config.Members.TestMembers()
 	if selection.Member != "" {
 		if _, err := s.config.Members.TestMember(selection.Member); err != nil {
 			return nil, err

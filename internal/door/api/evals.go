@@ -6,6 +6,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/identity"
 )
 
 type ofAgent struct {
@@ -15,6 +16,10 @@ type ofAgent struct {
 func (s *Server) evalRoutes() {
 	route(s, operation{pattern: "GET /admin/suites", id: "listSuites", summary: "List the agents that have cases", access: admin},
 		func(ctx context.Context, _ exchange, _ *nothing) ([]eval.Suite, error) { return s.Suites.List(ctx) })
+	route(s, operation{pattern: "GET /admin/test-members", id: "listTestMembers", summary: "List whom cases can be replayed as", access: admin},
+		func(context.Context, exchange, *nothing) ([]*identity.Member, error) {
+			return s.Members.TestMembers(), nil
+		})
 	route(s, operation{pattern: "GET /admin/cases", id: "listCases", summary: "List an agent's cases", access: admin},
 		func(ctx context.Context, _ exchange, in *ofAgent) ([]eval.Case, error) {
 			return s.Suites.Cases(ctx, in.Agent)

@@ -108,6 +108,16 @@ func (f *Fixture) Member(login, crmID string, roles ...string) identity.Caller {
 	return must(f.Members.Authenticate(f.t.Context(), "api", session.Secret, identity.Browser))(f.t)
 }
 
+// TestMember adds a test member, who is crmID on the CRM.
+func (f *Fixture) TestMember(login, crmID string, roles ...string) *identity.Member {
+	f.t.Helper()
+	f.Configure(func(tx *audit.Tx) error {
+		_, err := f.Members.AddTest(f.t.Context(), tx, login, identity.Profile{Roles: roles, Identities: map[string]string{"crm": crmID}})
+		return err
+	})
+	return f.Members.ByLogin(login)
+}
+
 // Token mints a token for a signed-in member, and returns its caller and its secret.
 func (f *Fixture) Token(browser identity.Caller, kind identity.Kind) (identity.Caller, string) {
 	f.t.Helper()
