@@ -22,10 +22,10 @@ const outcomeTones: Partial<Record<string, Tone>> = {
 };
 
 /** The codes that mean something broke. Any other code is a refusal. */
-const breakdown = /^(internal|system_failed|misconfigured|no_record|not_found|model_.*)$/;
+const breakdown = /^(internal|system_failed|system_refused|withheld|misconfigured|no_record|model_.*)$/;
 
 /** Subjects of these kinds are ids that mean nothing to a reader. */
-const opaqueSubject = /^(session|token|notice|password|conversation)\./;
+const opaqueSubject = /^(session|token|notice|password|conversation|feedback)\./;
 
 /** Plain words for the audit log's names. A name that has none is shown as it is. */
 export function useEntryWords() {

@@ -2,6 +2,7 @@ import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react
 import { lazy, memo, type ReactNode, Suspense } from 'react';
 import type { Schemas } from '../api/client';
 import { StoredProposal } from '../proposal/ProposalCard';
+import { TurnActions } from '../trace/TurnActions';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Result } from '../ui/Result';
@@ -20,6 +21,9 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
   const { message, parts, end } = turn;
   const direct = parts[0]?.kind === 'call' && parts[0].call.direct ? parts[0].call : undefined;
   const client = (message ?? direct)?.client;
+  const { conversation } = useSources();
+  const answered = parts.some((part) => part.kind === 'text');
+  const refused = parts.some((part) => part.kind === 'call' && part.answer?.type === 'refusal');
   return (
     <div className="turn">
       {(message ?? direct) && (
@@ -45,6 +49,9 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
       {!direct && !!end?.sources?.length && <SourcesRow numbers={end.sources} />}
       {end?.status === 'failed' && <Problem error={end.problem} action={retry} />}
       {(end?.status === 'stopped' || end?.status === 'interrupted') && <Note action={retry}>{t(end.status)}</Note>}
+      {end && (!direct || refused) && (
+        <TurnActions path={{ id: conversation, turn: turn.id }} answered={answered} refused={refused} />
+      )}
     </div>
   );
 });

@@ -2,14 +2,18 @@ import {
   ArrowLeft,
   Bot,
   Wrench,
+  ChartLine,
   CircleHelp,
   Cpu,
+  FlaskConical,
   ListChecks,
   Lock,
   OctagonX,
   Plug,
+  Route as RouteIcon,
   ScrollText,
   Settings2,
+  ThumbsDown,
   Users,
 } from 'lucide-react';
 import { Link, Navigate, Route, Routes } from 'react-router';
@@ -22,8 +26,12 @@ import { Agents } from './agents/Agents';
 import { AuditLog } from './audit/AuditLog';
 import { Capabilities, KeepSelection } from './capabilities/Capabilities';
 import { Connections } from './connections/Connections';
+import { Evals } from './evals/Evals';
+import { Feedback } from './feedback/Feedback';
 import { Members } from './members/Members';
 import { Models } from './models/Models';
+import { Operations } from './operations/Operations';
+import { Traces } from './operations/Traces';
 import { ReviewPage } from './review/ReviewPage';
 import { Settings } from './settings/Settings';
 import { useSettingsText } from './settings/text';
@@ -43,7 +51,7 @@ export default function Console() {
       <NavItem to="/" end icon={ArrowLeft}>
         {t('workbench')}
       </NavItem>
-      {isAdmin ? <AdminNavigation /> : isAuditor && <AuditItem />}
+      {isAdmin ? <AdminNavigation /> : isAuditor && <AuditItems />}
     </>
   );
   return (
@@ -64,13 +72,19 @@ export default function Console() {
           <Route path="new-agent" Component={AgentPage} />
           <Route path="models" Component={Models} />
           <Route path="unknown" Component={Unknowns} />
+          <Route path="operations" Component={Operations} />
+          <Route path="traces" Component={Traces} />
           <Route path="audit" Component={AuditLog} />
+          <Route path="feedback" Component={Feedback} />
+          <Route path="evals" Component={Evals} />
           <Route path="members" Component={Members} />
           <Route path="settings" Component={Settings} />
           <Route path="*" Component={NotFound} />
         </Routes>
       ) : isAuditor ? (
         <Routes>
+          <Route path="operations" Component={Operations} />
+          <Route path="traces" Component={Traces} />
           <Route path="audit" Component={AuditLog} />
           <Route path="*" element={<Navigate to="/console/audit" replace />} />
         </Routes>
@@ -83,11 +97,21 @@ export default function Console() {
   );
 }
 
-function AuditItem() {
+/** What auditors see too. */
+function AuditItems() {
+  const t = useConsoleText();
   return (
-    <NavItem to="/console/audit" icon={ScrollText}>
-      {useConsoleText()('nav.audit')}
-    </NavItem>
+    <>
+      <NavItem to="/console/operations" icon={ChartLine}>
+        {t('nav.operations')}
+      </NavItem>
+      <NavItem to="/console/traces" icon={RouteIcon}>
+        {t('nav.traces')}
+      </NavItem>
+      <NavItem to="/console/audit" icon={ScrollText}>
+        {t('nav.audit')}
+      </NavItem>
+    </>
   );
 }
 
@@ -116,10 +140,16 @@ function AdminNavigation() {
         {t('nav.agents')}
       </NavItem>
       <NavHeading>{t('nav.oversight')}</NavHeading>
+      <AuditItems />
+      <NavItem to="/console/feedback" icon={ThumbsDown}>
+        {t('nav.feedback')}
+      </NavItem>
+      <NavItem to="/console/evals" icon={FlaskConical}>
+        {t('nav.evals')}
+      </NavItem>
       <NavItem to="/console/unknown" icon={CircleHelp} count={unknownItems?.length}>
         {t('nav.unknown')}
       </NavItem>
-      <AuditItem />
       <NavHeading>{t('nav.organisation')}</NavHeading>
       <NavItem to="/console/members" icon={Users}>
         {t('nav.members')}

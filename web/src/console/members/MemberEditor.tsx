@@ -34,19 +34,19 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
     if (to) onNeedsLink(to);
   }
   const save = useChange(
-    ({ login, name, roles, disabled = false }: Values) => {
+    ({ login, name, roles, test, disabled = false }: Values) => {
       const profile = { name, roles, identities, disabled };
       return member
         ? api.put('/admin/members/{id}', { params: { path: { id: member.id } }, body: profile })
-        : api.post('/admin/members', { body: { login, ...profile } });
+        : api.post('/admin/members', { body: { login, test, ...profile } });
     },
-    (saved) => handOver(member ? undefined : saved),
+    (saved) => handOver(member || saved.test ? undefined : saved),
   );
 
   const disabling = Form.useWatch('disabled', form) && !member?.disabled;
   const newIdentity =
     member && Object.entries(identities).some(([key, value]) => value.trim() !== (member.identities[key] ?? ''));
-  const ends = member && (newIdentity || disabling);
+  const ends = member && !member.test && (newIdentity || disabling);
   return (
     <FormPanel
       title={member?.name ?? t('add')}
@@ -64,7 +64,7 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
       }
       otherActions={
         // A reset of one's own would end this sign-in before the link could be shown.
-        member && !isMe && <Reset member={member} onConfirm={() => handOver(member)} />
+        member && !isMe && !member.test && <Reset member={member} onConfirm={() => handOver(member)} />
       }
     >
       <Form.Item name="name" label={t('name')} rules={rules.required}>
@@ -76,6 +76,11 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
       <Form.Item name="roles" label={shared('roles')} extra={t('rolesHint')} rules={[{ required: true }]}>
         <RolesSelect placeholder="" />
       </Form.Item>
+      {(!member || member.test) && (
+        <Form.Item name="test" valuePropName="checked" extra={t('testHint')}>
+          <Checkbox disabled={!!member}>{t('test')}</Checkbox>
+        </Form.Item>
+      )}
       <Group title={t('identities')} hint={t('identitiesHint')}>
         <Identities value={identities} onChange={setIdentities} />
       </Group>

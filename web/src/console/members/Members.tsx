@@ -65,9 +65,9 @@ export function Members() {
     {
       title: t('status'),
       fit: 'tight',
-      cell: ({ disabled, hasPassword }) => (
-        <Badge tone={disabled ? 'neutral' : hasPassword ? 'good' : 'warn'}>
-          {t(disabled ? 'disabled' : hasPassword ? 'active' : 'noPassword')}
+      cell: ({ disabled, hasPassword, test }) => (
+        <Badge tone={disabled ? 'neutral' : test ? 'info' : hasPassword ? 'good' : 'warn'}>
+          {t(disabled ? 'disabled' : test ? 'test' : hasPassword ? 'active' : 'noPassword')}
         </Badge>
       ),
     },

@@ -24,6 +24,9 @@ const en = {
   status: 'Status',
   active: 'Active',
   disabled: 'Disabled',
+  test: 'Test member',
+  testHint:
+    'For acceptance tests. Nobody can sign in as a test member, and they never share an identity with a real one. This cannot be changed later.',
   noPassword: 'No password yet',
   disable: 'Disable this member',
   disableHint: 'They cannot sign in or call anything. Their audit entries stay.',
@@ -72,6 +75,8 @@ export const useMemberText = defineText('members', en, {
   status: '状态',
   active: '正常',
   disabled: '已停用',
+  test: '测试成员',
+  testHint: '用于验收测试。测试成员不能登录，也不能与真实成员使用同一身份。添加后不能更改。',
   noPassword: '尚未设置密码',
   disable: '停用该成员',
   disableHint: '停用后不能登录，也不能调用任何能力；其审计记录会保留。',

@@ -7,6 +7,7 @@ import { FormPanel } from '../kit/Panel';
 import { Remove } from '../kit/Remove';
 import { useConsoleText } from '../text';
 import { presets } from './presets';
+import { PriceFields, priceOf } from './PriceFields';
 import { useModelText } from './text';
 
 type Model = Schemas['Model'];
@@ -24,7 +25,7 @@ export function ModelEditor({ model, all, onClose }: { model?: Model; all: Model
   const stored = !!model?.hasKey && !losesKey;
 
   const save = useChange(({ code, apiKey, removeKey, ...spec }: Values) => {
-    const body = { ...spec, apiKey: apiKey || (stored && !removeKey ? undefined : '') };
+    const body = { ...spec, price: priceOf(spec.price), apiKey: apiKey || (stored && !removeKey ? undefined : '') };
     return model
       ? api.put('/admin/models/{code}', { params: { path: { code } }, body })
       : api.post('/admin/models', { body: { code, ...body } });
@@ -100,6 +101,7 @@ export function ModelEditor({ model, all, onClose }: { model?: Model; all: Model
           />
         </Form.Item>
       </Group>
+      <PriceFields />
       <Group title={t('limits')}>
         <div className="pair">
           <Form.Item name="protocol" label={t('protocol')}>
