@@ -37,13 +37,14 @@ func instructions(skills []*skill.Skill) string {
 	return whole.String()
 }
 
-func descriptions(skills []*skill.Skill) string {
+// descriptions lists skills, which share tokens equally. A character is at most one token.
+func descriptions(skills []*skill.Skill, tokens int) string {
 	var list strings.Builder
 	for i, s := range skills {
 		if i == 0 {
 			list.WriteString("\n\n## Skills\nBefore you work on what a skill covers, read it with " + readSkillTool + ", which also gives you its tools.")
 		}
-		fmt.Fprintf(&list, "\n- %s: %.1024s", s.Code, oneLine(cmp.Or(s.Description, s.Name)))
+		fmt.Fprintf(&list, "\n- %s: %.*s", s.Code, tokens/len(skills), oneLine(cmp.Or(s.Description, s.Name)))
 	}
 	return list.String()
 }
@@ -70,13 +71,14 @@ func (t *turn) equip(ctx context.Context, now standing) (request model.Request) 
 	room := func() selection {
 		return beside(slices.Concat(own, []model.Tool{findTools, readSkill, readMore}), (t.room-model.Tokens(t.system(now.member, skills)))/2)
 	}
-	listed := model.Tokens(skills) > min(t.room/4, maxSkillTokens)
+	skillTokens := min(t.room/4, maxSkillTokens)
+	listed := model.Tokens(skills) > skillTokens
 	if listed {
-		skills = descriptions(now.skills)
+		skills = descriptions(now.skills, skillTokens)
 	}
 	tools, fit := t.allTools(now, room())
 	if !fit {
-		listed, skills = true, descriptions(now.skills)
+		listed, skills = true, descriptions(now.skills, skillTokens)
 		tools = append(t.someTools(ctx, now, room()), findTools)
 	}
 	if slices.ContainsFunc(now.skills, func(s *skill.Skill) bool { return listed || referencesOf(s) != nil }) {

@@ -112,6 +112,20 @@ func TestSkillsThatWouldCrowdTheWindowAreReadOnDemand(t *testing.T) {
 	has(t, s.script.Last().Last(), "开头", "nextOffset")
 }
 
+func TestBoundedManyLongDescriptionsFitTheWindow(t *testing.T) {
+	s := newScene(t)
+	skills := make([]skill.Skill, 100)
+	for i := range skills {
+		skills[i] = skill.Skill{Name: fmt.Sprint("k", i), Description: strings.Repeat("用", 1000)}
+	}
+	s.agent(skill.Agent{}, skills...)
+	s.begin("sales")
+	if end := s.ask("你好", say("好。")).last(); end.Status != chat.Done {
+		t.Fatalf("got %+v", end)
+	}
+	has(t, s.script.Last().Body, "k99: 用用用")
+}
+
 func TestReferenceFilesCanBeReadAndScriptsCannot(t *testing.T) {
 	s := newScene(t)
 	s.agent(skill.Agent{}, skill.Skill{Name: "tenders", Files: []skill.File{

@@ -39,9 +39,9 @@ func (f File) IsScript() bool {
 	return strings.HasPrefix(f.Path, "scripts/") || slices.Contains(scriptEndings, strings.ToLower(path.Ext(f.Path)))
 }
 
-// References lists the files that the assistant may read.
+// References lists the files that the assistant may read. Hidden ones, such as .env, are not among them.
 func (s *Skill) References() []File {
-	return slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool { return !f.Text || f.IsScript() })
+	return slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool { return !f.Text || f.IsScript() || strings.Contains("/"+f.Path, "/.") })
 }
 
 // Content returns what a stored file holds.

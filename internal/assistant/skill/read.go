@@ -114,7 +114,7 @@ func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, 
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, int64(MaxBytes-f.bytes+1)))
 	if f.bytes += len(content); f.bytes > MaxBytes {
 		return fmt.Errorf("the skill is larger than %d MiB", MaxBytes>>20)

@@ -45,7 +45,7 @@ func (s *shelf) travel(k *skill.Skill) skill.Skill {
 
 func TestARoundTripLosesNothing(t *testing.T) {
 	s, folder := newShelf(t), t.TempDir()
-	for name, content := range map[string]string{"SKILL.md": open, "references/规则.md": "三家比价", "assets/logo.png": "\x89PNG\x00", "empty": "", "scripts/run.sh": "true"} {
+	for name, content := range map[string]string{"SKILL.md": open, "references/规则.md": "三家比价", "assets/logo.png": "\x89PNG\x00", "empty": "", ".env": "KEY=1", "scripts/run.sh": "true"} {
 		write(t, filepath.Join(folder, name), content)
 	}
 	if err := os.Chmod(filepath.Join(folder, "scripts/run.sh"), 0o700); err != nil {
@@ -56,7 +56,7 @@ func TestARoundTripLosesNothing(t *testing.T) {
 	s.Restart()
 	s.open()
 	stored := s.library.Now().Skill("tenders")
-	if diff := cmp.Diff(original, s.travel(stored), cmp.AllowUnexported(skill.File{})); diff != "" || stored.Markdown() != open || len(stored.Files) != 4 {
+	if diff := cmp.Diff(original, s.travel(stored), cmp.AllowUnexported(skill.File{})); diff != "" || stored.Markdown() != open || len(stored.Files) != 5 {
 		t.Errorf("%s\n%s", stored.Markdown(), diff)
 	}
 	if references := stored.References(); len(references) != 2 || references[1].Path != "references/规则.md" {

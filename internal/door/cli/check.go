@@ -76,7 +76,7 @@ var (
 
 func check(ctx context.Context, program Program, path string) (found findings, err error) {
 	extension := strings.ToLower(filepath.Ext(path))
-	if info, err := os.Stat(path); err == nil && (info.IsDir() || extension == ".md" || extension == ".zip") {
+	if info, err := os.Stat(path); err == nil && (info.IsDir() || extension == ".md" || extension == ".zip" || extension == ".skill") {
 		read, problems := skill.Read(path)
 		return findings{Kind: "skill", Problems: problems, Name: &read.Name, Description: &read.Description, Forms: []string{}}, nil
 	}

@@ -1,11 +1,12 @@
 import { Button } from 'antd';
 import { Bot, Plus } from 'lucide-react';
-import { Link, useNavigate } from 'react-router';
+import { useNavigate } from 'react-router';
 import { Badge } from '../../ui/Note';
 import { Page } from '../../ui/Page';
 import { useRoleNames } from '../../ui/roles';
 import { Empty, Loaded } from '../../ui/states';
 import { type Column, Listing } from '../kit/Listing';
+import { Named } from '../skills/Named';
 import { useSkills } from '../skills/queries';
 import { useConsoleText } from '../text';
 import { type Agent, agentAddress, useAgents } from './queries';
@@ -21,14 +22,7 @@ export function Agents() {
     {
       title: t('agent'),
       fit: 'main',
-      cell: ({ code, name, description }) => (
-        <>
-          <Link className="row-link clipped" to={agentAddress(code)}>
-            {name}
-          </Link>
-          <p className="clipped faint">{description}</p>
-        </>
-      ),
+      cell: ({ code, name, description }) => <Named to={agentAddress(code)} name={name} description={description} />,
     },
     {
       title: t('skills.title'),

@@ -78,6 +78,7 @@ function Adder({ codes, onAdd }: { codes: string[]; onAdd: (code: string) => voi
         aria-label={t('capabilities.add')}
         placeholder={t('capabilities.search')}
         prefix={<Search />}
+        suffix={null}
         value={null}
         loading={found.isFetching}
         notFoundContent={found.isFetching ? null : shared('noMatch')}

@@ -37,7 +37,7 @@ export function SaveBar({ save, changed, named }: SaveBarProps) {
     <div className="action-bar">
       <Problem error={save.error} />
       <span className="faint" role="status">
-        {!named ? t('needsName') : `${changed ? review('unsaved') : ''} ${t('newOnly')}`}
+        {!named ? t('needsName') : changed ? `${review('unsaved')} · ${t('newOnly')}` : t('newOnly')}
       </span>
       <Button
         className="pushed"

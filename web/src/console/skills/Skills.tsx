@@ -1,12 +1,13 @@
 import { Button } from 'antd';
 import { Wrench, FileDown, Plus } from 'lucide-react';
 import { useState } from 'react';
-import { Link, useNavigate } from 'react-router';
+import { useNavigate } from 'react-router';
 import { Badge } from '../../ui/Note';
 import { Page } from '../../ui/Page';
 import { Empty, Loaded } from '../../ui/states';
 import { useAgents } from '../agents/queries';
 import { type Column, Listing } from '../kit/Listing';
+import { Named } from './Named';
 import { type SkillDetail, skillAddress, useSkills } from './queries';
 import { SkillImport } from './SkillImport';
 import { useSkillText } from './text';
@@ -22,14 +23,7 @@ export function Skills() {
     {
       title: t('skill'),
       fit: 'main',
-      cell: ({ code, name, description }) => (
-        <>
-          <Link className="row-link clipped" to={skillAddress(code)}>
-            {name}
-          </Link>
-          <p className="clipped faint">{description}</p>
-        </>
-      ),
+      cell: ({ code, name, description }) => <Named to={skillAddress(code)} name={name} description={description} />,
     },
     { title: t('agents'), fit: 'minor', cell: ({ agents }) => agents.map((code) => names.get(code)).join(' · ') },
     {
