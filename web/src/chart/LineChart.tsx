@@ -14,11 +14,13 @@ export function LineChart({ title, labels, series }: ChartProps) {
   const { low, high, at } = scaleOf(series, roundUp);
   const last = labels.length - 1;
   const x = (index: number) => (last === 0 ? 50 : (100 * index) / last);
-  // A point that follows a gap starts anew, and its short stroke shows as a dot.
+  // A point that follows a gap starts anew.
   const path = (values: Amount[]) =>
     values
       .map((value, i) => (value === null ? '' : `${values[i - 1] == null ? 'M' : 'L'}${x(i)},${100 - at(value)}h0`))
       .join('');
+  const lone = (values: Amount[]) =>
+    values.map((value, i) => ((values[i - 1] ?? values[i + 1] ?? null) === null ? value : null));
   // Only a point that lies in the very middle gets the middle label.
   const marked = new Set([0, last / 2, last]);
   return (
@@ -34,7 +36,10 @@ export function LineChart({ title, labels, series }: ChartProps) {
             <path className="chart-grid" d="M0,0h100M0,50h100M0,100h100" />
             {pointed !== undefined && <path className="chart-pointer" d={`M${x(pointed)},0v100`} />}
             {series.map(({ values, tone }, index) => (
-              <path key={index} d={path(values)} stroke={colourOf(index, tone)} />
+              <g key={index} stroke={colourOf(index, tone)}>
+                <path d={path(values)} />
+                <path d={path(lone(values))} style={{ strokeWidth: 7 }} />
+              </g>
             ))}
           </svg>
           {labels.map((_, index) => (
