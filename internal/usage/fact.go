@@ -48,7 +48,7 @@ func (f fact) aboutCapability() bool { return f.isCall() || strings.HasPrefix(f.
 
 // counts leaves out the gate's own reads: a preview that fails is its call's failure.
 func (f fact) counts() bool {
-	return f.isCall() || f.Action == "item.apply" || f.Action == "item.outcome" ||
+	return f.isCall() || f.Action == "item.apply" || f.Action == "item.outcome" || f.Action == "agent.recommend" ||
 		f.Action == "item.settle" && f.applied() || strings.HasPrefix(f.Action, "conversation.")
 }
 

@@ -105,7 +105,7 @@ func newTally(zone *time.Location) *tally {
 }
 
 func (t *tally) add(f fact) {
-	if !f.isCall() && !f.isTurn() && !f.failed() && !f.refused() && !f.applied() {
+	if !f.isCall() && !f.isTurn() && !f.failed() && !f.refused() && !f.applied() && f.Requests == nil {
 		return
 	}
 	names := map[Dimension]string{everything: "", ByAgent: f.Agent, ByMember: f.MemberID, ByDoor: f.Door}

@@ -35,6 +35,8 @@ type Recommendation struct {
 	Capabilities []string     `json:"capabilities" doc:"The codes of published capabilities that those skills lack, for a new skill."`
 	Model        string       `json:"model,omitempty" doc:"The code of the model that chose. Without one, search did."`
 	Problem      *fault.Error `json:"problem,omitempty" doc:"Why the model did not choose, if there is one."`
+	// Requests are for the record.
+	Requests []model.Spent `json:"-"`
 }
 
 var (
@@ -159,7 +161,7 @@ func (f *Finder) consult(ctx context.Context, m *model.Model, draft *Recommendat
 	}
 	request := model.Request{System: recommenderRules, Tools: []model.Tool{recommendTool}, Messages: []model.Message{{Text: asked.String() + "\nThe assistant: " + sentence}}}
 	reply, err := f.models.Ask(ctx, m, func(*model.Model) (model.Request, error) { return request, nil }, func(string) {})
-	if err != nil {
+	if draft.Requests = reply.Requests; err != nil {
 		return err
 	}
 	var chosen struct {

@@ -27,7 +27,7 @@ func (s *Server) finderRoutes() {
 	route(s, operation{pattern: "POST /admin/recommendations", id: "recommend", summary: "Draft an agent from a sentence; nothing is saved", access: admin},
 		func(ctx context.Context, x exchange, in *body[wish]) (finder.Recommendation, error) {
 			draft := s.Finder.Recommend(ctx, s.Library.Now(), in.Body.Sentence)
-			return draft, s.Log.Append(audit.Entry{Actor: x.Actor(), Action: "agent.recommend", Detail: map[string]string{"by": cmp.Or(draft.Model, "search")}})
+			return draft, s.Log.Append(audit.Entry{Actor: x.Actor(), Action: "agent.recommend", Detail: map[string]any{"by": cmp.Or(draft.Model, "search"), "requests": draft.Requests}})
 		})
 	route(s, operation{pattern: "GET /admin/embeddings", id: "getEmbeddings", summary: "Get the embeddings endpoint, and how far embedding has come", access: admin},
 		func(context.Context, exchange, *nothing) (embeddings, error) {

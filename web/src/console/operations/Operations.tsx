@@ -43,6 +43,7 @@ export function Operations() {
       description={t('description')}
       actions={
         <Segmented
+          className="five-ways"
           aria-label={t('period')}
           value={days}
           options={periods.map((count) => ({ value: count, label: count === 1 ? t('today') : t('days', { count }) }))}

@@ -2,7 +2,7 @@ import { Button, Segmented } from 'antd';
 import { useState } from 'react';
 import type { Schemas } from '../../api/client';
 import { BarChart } from '../../chart/BarChart';
-import { type Series, written } from '../../chart/data';
+import { written } from '../../chart/data';
 import { duration } from '../../trace/duration';
 import { Section } from '../../ui/Page';
 import { Loaded } from '../../ui/states';
@@ -31,6 +31,7 @@ export function Ranking({ by, query, onDimension, onPick }: Props) {
       title={t('ranking')}
       actions={
         <Segmented
+          className="five-ways"
           aria-label={t('rankingBy')}
           value={by}
           options={dimensions.map((value) => ({ value, label: t(`by.${value}`) }))}
@@ -54,8 +55,7 @@ function Rows({ by, rows, onPick }: Pick<Props, 'by' | 'onPick'> & { rows: Row[]
   const [shown, setShown] = useState(rowsPerPage);
   const top = rows.slice(0, charted);
   const counted =
-    by === 'model' ? (['inputTokens', 'outputTokens'] as const) : (['calls', 'failures', 'refusals'] as const);
-  const tones: Partial<Record<string, Series['tone']>> = { failures: 'bad', refusals: 'warn' };
+    by === 'model' ? (['inputTokens', 'outputTokens'] as const) : (['calls', 'refusals', 'failures'] as const);
   const figure = (title: string, value: (row: Row) => string, fit?: 'minor'): Column<Row> => ({
     title,
     fit,
@@ -88,7 +88,11 @@ function Rows({ by, rows, onPick }: Pick<Props, 'by' | 'onPick'> & { rows: Row[]
       <BarChart
         title={t('top')}
         labels={top.map((row) => names(by, row))}
-        series={counted.map((kind) => ({ name: t(kind), tone: tones[kind], values: top.map((row) => row[kind]) }))}
+        series={counted.map((kind) => ({
+          name: t(kind),
+          tone: kind === 'failures' ? 'bad' : undefined,
+          values: top.map((row) => row[kind]),
+        }))}
       />
       <Listing label={t('ranking')} rows={rows.slice(0, shown)} keyOf={({ name }) => name} columns={columns} />
       {rows.length > shown && (

@@ -48,8 +48,8 @@ export function Trends({ total, series }: Pick<Schemas['UsageReport'], 'total' |
       shown: total.calls + total.failures + total.refusals > 0,
       series: [
         line(t('calls'), ({ calls }) => calls),
+        line(t('refusals'), ({ refusals }) => refusals),
         line(t('failures'), ({ failures }) => failures, 'bad'),
-        line(t('refusals'), ({ refusals }) => refusals, 'warn'),
       ],
     },
     { title: t('readTime'), shown: total.reads.count > 0, series: latency('reads', milliseconds) },

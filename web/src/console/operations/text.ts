@@ -8,7 +8,7 @@ const en = {
   days: '{{count}} days',
   zone: 'Days and hours are the organisation’s ({{zone}}).',
   behind: 'The audit log is still being counted: {{entries}} entries to go.',
-  only: 'Only {{name}}',
+  only: 'Showing only: {{name}}',
   everything: 'Show everything',
   seeTraces: 'See refusals and failures',
   none: 'Nothing happened in this period',
