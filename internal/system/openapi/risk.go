@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/countersign/countersign/adapter"
 )
@@ -149,7 +150,8 @@ func plainlyChanges(action, id []string, title string, endsInVariable bool) bool
 	// An English title is prose, in which only the opening can be the command.
 	byTitle := terms(title)
 	opening := byTitle
-	if isASCII(title) {
+	chinese := strings.ContainsFunc(title, func(r rune) bool { return unicode.Is(unicode.Han, r) })
+	if !chinese {
 		opening = byTitle[:min(len(byTitle), 1)]
 	}
 	namesLook := looking.in(action) || views.ends(action) || looking.in(id) || views.ends(id)
@@ -162,7 +164,7 @@ func plainlyChanges(action, id []string, title string, endsInVariable bool) bool
 		return true
 	case len(id) > 1 && (subjects[id[0]] || id[0] == "audit") && !strings.HasSuffix(id[len(id)-1], "s"): // payOrder, but not refundRecords
 		return true
-	case subjects.ends(opening) && (verbAndObject.MatchString(title) || !isASCII(title) && strings.HasSuffix(title, opening[len(opening)-1])):
+	case subjects.ends(opening) && (verbAndObject.MatchString(title) || chinese && strings.HasSuffix(title, opening[len(opening)-1])):
 		return true
 	}
 	return !endsInVariable && (perhapsChanging.in(action) || subjects.ends(action))

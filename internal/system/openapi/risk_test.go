@@ -104,6 +104,8 @@ funds    | POST /transfer-requests         |                     | Request a ban
 funds    | POST /x                         |                     | 发放工资                   |
 funds    | POST /x                         |                     | 轉帳                       |
 read     | GET /x                          | refundRecords       |                            |
+read     | GET /x                          |                     | Get a team’s roles and add |
+read     | GET /x                          |                     | What’s there to delete     |
 read     | GET /x                          | auditTrail          |                            |
 read     | GET /x                          |                     | 查询是否通过               |
 write    | POST /leaves/{id}/withdraw      |                     | Withdraw my leave          |
