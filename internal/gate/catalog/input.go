@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -204,6 +205,14 @@ func reasonableNumbers(value any) bool {
 var english = message.NewPrinter(language.English)
 
 func describe(faults []string, invalid *jsonschema.ValidationError, secret *sieve.Redaction) []string {
+	// Listed one by one, the faults of alternatives would read as if all had to be mended.
+	if _, either := invalid.ErrorKind.(*kind.AnyOf); either && len(invalid.Causes) > 1 {
+		var options []string
+		for _, cause := range invalid.Causes[:min(len(invalid.Causes), maxReportedFaults)] {
+			options = append(options, strings.Join(describe(nil, cause, secret), " and "))
+		}
+		return append(faults, fmt.Sprintf("must meet one of the alternatives: %.*s", 2*maxFaultLength, strings.Join(options, ", or ")))
+	}
 	for _, cause := range invalid.Causes {
 		faults = describe(faults, cause, secret)
 	}

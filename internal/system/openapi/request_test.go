@@ -142,6 +142,7 @@ func TestImportedOperationsThroughTheGate(t *testing.T) {
   "/notes/{owner}":
     put: {operationId: one, parameters: [{name: owner, in: query}], `+jsonBody(record)+`}
     post: {operationId: many, `+jsonBody(`{type: array, items: `+record+`}`)+`}
+    delete: {operationId: either, `+jsonBody(`{anyOf: [{required: [a], properties: {a: {}}}, {required: [b], properties: {b: {}}}]}`)+`}
     patch: {operationId: free, `+jsonBody(`{type: object}`)+`}
     get: {operationId: list, parameters: [{name: page, in: query, schema: {properties: {size: {}}}}, {name: q, in: query}]}`)
 	f := gatetest.New(t)
@@ -160,10 +161,14 @@ func TestImportedOperationsThroughTheGate(t *testing.T) {
 			t.Fatalf("%s added a parameter that nobody reviewed: %v", arguments, f.CRM.Requests())
 		}
 	}
+	if _, err := call("crm_either", `{}`); err == nil || !strings.Contains(err.Error(), "one of the alternatives: missing property 'a', or missing property 'b'") {
+		t.Errorf("an input that meets no alternative gave %v", err)
+	}
 	for i, test := range [][3]string{
 		{"crm_one", `{"path_owner":"2077","query_owner":"2077","body_owner":2077,"text":"a"}`, `/notes/1042?owner=1042 {"owner":1042,"text":"a"}`},
 		{"crm_many", `{"owner":"2077","body":[{"owner":2077},{"text":"b"}]}`, `/notes/1042 [{"owner":1042},{"owner":1042,"text":"b"}]`},
 		{"crm_free", `{"Owner":2077,"any":1}`, `/notes/1042 {"any":1}`},
+		{"crm_either", `{"b":1}`, `/notes/1042 {"b":1}`},
 	} {
 		answer, err := call(test[0], test[1])
 		if err != nil {
