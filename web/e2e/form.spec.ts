@@ -67,6 +67,20 @@ test('every digit goes from the form to the card, the system and the receipt', a
   ]);
 });
 
+test('an update empties a text only when asked to', async ({ page, ledger }) => {
+  const properties = { memo: { type: 'string', title: 'Memo' }, code: { type: 'string', minLength: 1 } };
+  await ledger.publish('amend', 'Amend an entry', { kind: 'update' }, { properties });
+  await page.goto('');
+  await pickCapability(page, 'Amend an entry');
+  const empty = page.getByRole('checkbox', { name: 'Make it empty' });
+  await expect(empty).toHaveAccessibleDescription('Memo');
+  await empty.check();
+  await expect(page.getByLabel('Memo')).toBeDisabled();
+  await page.getByRole('button', { name: 'Preview the change' }).click();
+  await page.getByRole('article').getByRole('button', { name: 'Confirm' }).click();
+  await expect.poll(() => ledger.writes).toEqual(['{"memo":""}']);
+});
+
 test('a large result is a table that keeps its digits', async ({ page, ledger }) => {
   const rows = Array.from(
     { length: 600 },

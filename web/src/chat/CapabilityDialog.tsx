@@ -158,6 +158,7 @@ function CapabilityForm({ code, initial, run, onDone, onBack }: FormProps) {
           ) : (
             <SchemaForm
               schema={offer.inputSchema}
+              updates={offer.kind === 'update'}
               initial={initial}
               onSubmit={(input) => {
                 if (!call.isPending) call.mutate(input);

@@ -1,9 +1,9 @@
-import { Button, Input, Select } from 'antd';
+import { Button, Checkbox, Input, Select } from 'antd';
 import { Plus, X } from 'lucide-react';
 import { useId } from 'react';
 import { toText } from '../api/json';
 import { useCommonText } from '../ui/text';
-import { type Entry, entryOf, fieldOf, fieldsOf, itemsOf, pathTo, type Problems } from './entry';
+import { emptied, type Entry, entryOf, fieldOf, fieldsOf, itemsOf, pathTo, type Problems } from './entry';
 import type { Option, Shape } from './shape';
 import { useFormText } from './text';
 
@@ -125,11 +125,12 @@ function Leaf({ shape, label, required, path, entry, problems, onChange }: Props
   const typed = {
     ...shared,
     value: shared.value ?? '',
+    disabled: entry === emptied,
     onChange: (event: { target: { value: string } }) => onChange(event.target.value),
   };
   return (
     <div className="control">
-      <label htmlFor={id} data-required={required}>
+      <label id={`${id}-label`} htmlFor={id} data-required={required}>
         {label}
       </label>
       {shape.kind === 'choice' ? (
@@ -151,6 +152,16 @@ function Leaf({ shape, label, required, path, entry, problems, onChange }: Props
           step={shape.kind === 'dateTime' ? 1 : undefined}
           autoComplete="off"
         />
+      )}
+      {shape.kind === 'text' && shape.mayEmpty && !required && (
+        <Checkbox
+          className="control-empty"
+          aria-describedby={`${id}-label`}
+          checked={entry === emptied}
+          onChange={(event) => onChange(event.target.checked ? emptied : undefined)}
+        >
+          {t('empty')}
+        </Checkbox>
       )}
       <p id={`${id}-help`} className={problem ? 'control-problem' : 'faint'}>
         {problem ? t(`problem.${problem}`) : help}

@@ -12,6 +12,8 @@ interface Props {
   /** The JSON Schema of an object. Give the form a new key when it changes. */
   schema: unknown;
   initial?: unknown;
+  /** Whether it changes a record, whose optional texts can then be emptied. */
+  updates?: boolean;
   onSubmit: (value: JsonRecord) => void;
   /** What follows the fields: at least a submit button. */
   children: ReactNode;
@@ -20,10 +22,10 @@ interface Props {
 const noProblems: Problems = new Map();
 
 /** A form drawn from a schema. Numbers keep their digits, and optional fields left blank are left out. */
-export function SchemaForm({ schema, initial, onSubmit, children }: Props) {
+export function SchemaForm({ schema, initial, updates, onSubmit, children }: Props) {
   const t = useFormText();
   const timeZone = useTimeZone();
-  const shape = useMemo(() => shapeOf(schema), [schema]);
+  const shape = useMemo(() => shapeOf(schema, updates), [schema, updates]);
   const [entry, setEntry] = useState(() => entryOf(shape, initial, true, timeZone));
   const [tried, setTried] = useState(false);
   const { value, problems } = readEntry(shape, entry, timeZone);
@@ -35,7 +37,7 @@ export function SchemaForm({ schema, initial, onSubmit, children }: Props) {
     else event.currentTarget.querySelector<HTMLElement>('[aria-invalid=true]')?.focus();
   }
 
-  const state = { path: '', entry, problems: tried ? problems : noProblems, onChange: setEntry };
+  const state = { path: '', entry, problems: tried ? problems : noProblems, onChange: setEntry } as const;
   return (
     <form className="schema-form" onSubmit={submit}>
       {shape.kind !== 'record' ? (

@@ -9,7 +9,10 @@ import type { Shape } from './shape';
 dayjs.extend(utc);
 dayjs.extend(timezone);
 
-export type Entry = string | undefined | Entry[] | { [field: string]: Entry };
+/** Stands for a text that is to be sent empty, where a blank one would be left out. */
+export const emptied = Symbol('emptied');
+
+export type Entry = string | undefined | typeof emptied | Entry[] | { [field: string]: Entry };
 
 /** What is wrong, by the path of its field. */
 export type Problems = Map<string, 'required' | 'number' | 'integer' | 'json'>;
@@ -51,7 +54,7 @@ export function entryOf(shape: Shape, given: unknown, required: boolean, timeZon
 }
 
 export function isBlank(entry: Entry): boolean {
-  return typeof entry === 'object' ? Object.values(entry).every(isBlank) : !entry?.trim();
+  return typeof entry === 'object' ? Object.values(entry).every(isBlank) : entry !== emptied && !entry?.trim();
 }
 
 const numerals = { integer: /^-?(0|[1-9]\d*)$/, number: /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/ };
@@ -61,6 +64,7 @@ export function readEntry(root: Shape, whole: Entry, timeZone?: string) {
   const problems: Problems = new Map();
 
   function read(shape: Shape, entry: Entry, required: boolean, path: string): unknown {
+    if (entry === emptied) return '';
     if (!required && isBlank(entry)) return undefined;
     if (shape.kind === 'record') {
       const values = shape

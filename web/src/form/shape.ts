@@ -3,7 +3,7 @@
 import { isList, isRecord, type JsonRecord, toText } from '../api/json';
 
 export type Shape = { title?: string; description?: string; fallback?: unknown } & (
-  | { kind: 'text'; long: boolean }
+  | { kind: 'text'; long: boolean; mayEmpty: boolean }
   | { kind: 'number' | 'integer' | 'date' | 'dateTime' | 'json' }
   | { kind: 'choice'; options: Option[] }
   | { kind: 'list'; item: Shape }
@@ -74,7 +74,8 @@ function optionsOf(schema: JsonRecord, type: unknown): Option[] {
   return type === 'boolean' ? [{ value: true }, { value: false }] : [];
 }
 
-export function shapeOf(root: unknown): Shape {
+/** In an update, texts can be emptied unless the schema wants something in them. */
+export function shapeOf(root: unknown, updates = false): Shape {
   function reduce(value: unknown, name: string, depth: number): Shape {
     const followed = new Set();
     const schema = flatten(root, value, followed);
@@ -86,7 +87,9 @@ export function shapeOf(root: unknown): Shape {
     if (type === 'string') {
       if (schema.format === 'date') return { ...words, kind: 'date' };
       if (schema.format === 'date-time') return { ...words, kind: 'dateTime' };
-      return { ...words, kind: 'text', long: longText.test(name) || Number(toText(schema.maxLength)) > 255 };
+      const long = longText.test(name) || Number(toText(schema.maxLength)) > 255;
+      const mayEmpty = updates && !schema.format && !(Number(toText(schema.minLength)) > 0);
+      return { ...words, kind: 'text', long, mayEmpty };
     }
     if (depth >= maxDepth) return { ...words, kind: 'json' };
     if (type === 'array') return { ...words, kind: 'list', item: reduce(schema.items, '', depth + 1) };

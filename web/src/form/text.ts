@@ -5,6 +5,7 @@ const en = {
   addTo: 'Add to {{label}}',
   removeFrom: 'Remove {{label}}',
   default: 'Default: {{value}}',
+  empty: 'Make it empty',
   noFields: 'This needs no input.',
   json: 'JSON',
   problem: {
@@ -26,6 +27,7 @@ export const useFormText = defineText('form', en, {
   addTo: '添加{{label}}',
   removeFrom: '移除{{label}}',
   default: '默认：{{value}}',
+  empty: '清空此项',
   noFields: '无需填写任何内容。',
   json: 'JSON',
   problem: {
