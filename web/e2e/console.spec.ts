@@ -180,6 +180,7 @@ const screens: [path: string, loaded: string, opener?: string][] = [
   ['models', '.empty', '.page-header button'],
   ['members', '.listing', '.row-link'],
   ['audit', '.entry', '.entry'],
+  ['unknown', '.empty'],
   ['settings', '.stop'],
 ];
 

@@ -1,13 +1,10 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { Button } from 'antd';
-import { Cpu, Pencil, Plus, Stethoscope } from 'lucide-react';
-import { useState } from 'react';
+import { Cpu, Stethoscope } from 'lucide-react';
 import { api, type Schemas } from '../../api/client';
 import { Badge } from '../../ui/Note';
-import { Page } from '../../ui/Page';
 import { Problem } from '../../ui/Problem';
-import { Empty, Loaded } from '../../ui/states';
-import { useConsoleText } from '../text';
+import { Tile, TilePage } from '../kit/Tiles';
 import { Embeddings } from './Embeddings';
 import { ModelEditor } from './ModelEditor';
 import { SelfTest } from './SelfTest';
@@ -19,63 +16,30 @@ type Model = Schemas['Model'];
 export function Models() {
   const t = useModelText();
   const models = useQuery({ queryKey: ['admin', 'models'], queryFn: () => api.get('/admin/models') });
-  const [editing, setEditing] = useState<Model | 'new'>();
   return (
-    <Page
-      wide
-      title={t('title')}
-      description={t('description')}
-      actions={
-        <Button type="primary" icon={<Plus />} disabled={!models.data} onClick={() => setEditing('new')}>
-          {t('add')}
-        </Button>
-      }
+    <TilePage
+      words={(key) => t(key)}
+      icon={Cpu}
+      query={models}
+      tile={(model, edit) => <ModelTile model={model} isDefault={model.code === models.data?.default} onEdit={edit} />}
+      editor={(model, close) => <ModelEditor model={model} all={models.data?.items ?? []} onClose={close} />}
     >
-      <Loaded query={models}>
-        {({ items, default: usual }) => (
-          <>
-            {items.length === 0 && (
-              <Empty icon={Cpu} title={t('none')}>
-                {t('noneHint')}
-              </Empty>
-            )}
-            <div className="tiles">
-              {items.map((model) => (
-                <Tile
-                  key={model.code}
-                  model={model}
-                  isDefault={model.code === usual}
-                  onEdit={() => setEditing(model)}
-                />
-              ))}
-            </div>
-            {editing && (
-              <ModelEditor
-                model={editing === 'new' ? undefined : editing}
-                all={items}
-                onClose={() => setEditing(undefined)}
-              />
-            )}
-          </>
-        )}
-      </Loaded>
       <Embeddings />
-    </Page>
+    </TilePage>
   );
 }
 
-function Tile({ model, isDefault, onEdit }: { model: Model; isDefault: boolean; onEdit: () => void }) {
+function ModelTile({ model, isDefault, onEdit }: { model: Model; isDefault: boolean; onEdit: () => void }) {
   const t = useModelText();
-  const shared = useConsoleText();
   const { code, fallback } = model;
   const test = useMutation({ mutationFn: () => api.post('/admin/models/{code}/test', { params: { path: { code } } }) });
+  const actions = (
+    <Button icon={<Stethoscope />} loading={test.isPending} onClick={() => test.mutate()}>
+      {t('test.run')}
+    </Button>
+  );
   return (
-    <section className="tile sheet" aria-label={code}>
-      <header>
-        <h2>{model.model}</h2>
-        <code className="chip">{code}</code>
-      </header>
-      <code className="faint">{model.baseUrl}</code>
+    <Tile title={model.model} address={model.baseUrl} code={code} actions={actions} test={test} onEdit={onEdit}>
       <div className="row">
         {isDefault && <Badge tone="good">{t('default')}</Badge>}
         <Badge>{t(model.protocol)}</Badge>
@@ -87,22 +51,6 @@ function Tile({ model, isDefault, onEdit }: { model: Model; isDefault: boolean; 
         {test.data && <SelfTest verdict={test.data} />}
       </div>
       <Problem error={test.error} />
-      <footer className="row">
-        <Button icon={<Stethoscope />} loading={test.isPending} onClick={() => test.mutate()}>
-          {t('test.run')}
-        </Button>
-        <Button
-          type="text"
-          className="pushed"
-          icon={<Pencil />}
-          onClick={() => {
-            test.reset(); // a verdict is about the model as it was
-            onEdit();
-          }}
-        >
-          {shared('edit')}
-        </Button>
-      </footer>
-    </section>
+    </Tile>
   );
 }

@@ -10,6 +10,7 @@ import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
 import { Choices, Labelled } from '../kit/fields';
 import { useSettingsText } from './text';
+import './settings.css';
 
 type Values = Schemas['Settings'];
 type Changes = Partial<Omit<Values, 'limits'>> & { limits?: Partial<Values['limits']> };
