@@ -227,6 +227,8 @@ test('a capability is written by hand, tried and removed', async ({ page, me, cr
 
   await button(page, 'Remove').click();
   await button(dialog(page), 'Remove').click();
-  await page.getByRole('searchbox').fill('crm_find');
+  await expect(page.getByRole('link', { name: 'Get a customer' })).toBeVisible();
+  await expect(page.getByRole('link', { name: 'Find a customer' })).toHaveCount(0);
+  await page.getByRole('searchbox').fill('zeppelin');
   await expect(page.getByText('Nothing matches')).toBeVisible();
 });

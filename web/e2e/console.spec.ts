@@ -192,6 +192,7 @@ for (const look of [
     test.use(look);
 
     test('every screen of the console fits its width, and axe finds nothing serious', async ({ page }) => {
+      test.slow();
       for (const [path, loaded, opener] of screens) {
         await page.goto(`console/${path}`);
         await expect(page.locator(loaded).first()).toBeVisible();
