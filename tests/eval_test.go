@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -40,4 +41,25 @@ func TestEvalRunsTheDemosSelfCheck(t *testing.T) {
 	eval(1, "use an admin token")
 	token = ""
 	eval(1, "set COUNTERSIGN_TOKEN")
+}
+
+func TestABundleCannotReplayAsARealMember(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "bundle.yaml")
+	write := func(text string) {
+		if err := os.WriteFile(path, []byte("version: 1\n"+text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write("members: [{login: real}]\ncases: [{name: a, member: real, question: b, expect: {card: false}}]")
+	if output, code := runCommand(t, "check", path); code != 1 || !strings.Contains(output, "never replayed as a real member") {
+		t.Errorf("a case as a real member gives %d: %s", code, output)
+	}
+	write("members: [{login: real}]")
+	s := newServer(t, "--bundle", path).Start()
+	s.Stop()
+	write("members: [{login: real, test: true}]")
+	if output, code := runCommand(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--bundle", path}, s.Storage...)...); code != 1 || !strings.Contains(output, "was fixed when they were added") {
+		t.Errorf("turning a real member into a test member gives %d: %s", code, output)
+	}
 }

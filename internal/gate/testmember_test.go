@@ -1,4 +1,4 @@
-package identity_test
+package gate_test
 
 import (
 	"errors"
