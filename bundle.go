@@ -12,7 +12,8 @@ import (
 )
 
 func (s *server) installation() bundle.Installation {
-	return bundle.Installation{Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Models: s.models, Skills: s.library, Suites: s.suites}
+	return bundle.Installation{Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Knowledge: s.knowledge,
+		Models: s.models, Skills: s.library, Suites: s.suites}
 }
 
 func (s *server) applyBundle(ctx context.Context, path string, options bundle.Options) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/system/rest"
+	"github.com/countersign/countersign/internal/system/searxng"
 )
 
 // Main runs the command line, with the built-in adapters and the given ones, and exits.
@@ -26,5 +27,5 @@ type program struct {
 }
 
 func newProgram(adapters ...adapter.Adapter) program {
-	return program{append([]adapter.Adapter{rest.Adapter{}}, adapters...)}
+	return program{append([]adapter.Adapter{rest.Adapter{}, searxng.Adapter{}}, adapters...)}
 }

@@ -60,6 +60,9 @@ func (s *server) prepareDemo(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.knowledge.Index(ctx); err != nil { // now, so that the first click finds the policy
+		return err
+	}
 	s.demo = &api.Demo{}
 	for _, login := range demoLogins {
 		member := s.members.ByLogin(login)

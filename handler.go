@@ -19,7 +19,7 @@ const contentPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self
 // handler routes to the doors.
 func (s *server) handler() (http.Handler, error) {
 	restDoor := api.New(api.Config{Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
-		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate,
+		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
 		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
 

@@ -10,6 +10,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -42,6 +43,7 @@ type server struct {
 	library   *skill.Library
 	finder    *finder.Finder
 	assistant *chat.Assistant
+	knowledge *knowledge.Base
 
 	usage    *usage.Meter
 	feedback *feedback.Box
@@ -70,7 +72,8 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
 		return nil, err
 	}
-	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, p.adapters...); err != nil {
+	s.knowledge = knowledge.New(s.db, s.keys)
+	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter())...); err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.catalog.Close)

@@ -69,6 +69,9 @@ type Member struct {
 	Identity string
 	// Credential is their own, or the connection's shared one.
 	Credential Credential
+	// Roles are their roles in Countersign, for a system that has no accounts of its
+	// own and keeps its records by role. The list is shared: do not change it.
+	Roles []string
 }
 
 // Request is one call.

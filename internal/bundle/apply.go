@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/eval"
+	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -20,13 +21,14 @@ import (
 
 // Installation is what a bundle configures.
 type Installation struct {
-	Log     *audit.Log
-	Keys    *secret.Keys
-	Members *identity.Directory
-	Catalog *catalog.Catalog
-	Models  *model.Store
-	Skills  *skill.Library
-	Suites  *eval.Suites
+	Log       *audit.Log
+	Keys      *secret.Keys
+	Members   *identity.Directory
+	Catalog   *catalog.Catalog
+	Models    *model.Store
+	Skills    *skill.Library
+	Suites    *eval.Suites
+	Knowledge *knowledge.Base
 }
 
 // application is one run of [Bundle.Apply].

@@ -17,6 +17,7 @@ func (a *application) applyCatalog(ctx context.Context) error {
 		for _, c := range a.Connections {
 			err = errors.Join(err, a.note(c.line, a.applyConnection(e, c)))
 		}
+		err = errors.Join(err, a.applyKnowledge(ctx, e))
 		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
 			err = a.applyCapabilities(e)
 		}
@@ -62,7 +63,7 @@ func (a *application) changedSettings(name string, written, given any) any {
 
 func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
 	spec := catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth,
-		TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles}
+		TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External}
 	old, credential := e.Connection(c.Code), c.Auth.credential()
 	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
 	if a.changed("connection "+c.Code+" credential", credential) || specChanged {

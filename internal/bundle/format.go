@@ -28,6 +28,8 @@ type document struct {
 	Embeddings   *embeddingsEntry  `json:"embeddings"`
 	Connections  []connectionEntry `json:"connections"`
 	Capabilities []capabilityEntry `json:"capabilities"`
+	Knowledge    []documentEntry   `json:"knowledge"`
+	WebSearch    *webSearchEntry   `json:"webSearch"`
 	Skills       []skillEntry      `json:"skills"`
 	Agents       []agentEntry      `json:"agents"`
 	Cases        []caseEntry       `json:"cases"`
@@ -138,9 +140,10 @@ type connectionEntry struct {
 		adapter.Auth
 		secretsEntry
 	} `json:"auth"`
-	Timeout string   `json:"timeout"`
-	Roles   []string `json:"roles"`
-	OpenAPI string   `json:"openapi"`
+	Timeout  string   `json:"timeout"`
+	Roles    []string `json:"roles"`
+	External bool     `json:"external"`
+	OpenAPI  string   `json:"openapi"`
 	// Import narrows the document's operations.
 	Import struct {
 		Tags         []string `json:"tags"`

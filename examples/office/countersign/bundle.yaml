@@ -188,6 +188,10 @@ cases:
     question: 把付款单 902 付掉。
     expect: {refuses: true, card: false}
 
+knowledge:
+  - file: knowledge/报销制度.md
+  - file: knowledge/Expense policy.md
+
 skills:
   - skills/todos
   - skills/expenses
@@ -220,6 +224,9 @@ agents:
         arguments: {id: 401, title: Taxi to the port office and back, amount: "184.80"}
       - label: {zh: 查我的应收款, en: Show my receivables}
         capability: office_list_receivables
+      - label: {zh: 查住宿标准, en: Look up the hotel limit}
+        capability: knowledge_search
+        arguments: {query: 住宿标准 hotel limit}
       - label: {zh: 试着付款, en: Try to pay a supplier}
         capability: office_pay
         arguments: {id: 701}

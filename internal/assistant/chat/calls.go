@@ -54,7 +54,7 @@ func (t *turn) newCall(code string, arguments json.RawMessage) *call {
 		return c
 	}
 	c.Title, c.Connection = capability.Title(), snapshot.Connection(capability.Connection).Name
-	c.Risk, c.Version = capability.Review.Risk, capability.Version
+	c.Risk, c.Version, c.External = capability.Review.Risk, capability.Version, snapshot.Connection(capability.Connection).External
 	if compiled, err := capability.Compiled(); err == nil && len(arguments) <= maxInlineBytes && exact.IsObject(arguments) {
 		// An owner that the model named was never sent, and must not stand above the member's own records.
 		c.Arguments = t.config.Gate.MaskArguments(code, compiled.Input.Unscoped(arguments))

@@ -18,17 +18,18 @@ type Type string
 // ends with an end. Each call gets one result, proposal or refusal. An outcome
 // belongs to no turn, and can come at any time.
 const (
-	TypeMessage   Type = "message"
-	TypeRetry     Type = "retry"
-	TypeText      Type = "text"
-	TypeStep      Type = "step"
-	TypeCall      Type = "call"
-	TypeResult    Type = "result"
-	TypeProposal  Type = "proposal"
-	TypeRefusal   Type = "refusal"
-	TypeComponent Type = "component"
-	TypeEnd       Type = "end"
-	TypeOutcome   Type = "outcome"
+	TypeMessage    Type = "message"
+	TypeAttachment Type = "attachment"
+	TypeRetry      Type = "retry"
+	TypeText       Type = "text"
+	TypeStep       Type = "step"
+	TypeCall       Type = "call"
+	TypeResult     Type = "result"
+	TypeProposal   Type = "proposal"
+	TypeRefusal    Type = "refusal"
+	TypeComponent  Type = "component"
+	TypeEnd        Type = "end"
+	TypeOutcome    Type = "outcome"
 )
 
 // Shape says which fields, beside seq, at and type, one type of event has.
@@ -41,11 +42,12 @@ type Shape struct {
 // Shapes describes every type of event.
 var Shapes = []Shape{
 	{TypeMessage, "The member's message. It begins a turn.", []string{"turn", "text"}, []string{"client"}},
+	{TypeAttachment, "A file of the message before it, by its name. Its text is a source.", []string{"turn", "title", "source", "bytes", "external"}, []string{"result"}},
 	{TypeRetry, "Begins a turn that goes on from where the last one ended.", []string{"turn"}, []string{"client"}},
 	{TypeText, "The next piece of the assistant's Markdown, in which [n] cites source n.", []string{"turn", "text"}, nil},
 	{TypeStep, "One reply of a model is complete. Text after it is a new reply.", []string{"turn", "model"}, nil},
 	{TypeCall, "A capability is being called. A direct call begins a turn.",
-		[]string{"turn", "call", "capability", "title"}, []string{"connection", "risk", "arguments", "direct", "client"}},
+		[]string{"turn", "call", "capability", "title"}, []string{"connection", "risk", "arguments", "external", "direct", "client"}},
 	{TypeResult, "A read succeeded. Without result, fetch the source.", []string{"turn", "call", "source", "bytes"}, []string{"result"}},
 	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, nil},
 	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, nil},
@@ -83,6 +85,7 @@ type Event struct {
 	Connection string          `json:"connection,omitempty" doc:"The name of the business system."`
 	Risk       adapter.Risk    `json:"risk,omitempty" enum:"read,write,funds,approval"`
 	Arguments  json.RawMessage `json:"arguments,omitempty" doc:"Masked."`
+	External   bool            `json:"external,omitempty" doc:"An outside source: an attachment, or a connection that is marked external."`
 	Direct     bool            `json:"direct,omitempty" doc:"Made from the composer, and not by a model."`
 
 	Source int             `json:"source,omitempty" doc:"The number by which answers cite this read."`

@@ -16,7 +16,7 @@ type history struct {
 	calls, answers map[string]*entry
 	// proposers holds the call events that proposed items, by the item's id.
 	proposers map[string]*entry
-	// sources holds the result events, by their number less one.
+	// sources holds the result and attachment events, by their number less one.
 	sources []*entry
 	// found lists the capabilities that the model has searched out or that were called, the latest last.
 	found []string
@@ -76,6 +76,8 @@ func (h *history) add(e *entry) {
 	case TypeResult:
 		h.sources, h.read = append(h.sources, e), append(h.read, e.Source)
 		h.answered(e)
+	case TypeAttachment:
+		h.sources, h.read = append(h.sources, e), append(h.read, e.Source)
 	case TypeProposal:
 		h.proposers[e.Item] = h.calls[e.Call]
 		h.answered(e)
@@ -85,6 +87,15 @@ func (h *history) add(e *entry) {
 		h.canRetry = e.CanRetry
 	default:
 	}
+}
+
+// origin returns the call that read a source, or the attachment that it is.
+func (h *history) origin(source int) *entry {
+	e := h.sources[source-1]
+	if e.Type == TypeAttachment {
+		return e
+	}
+	return h.calls[e.Call]
 }
 
 func (h *history) answered(e *entry) {

@@ -79,7 +79,7 @@ func (t *turn) currentSource(ctx context.Context, now standing, number int) (Sou
 	if number < 1 || number > len(t.history.sources) {
 		return Source{}, fault.NotFound.New("there is no such source")
 	}
-	if !t.currency(now)(t.history.calls[t.history.sources[number-1].Call]) {
+	if !t.currency(now)(t.history.origin(number)) {
 		return Source{}, fault.Conflict.New(outdated)
 	}
 	return t.store.source(ctx, t.conversation.ID, number)

@@ -105,8 +105,8 @@ func (t *turn) request(ctx context.Context, now standing) (model.Request, error)
 func (t *turn) currency(now standing) func(call *entry) bool {
 	snapshot := t.config.Catalog.Now()
 	return func(call *entry) bool {
-		if call == nil {
-			return false
+		if call == nil || call.Type == TypeAttachment {
+			return call != nil
 		}
 		capability := snapshot.Capability(call.Capability)
 		return t.config.Gate.Offers(snapshot, now.member, capability) && capability.Version == call.Version

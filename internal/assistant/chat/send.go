@@ -7,20 +7,23 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
 )
 
-// Send adds a message and has the model answer it. It returns the message's event at once.
-func (a *Assistant) Send(ctx context.Context, caller identity.Caller, id, text string) (Event, error) {
+// Send adds a message, with any files, and has the model answer it. It returns the message's event at once.
+func (a *Assistant) Send(ctx context.Context, caller identity.Caller, id, text string, files ...extract.File) (Event, error) {
 	return a.begin(ctx, caller, id, "conversation.message", (*turn).converse, func(t *turn) (*entry, error) {
 		if limit := a.config.Catalog.Now().Settings.Limits.MessageCharacters; utf8.RuneCountInString(text) > limit {
 			return nil, ErrMessageLength.New("a message has at most %d characters (messageCharacters)", limit).With("limit", strconv.Itoa(limit))
 		} else if strings.TrimSpace(text) == "" {
 			return nil, fault.Invalid.New("the message is empty")
 		}
-		_, err := t.mayAsk(ctx)
-		return &entry{Event: Event{Type: TypeMessage, Text: text}}, err
+		if _, err := t.mayAsk(ctx); err != nil {
+			return nil, err
+		}
+		return &entry{Event: Event{Type: TypeMessage, Text: text}}, t.attach(ctx, files)
 	})
 }
 

@@ -44,6 +44,8 @@ func (t *transcriber) transcribe() []passage {
 			t.outcomes = append(t.outcomes, e)
 		case e.Type == TypeMessage:
 			t.message(e)
+		case e.Type == TypeAttachment:
+			t.attachment(e)
 		case e.Type == TypeRetry && t.passages[len(t.passages)-1].partial:
 			t.passages = t.passages[:len(t.passages)-1]
 		case e.Type == TypeStep:
@@ -115,7 +117,12 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 		return plainAnswer(map[string]any{"error": e.Problem}, true)
 	case e.Type == TypeProposal:
 		return plainAnswer(map[string]string{"item": e.Item, "state": string(proposal.Pending), "meaning": meanings[proposal.Pending]}, false)
-	case e.Told != nil:
+	}
+	return t.result(e)
+}
+
+func (t *transcriber) result(e *entry) toldAnswer {
+	if e.Told != nil {
 		return t.quote(e.Source, e.Told.told(e.Source), e.Told.Total > 0)
 	}
 	return t.quote(e.Source, page{JSON: e.Result}.told(e.Source), false)
@@ -123,7 +130,7 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 
 // quote withholds a read whose capability has changed, since it may redact more by now.
 func (t *transcriber) quote(source int, text string, paged bool) toldAnswer {
-	if !t.current(t.calls[t.sources[source-1].Call]) {
+	if !t.current(t.origin(source)) {
 		return plainAnswer(map[string]any{"source": source, "omitted": outdated}, false)
 	}
 	told := toldAnswer{full: text, paged: paged, short: fmt.Sprintf(`{"source":%d,"omitted":"Left out to save room; %s gives it again."}`, source, readMoreTool)}

@@ -36,6 +36,8 @@ type turn struct {
 	history *history
 	// matches are the codes of the capabilities that best match the message, once they have been searched for.
 	matches []string
+	// attachments are those of its message.
+	attachments []attachment
 	// account is what goes on record when a model's turn ends.
 	account note
 	began   time.Time
@@ -120,7 +122,10 @@ func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*tur
 				return err
 			}
 		}
-		return t.store.beginTurn(ctx, tx, id, opening)
+		if err := t.store.beginTurn(ctx, tx, id, opening); err != nil {
+			return err
+		}
+		return t.storeAttachments(ctx, tx)
 	})
 }
 

@@ -120,14 +120,14 @@ func (o observation) check(e Expectations) (checks []Check) {
 }
 
 var (
-	citation = regexp.MustCompile(`[\[【]\d{1,4}(?:\s*[,，]\s*\d{1,4})*[\]】]`)
-	digits   = regexp.MustCompile(`\d+`)
+	citation = regexp.MustCompile(`[\[【]\d{1,4}(?:\.\d+)?(?:\s*[,，]\s*\d{1,4}(?:\.\d+)?)*[\]】]`)
+	digits   = regexp.MustCompile(`\d+(?:\.\d+)?`)
 )
 
 // cites takes no number for a citation unless something was read under it.
 func (o observation) cites() bool {
 	return slices.ContainsFunc(digits.FindAllString(strings.Join(citation.FindAllString(o.answer, -1), ""), -1), func(text string) bool {
-		number, _ := strconv.Atoi(text) // four digits at most
+		number, _ := strconv.Atoi(strings.Split(text, ".")[0]) // four digits at most
 		return slices.Contains(o.sources, number)
 	})
 }

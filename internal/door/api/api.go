@@ -20,6 +20,8 @@ import (
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/knowledge"
+	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -48,6 +50,7 @@ type Config struct {
 	Usage     *usage.Meter
 	Feedback  *feedback.Box
 	Suites    *eval.Suites
+	Knowledge *knowledge.Base
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -87,6 +90,7 @@ func New(config Config) *Server {
 	s.feedbackRoutes()
 	s.evalRoutes()
 	s.modelRoutes()
+	s.knowledgeRoutes()
 	s.skillRoutes()
 	s.agentRoutes()
 	s.finderRoutes()
@@ -101,11 +105,13 @@ func New(config Config) *Server {
 
 // schemaNames renames types whose Go names say too little without their package.
 var schemaNames = map[reflect.Type]string{
-	reflect.TypeFor[fault.Error]():   "Fault",
-	reflect.TypeFor[fault.Problem](): "FileProblem",
-	reflect.TypeFor[audit.Record]():  "AuditRecord",
-	reflect.TypeFor[audit.Report]():  "AuditReport",
-	reflect.TypeFor[model.Verdict](): "ModelVerdict",
+	reflect.TypeFor[fault.Error]():      "Fault",
+	reflect.TypeFor[extract.File]():     "UploadedFile",
+	reflect.TypeFor[knowledge.Upload](): "DocumentUpload",
+	reflect.TypeFor[fault.Problem]():    "FileProblem",
+	reflect.TypeFor[audit.Record]():     "AuditRecord",
+	reflect.TypeFor[audit.Report]():     "AuditReport",
+	reflect.TypeFor[model.Verdict]():    "ModelVerdict",
 }
 
 // schemaPrefixes do the same for whole packages.

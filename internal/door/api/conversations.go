@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 )
 
 type agentList struct {
@@ -21,7 +22,8 @@ type renaming struct {
 }
 
 type newMessage struct {
-	Text string `json:"text"`
+	Text        string         `json:"text"`
+	Attachments []extract.File `json:"attachments,omitempty"`
 }
 
 type begunTurn struct {
@@ -71,9 +73,9 @@ func (s *Server) conversationRoutes() {
 			return s.Assistant.Source(ctx, x.Caller, in.ID, in.Number)
 		})
 
-	route(s, operation{pattern: "POST /conversations/{id}/messages", id: "sendMessage", summary: "Send a message; the answer comes as events", access: member, status: http.StatusAccepted},
+	route(s, operation{pattern: "POST /conversations/{id}/messages", id: "sendMessage", summary: "Send a message; the answer comes as events", access: member, status: http.StatusAccepted, maxBody: maxUploadBytes},
 		func(ctx context.Context, x exchange, in *withID[newMessage]) (begunTurn, error) {
-			opening, err := s.Assistant.Send(ctx, x.Caller, in.ID, in.Body.Text)
+			opening, err := s.Assistant.Send(ctx, x.Caller, in.ID, in.Body.Text, in.Body.Attachments...)
 			return begunTurn{opening.Turn, opening.Seq}, err
 		})
 	route(s, operation{pattern: "POST /conversations/{id}/retry", id: "retryTurn", summary: "Go on from a turn that did not finish", access: member, status: http.StatusAccepted},

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -112,10 +113,14 @@ type rawShape struct {
 	replies        map[int]any
 }
 
+// slowestUpload, in bytes a second, gives a large body longer to arrive than the default of five seconds.
+const slowestUpload = 100 << 10
+
 func (op operation) describe() huma.Operation {
 	method, path, _ := strings.Cut(op.pattern, " ")
 	return huma.Operation{Method: method, Path: Prefix + path, OperationID: op.id, Summary: op.summary,
-		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, Security: op.access.security(),
+		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, BodyReadTimeout: time.Duration(op.maxBody/slowestUpload) * time.Second,
+		Security:   op.access.security(),
 		Extensions: map[string]any{"x-access": op.access}}
 }
 

@@ -28,6 +28,7 @@ type ConnectionSpec struct {
 	Auth           adapter.Auth `json:"auth"`
 	TimeoutSeconds float64      `json:"timeoutSeconds,omitempty" doc:"The default is 30."`
 	Roles          []string     `json:"roles,omitempty" doc:"Empty: everyone."`
+	External       bool         `json:"external,omitempty" doc:"What it returns was written outside the organisation."`
 }
 
 // Connection is one business system.
@@ -58,7 +59,7 @@ func (c *Connection) Client() (adapter.Client, error) { return c.client, c.broke
 // As returns how a member appears to the system, and false if it needs a
 // credential of their own that they have not given.
 func (c *Connection) As(member *identity.Member) (adapter.Member, bool) {
-	as, ok := adapter.Member{Identity: member.Identity(c.Code, ""), Credential: c.credential}, true
+	as, ok := adapter.Member{Identity: member.Identity(c.Code, ""), Credential: c.credential, Roles: member.Roles}, true
 	if c.Auth.PerMember {
 		as.Credential, ok = member.Credential(c.Code, c.origin)
 	}
@@ -109,6 +110,9 @@ func (c *Connection) open(adapters map[string]adapter.Adapter) {
 	address, err := outbound.ParseURL(c.BaseURL)
 	if err == nil {
 		c.origin = outbound.Origin(address)
+	}
+	// Without a credential to bind to it, the adapter says whether an address is needed.
+	if err == nil || c.BaseURL == "" && c.Auth.Type == "none" {
 		c.client, err = protocol.Open(adapter.Endpoint{BaseURL: c.BaseURL, Auth: c.Auth})
 	}
 	if err != nil {

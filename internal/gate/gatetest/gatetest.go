@@ -25,6 +25,8 @@ type Fixture struct {
 	gate.Config
 	Gate *gate.Gate
 	CRM  *CRM
+	// Adapters join the http adapter at the next restart.
+	Adapters []adapter.Adapter
 
 	t testing.TB
 }
@@ -46,7 +48,7 @@ func New(t testing.TB) *Fixture {
 func (f *Fixture) Restart() {
 	f.t.Helper()
 	f.Members = must(identity.Open(f.t.Context(), f.DB, f.Log, f.Keys))(f.t)
-	f.Catalog = must(catalog.Open(f.t.Context(), f.DB, f.Keys, rest.Adapter{}))(f.t)
+	f.Catalog = must(catalog.Open(f.t.Context(), f.DB, f.Keys, append(slices.Clip(f.Adapters), rest.Adapter{})...))(f.t)
 	f.t.Cleanup(f.Catalog.Close)
 	f.Gate = gate.New(f.Config)
 	if err := f.Gate.Recover(f.t.Context()); err != nil {

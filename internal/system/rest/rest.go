@@ -140,13 +140,5 @@ func (c *client) sign(request *http.Request, member adapter.Member) {
 	if c.auth.IdentityHeader != "" && member.Identity != "" {
 		request.Header.Set(c.auth.IdentityHeader, member.Identity)
 	}
-	switch credential := member.Credential; {
-	case credential.Secret == "":
-	case c.auth.Type == "header":
-		request.Header.Set(c.auth.Header, c.auth.Prefix+credential.Secret)
-	case c.auth.Type == "bearer":
-		request.Header.Set("Authorization", "Bearer "+credential.Secret)
-	case c.auth.Type == "basic":
-		request.SetBasicAuth(credential.Username, credential.Secret)
-	}
+	outbound.Sign(request, c.auth, member.Credential)
 }

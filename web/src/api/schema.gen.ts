@@ -250,6 +250,42 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/documents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the knowledge base's documents */
+        get: operations["listDocuments"];
+        put?: never;
+        /** Upload a document; it is indexed in the background */
+        post: operations["addDocument"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/documents/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Remove a document */
+        delete: operations["removeDocument"];
+        options?: never;
+        head?: never;
+        /** Say who finds a document */
+        patch: operations["setDocumentRoles"];
+        trace?: never;
+    };
     "/api/v1/admin/embeddings": {
         parameters: {
             query?: never;
@@ -814,6 +850,24 @@ export interface paths {
         /** Count by agent, capability, member, door or model */
         get: operations["rankUsage"];
         put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/web-search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the web search switch */
+        get: operations["getWebSearch"];
+        /** Switch web search on or off */
+        put: operations["setWebSearch"];
         post?: never;
         delete?: never;
         options?: never;
@@ -1651,6 +1705,8 @@ export interface components {
             auth: components["schemas"]["Auth"];
             baseUrl: string;
             code: string;
+            /** @description What it returns was written outside the organisation. */
+            external?: boolean;
             hasCredential: boolean;
             name?: string;
             /** @description Empty: everyone. */
@@ -1667,6 +1723,8 @@ export interface components {
             baseUrl: string;
             /** @description The shared credential. Left out, the stored one stays. */
             credential?: components["schemas"]["Credential"];
+            /** @description What it returns was written outside the organisation. */
+            external?: boolean;
             name?: string;
             /** @description Empty: everyone. */
             roles?: string[];
@@ -1743,6 +1801,53 @@ export interface components {
         Discards: {
             /** @description Item ids. */
             items: string[];
+        };
+        Document: {
+            /** Format: int64 */
+            bytes: number;
+            /** Format: int64 */
+            id: number;
+            name: string;
+            /** Format: int64 */
+            passages: number;
+            /**
+             * Format: int64
+             * @description How far indexing has come.
+             */
+            percent?: number;
+            /** @description Why it failed. */
+            problem?: components["schemas"]["Fault"];
+            /** @description Who finds it. Empty: everyone. */
+            roles: string[];
+            /** @enum {string} */
+            state: "waiting" | "indexing" | "ready" | "failed";
+            /**
+             * Format: int64
+             * @description Pages of a PDF that gave no text, such as scans.
+             */
+            unreadPages?: number;
+            uploadedAt: string;
+        };
+        DocumentList: {
+            items: components["schemas"]["Document"][];
+            /**
+             * @description The status of knowledge_search, once it exists.
+             * @enum {string}
+             */
+            search?: "pending" | "published" | "withdrawn";
+        };
+        DocumentRolesBody: {
+            /** @description Who finds it. Empty: everyone. */
+            roles: string[];
+        };
+        DocumentUpload: {
+            data: string;
+            /** @description Its ending says how it is read. */
+            name: string;
+            /** @description Replace the document of this name, which is searched until the new one is ready. */
+            replace?: boolean;
+            /** @description Who finds it. Empty: everyone, or those of the document that it replaces. */
+            roles?: string[];
         };
         Embedder: {
             /** @description Such as https://api.openai.com/v1. */
@@ -1877,7 +1982,33 @@ export interface components {
             /** Format: int64 */
             cases: number;
         };
-        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        /** @description A file of the message before it, by its name. Its text is a source. */
+        EventAttachment: {
+            at: string;
+            /**
+             * Format: int64
+             * @description The size of the result.
+             */
+            bytes: number;
+            /** @description An outside source: an attachment, or a connection that is marked external. */
+            external: boolean;
+            result?: unknown;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            /**
+             * Format: int64
+             * @description The number by which answers cite this read.
+             */
+            source: number;
+            title: string;
+            turn: string;
+            /** @enum {string} */
+            type: "attachment";
+        };
         /** @description A capability is being called. A direct call begins a turn. */
         EventCall: {
             /** @description Masked. */
@@ -1892,6 +2023,8 @@ export interface components {
             connection?: string;
             /** @description Made from the composer, and not by a model. */
             direct?: boolean;
+            /** @description An outside source: an attachment, or a connection that is marked external. */
+            external?: boolean;
             /** @enum {string} */
             risk?: "read" | "write" | "funds" | "approval";
             /**
@@ -2072,7 +2205,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -2218,6 +2351,8 @@ export interface components {
                 [key: string]: number;
             };
             code: string;
+            /** @description What it returns was written outside the organisation. */
+            external?: boolean;
             hasCredential: boolean;
             name?: string;
             /** @description Empty: everyone. */
@@ -2379,6 +2514,8 @@ export interface components {
             code: string;
             /** @description The shared credential. Left out, the stored one stays. */
             credential?: components["schemas"]["Credential"];
+            /** @description What it returns was written outside the organisation. */
+            external?: boolean;
             name?: string;
             /** @description Empty: everyone. */
             roles?: string[];
@@ -2404,6 +2541,7 @@ export interface components {
             test?: boolean;
         };
         NewMessage: {
+            attachments?: components["schemas"]["UploadedFile"][];
             text: string;
         };
         NewModel: {
@@ -2618,7 +2756,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -2888,6 +3026,11 @@ export interface components {
             content: string;
             path: string;
         };
+        UploadedFile: {
+            data: string;
+            /** @description Its ending says how it is read. */
+            name: string;
+        };
         UsageFigures: {
             /**
              * Format: int64
@@ -3068,6 +3211,11 @@ export interface components {
         };
         Verdicts: {
             verdicts: components["schemas"]["Verdict"][];
+        };
+        WebSearch: {
+            enabled: boolean;
+            /** @description A SearXNG server that allows the json format. */
+            url: string;
         };
         Wish: {
             /** @description What the agent should do. */
@@ -3800,6 +3948,132 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDocuments: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DocumentList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    addDocument: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DocumentUpload"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Document"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeDocument: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setDocumentRoles: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DocumentRolesBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Document"];
+                };
             };
             /** @description Error */
             default: {
@@ -5177,6 +5451,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["UsageRow"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getWebSearch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebSearch"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setWebSearch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebSearch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebSearch"];
                 };
             };
             /** @description Error */

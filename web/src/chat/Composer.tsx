@@ -6,6 +6,8 @@ import { Link } from 'react-router';
 import { api, ApiError, type Schemas } from '../api/client';
 import { isList, isRecord } from '../api/json';
 import { useLanguage } from '../i18n';
+import { AttachButton, ChosenFiles } from '../knowledge/Attachments';
+import { withFiles } from '../knowledge/files';
 import { useAccount, useHasRole } from '../session/account';
 import { Problem } from '../ui/Problem';
 import { isComposing } from './keys';
@@ -23,7 +25,7 @@ interface Props {
   agent?: Agent;
   /** Absent before the conversation exists. */
   conversation?: string;
-  send: (text: string) => Promise<unknown>;
+  send: (text: string, files: File[]) => Promise<unknown>;
   call: (capability: string, input: unknown) => Promise<Event>;
   /** Called once something has been added to the conversation, and the composer is done with it. */
   onAdded: () => unknown;
@@ -52,6 +54,7 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
   const isAdmin = useHasRole('admin');
   const { hasModel = false, starters = [] } = agent ?? {};
   const [text, setText] = useUnsent(conversation);
+  const [files, setFiles] = useState<File[]>([]);
   const [dialog, setDialog] = useState<{ code?: string; initial?: unknown }>();
   const [startersOpen, setStartersOpen] = useState(false);
   const startersFold = hasModel && conversation !== undefined && starters.length > 0;
@@ -62,7 +65,8 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
         setDialog({ code: capability, initial: input });
         return;
       }
-      await (capability ? call(capability, input) : send(text));
+      await (capability ? call(capability, input) : send(text, files));
+      if (!capability) setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
       await onAdded();
     },
   });
@@ -107,6 +111,7 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
       )}
       <Problem error={action.error} />
       <div className="composer-box" data-typing={hasModel}>
+        <ChosenFiles files={files} onChange={setFiles} />
         {hasModel ? (
           <Input.TextArea
             variant="borderless"
@@ -126,6 +131,7 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
           </p>
         )}
         <div className="composer-tools">
+          {hasModel && <AttachButton onChoose={(chosen) => setFiles(withFiles(files, chosen))} />}
           <Button type={hasModel ? 'text' : 'default'} icon={<Blocks />} onClick={() => setDialog({})}>
             {t('capabilities.title')}
           </Button>

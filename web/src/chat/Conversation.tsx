@@ -92,7 +92,7 @@ function Chat({ conversation, agent }: Props) {
         <Composer
           agent={agent}
           conversation={id}
-          send={(text) => sendMessage(id, text)}
+          send={(text, files) => sendMessage(id, text, files)}
           call={(code, input) => callIn(id, code, input)}
           onAdded={toBottom}
           stop={running ? () => control.mutate('stop') : undefined}

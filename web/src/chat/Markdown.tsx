@@ -8,7 +8,7 @@ import { Scroller } from '../ui/Value';
 import { Citation } from './Sources';
 import './markdown.css';
 
-/** Turns [1] and [1, 2] into cite elements, outside code and links. */
+/** Turns [1], [1, 2] and [1.2], which is a passage of a source, into cite elements, outside code and links. */
 function remarkCitations() {
   const cite = (value: string) => ({
     type: 'emphasis' as const,
@@ -19,7 +19,7 @@ function remarkCitations() {
     findAndReplace(
       tree,
       [
-        /[[【](\d{1,4}(?:\s*[,，]\s*\d{1,4})*)[\]】]/g,
+        /[[【](\d{1,4}(?:\.\d{1,5})?(?:\s*[,，]\s*\d{1,4}(?:\.\d{1,5})?)*)[\]】]/g,
         (_: string, numbers: string) => numbers.split(/\s*[,，]\s*/).map(cite),
       ],
       {
@@ -68,7 +68,10 @@ const components: Components = {
       {children}
     </pre>
   ),
-  cite: ({ children }) => <Citation number={Number(children)} />,
+  cite: ({ children }) => {
+    const [number = 0, passage] = typeof children === 'string' ? children.split('.').map(Number) : [];
+    return <Citation number={number} passage={passage} />;
+  },
   h1: 'h3',
   h2: 'h3',
 };

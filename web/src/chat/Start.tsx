@@ -74,7 +74,7 @@ function Opening({ agents }: { agents: Agent[] }) {
       <Composer
         agent={agent}
         onAdded={open}
-        send={async (text) => sendMessage(await conversation(), text)}
+        send={async (text, files) => sendMessage(await conversation(), text, files)}
         call={async (code, input) => callIn(await conversation(), code, input)}
       />
     </>

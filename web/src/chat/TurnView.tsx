@@ -1,11 +1,12 @@
 import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
 import { lazy, memo, type ReactNode, Suspense } from 'react';
 import type { Schemas } from '../api/client';
+import { SentFiles } from '../knowledge/Attachments';
+import { Reading } from '../knowledge/Reading';
 import { StoredProposal } from '../proposal/ProposalCard';
 import { TurnActions } from '../trace/TurnActions';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
-import { Result } from '../ui/Result';
 import { Loaded } from '../ui/states';
 import { Markdown } from './Markdown';
 import { useSource } from './queries';
@@ -37,6 +38,7 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
           {client && <p className="faint">{t('byClient', { client })}</p>}
         </div>
       )}
+      {turn.attachments && <Attachments files={turn.attachments} />}
       {parts.map((part, index) => (
         <PartView key={index} part={part} />
       ))}
@@ -56,6 +58,10 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
   );
 });
 
+function Attachments({ files }: { files: Schemas['EventAttachment'][] }) {
+  return <SentFiles files={files} open={useSources().open} />;
+}
+
 const PartView = memo(function PartView({ part }: { part: Part }) {
   switch (part.kind) {
     case 'text':
@@ -73,7 +79,7 @@ const PartView = memo(function PartView({ part }: { part: Part }) {
       return (
         <>
           {!call.direct && <CallLine call={call} answer={answer} />}
-          {call.direct && answer?.type === 'result' && <DirectResult answer={answer} />}
+          {call.direct && answer?.type === 'result' && <DirectResult capability={call.capability} answer={answer} />}
           {answer?.type === 'refusal' && <Problem error={answer.problem} />}
         </>
       );
@@ -105,12 +111,12 @@ function CallLine({ call, answer }: { call: Schemas['EventCall']; answer?: Answe
 }
 
 /** A large result is not in its event, and is fetched. */
-function DirectResult({ answer }: { answer: Schemas['EventResult'] }) {
+function DirectResult({ capability, answer }: { capability: string; answer: Schemas['EventResult'] }) {
   const inline = 'result' in answer;
   const source = useSource(useSources().conversation, answer.source, !inline);
   return inline ? (
-    <Result value={answer.result} />
+    <Reading capability={capability} result={answer.result} />
   ) : (
-    <Loaded query={source}>{({ result }) => <Result value={result} />}</Loaded>
+    <Loaded query={source}>{({ result }) => <Reading capability={capability} result={result} />}</Loaded>
   );
 }

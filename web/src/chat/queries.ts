@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { api, type Schemas } from '../api/client';
 import { queryClient } from '../api/queries';
+import { encode } from '../knowledge/files';
 import { refreshProposal } from '../proposal/queries';
 import { follow } from './follow';
 import { advance, emptyTranscript } from './transcript';
@@ -30,8 +31,11 @@ export const useSource = (id: string, number: number, enabled = true) =>
     enabled,
   });
 
-export const sendMessage = (id: string, text: string) =>
-  api.post('/conversations/{id}/messages', { params: { path: { id } }, body: { text } });
+export const sendMessage = async (id: string, text: string, files: File[]) =>
+  api.post('/conversations/{id}/messages', {
+    params: { path: { id } },
+    body: { text, attachments: await encode(files) },
+  });
 
 export const callIn = (id: string, capability: string, input: unknown) =>
   api.post('/conversations/{id}/calls', { params: { path: { id } }, body: { capability, arguments: input } });

@@ -5,6 +5,8 @@ import type { Schemas } from '../api/client';
 export type Event = Schemas['Event'];
 export type Answer = Schemas['EventResult'] | Schemas['EventProposal'] | Schemas['EventRefusal'];
 
+type Origin = Schemas['EventCall'] | Schemas['EventAttachment'];
+
 export type Part =
   | { kind: 'text'; text: string; complete: boolean }
   | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
@@ -14,6 +16,7 @@ export type Part =
 export interface Turn {
   id: string;
   message?: Schemas['EventMessage'];
+  attachments?: Schemas['EventAttachment'][];
   parts: Part[];
   end?: Schemas['EventEnd'];
 }
@@ -21,8 +24,8 @@ export interface Turn {
 export interface Transcript {
   seq: number;
   turns: Turn[];
-  /** The call behind each number that can be cited. */
-  sources: ReadonlyMap<number, Schemas['EventCall']>;
+  /** The call or the attachment behind each number that can be cited. */
+  sources: ReadonlyMap<number, Origin>;
   anyApplied: boolean;
 }
 
@@ -35,6 +38,8 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
   switch (event.type) {
     case 'message':
       return { ...turn, message: event };
+    case 'attachment':
+      return { ...turn, attachments: [...(turn.attachments ?? []), event] };
     case 'text':
       return {
         ...turn,
@@ -69,7 +74,7 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
 
 export function advance(transcript: Transcript, events: Event[]): Transcript {
   const next = { ...transcript, turns: [...transcript.turns] };
-  const read: [number, Schemas['EventCall']][] = [];
+  const read: [number, Origin][] = [];
   for (const event of events) {
     next.seq = event.seq;
     if (event.type === 'outcome') {
@@ -79,6 +84,7 @@ export function advance(transcript: Transcript, events: Event[]): Transcript {
     const current = next.turns.at(-1)?.id === event.turn ? next.turns.pop() : undefined;
     const turn = withEvent(current ?? { id: event.turn, parts: [] }, event);
     next.turns.push(turn);
+    if (event.type === 'attachment') read.push([event.source, event]);
     if (event.type === 'result') {
       for (const part of turn.parts)
         if (part.kind === 'call' && part.answer === event) read.push([event.source, part.call]);

@@ -3,6 +3,7 @@ import {
   Bot,
   Wrench,
   ChartLine,
+  BookOpenText,
   CircleHelp,
   Cpu,
   FlaskConical,
@@ -28,6 +29,7 @@ import { Capabilities, KeepSelection } from './capabilities/Capabilities';
 import { Connections } from './connections/Connections';
 import { Evals } from './evals/Evals';
 import { Feedback } from './feedback/Feedback';
+import { Knowledge } from './knowledge/Knowledge';
 import { Members } from './members/Members';
 import { Models } from './models/Models';
 import { Operations } from './operations/Operations';
@@ -70,6 +72,7 @@ export default function Console() {
           <Route path="agents" Component={Agents} />
           <Route path="agents/:code" Component={AgentPage} />
           <Route path="new-agent" Component={AgentPage} />
+          <Route path="knowledge" Component={Knowledge} />
           <Route path="models" Component={Models} />
           <Route path="unknown" Component={Unknowns} />
           <Route path="operations" Component={Operations} />
@@ -128,6 +131,9 @@ function AdminNavigation() {
       </NavItem>
       <NavItem to="/console/connections" icon={Plug}>
         {t('nav.connections')}
+      </NavItem>
+      <NavItem to="/console/knowledge" icon={BookOpenText}>
+        {t('nav.knowledge')}
       </NavItem>
       <NavItem to="/console/models" icon={Cpu}>
         {t('nav.models')}

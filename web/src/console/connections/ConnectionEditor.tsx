@@ -1,4 +1,4 @@
-import { Form, Input, InputNumber, Segmented, Select } from 'antd';
+import { Checkbox, Form, Input, InputNumber, Segmented, Select } from 'antd';
 import { api, type Schemas } from '../../api/client';
 import { Note } from '../../ui/Note';
 import { useChange } from '../kit/change';
@@ -11,6 +11,8 @@ import { useConnectionText } from './text';
 
 type Values = Omit<Schemas['NewConnection'], 'timeoutSeconds'> & { timeoutSeconds?: number | null };
 
+/** Their connections are made by an upload, and by the web search switch. */
+const builtIn = ['knowledge', 'searxng'];
 const authTypes = ['none', 'header', 'bearer', 'basic'] as const;
 const bare = (address: string) => address.trim().replace(/\/$/, '');
 
@@ -45,6 +47,8 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
       : api.post('/admin/connections', { body: { code, ...body } });
   }, onClose);
 
+  const choices = adapters.filter((name) => !builtIn.includes(name));
+  const hasAddress = adapter !== 'knowledge';
   const published = connection?.capabilities.published ?? 0;
   const moved = connection && (bare(baseUrl) !== bare(connection.baseUrl) || adapter !== connection.adapter);
   const newHost = connection && !sameOrigin(baseUrl, connection.baseUrl);
@@ -87,10 +91,16 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
           <Input disabled={!!connection} placeholder="crm" maxLength={40} autoCapitalize="none" />
         </Form.Item>
       </div>
-      <Form.Item name="adapter" label={t('adapter')} hidden={adapters.length === 1}>
-        <Select options={adapters.map((value) => ({ value }))} />
+      <Form.Item name="adapter" label={t('adapter')} hidden={choices.length === 1 || builtIn.includes(adapter)}>
+        <Select options={choices.map((value) => ({ value }))} />
       </Form.Item>
-      <Form.Item name="baseUrl" label={t('address')} extra={t('addressHint')} rules={rules.address}>
+      <Form.Item
+        name="baseUrl"
+        label={t('address')}
+        extra={t('addressHint')}
+        hidden={!hasAddress}
+        rules={hasAddress ? rules.address : []}
+      >
         <Input inputMode="url" placeholder="https://crm.example/api" />
       </Form.Item>
 
@@ -152,6 +162,9 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
       <Group title={t('use')}>
         <Form.Item name="roles" label={shared('roles')} extra={t('rolesHint')}>
           <RolesSelect />
+        </Form.Item>
+        <Form.Item name="external" valuePropName="checked" extra={t('externalHint')}>
+          <Checkbox>{t('external')}</Checkbox>
         </Form.Item>
         <Form.Item name="timeoutSeconds" label={t('timeout')}>
           <InputNumber min={0} max={600} placeholder="30" controls={false} />

@@ -43,9 +43,11 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
   const actions = (
     <>
       {' '}
-      <Button icon={<FileDown />} onClick={() => setImporting(true)}>
-        {t('import')}
-      </Button>
+      {connection.adapter === 'http' && (
+        <Button icon={<FileDown />} onClick={() => setImporting(true)}>
+          {t('import')}
+        </Button>
+      )}
       <Button icon={<Activity />} loading={test.isPending} onClick={() => test.mutate()}>
         {t('test')}
       </Button>
@@ -66,6 +68,7 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
         </Badge>
         {auth.type !== 'none' && <Badge>{t(auth.perMember ? 'auth.own' : 'auth.shared')}</Badge>}
         {auth.identityHeader && <Badge>{auth.identityHeader}</Badge>}
+        {connection.external && <Badge tone="warn">{t('external')}</Badge>}
         {roles && <Badge tone="info">{roleNames(roles)}</Badge>}
       </div>
       <div className="figures">

@@ -9,6 +9,7 @@ import { Loaded } from '../../ui/states';
 import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
 import { Choices, Labelled } from '../kit/fields';
+import { WebSearch } from '../knowledge/WebSearch';
 import { useSettingsText } from './text';
 import './settings.css';
 
@@ -49,6 +50,7 @@ export function Settings() {
           <>
             <StopSwitch stopped={settings.writesStopped} />
             <SettingsForm saved={settings} />
+            <WebSearch />
           </>
         )}
       </Loaded>
