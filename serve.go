@@ -99,6 +99,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
 	every(5*time.Second, "counting usage", s.usage.CatchUp)
 	every(time.Second, "embedding capabilities", s.finder.Embed)
+	every(time.Second, "attending to flows", func(ctx context.Context) error { return s.assistant.Flows.Sweep(ctx, time.Now()) })
 	every(time.Second, "indexing documents", s.knowledge.Index)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)

@@ -41,9 +41,13 @@ func (s *System) api() http.Handler {
 			}
 		})
 	}
-	for _, table := range []string{"todos", "expenses", "receivables", "payments"} {
+	for _, table := range []string{"todos", "expenses", "receivables", "reminders", "payments"} {
 		handle("GET /"+table, func(r *http.Request, _ string, _ fields) (any, error) {
-			list, err := s.query(r.Context(), `SELECT * FROM `+table+` WHERE $1 IN ('', owner) ORDER BY id`, r.FormValue("owner"))
+			condition := `$1 IN ('', owner)`
+			if table == "receivables" && r.FormValue("overdue") == "true" {
+				condition += ` AND due < date('now')`
+			}
+			list, err := s.query(r.Context(), `SELECT * FROM `+table+` WHERE `+condition+` ORDER BY id`, r.FormValue("owner"))
 			return record{"total": len(list), "list": list}, err
 		})
 		handle("GET /"+table+"/{id}", func(r *http.Request, id string, _ fields) (any, error) {
@@ -79,6 +83,10 @@ func (s *System) api() http.Handler {
 	handle("PATCH /receivables/{id}", func(r *http.Request, id string, body fields) (any, error) {
 		return s.one(r.Context(), "there is no such receivable",
 			`UPDATE receivables SET note = COALESCE($2, note), version = version + 1 WHERE id = $1 RETURNING *`, id, body.Note)
+	})
+	handle("POST /receivables/{id}/reminders", func(r *http.Request, id string, body fields) (any, error) {
+		return s.one(r.Context(), "there is no such receivable, or the reminder is empty", `INSERT INTO reminders (receivable, text, owner)
+			SELECT id, $2, owner FROM receivables WHERE id = $1 AND $2 <> '' RETURNING *`, id, body.Text)
 	})
 	handle("POST /payments/{id}/pay", func(r *http.Request, id string, _ fields) (any, error) {
 		return s.one(r.Context(), "there is no such unpaid payment", payPayment, id)

@@ -102,7 +102,9 @@ paths:
       tags: [receivables]
       summary: 查应收款 List receivables
       description: What customers owe. One is overdue once its due date has passed.
-      parameters: [$ref: "#/components/parameters/owner"]
+      parameters:
+        - $ref: "#/components/parameters/owner"
+        - {name: overdue, in: query, schema: {type: boolean, title: 只看逾期 Only overdue}}
       responses: {"200": {$ref: "#/components/responses/list"}}
   /receivables/{id}:
     parameters: [$ref: "#/components/parameters/id"]
@@ -125,6 +127,29 @@ paths:
               properties:
                 note: {type: string, title: 跟进情况 Note, maxLength: 2000}
       responses: {"200": {$ref: "#/components/responses/record"}}
+  /receivables/{id}/reminders:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      operationId: createReminder
+      tags: [receivables]
+      summary: 生成催收单 Create a reminder
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [text]
+              properties:
+                text: {type: string, title: 内容 Text, minLength: 1, maxLength: 2000}
+      responses: {"200": {$ref: "#/components/responses/record"}}
+  /reminders:
+    get:
+      operationId: listReminders
+      tags: [receivables]
+      summary: 查催收单 List reminders
+      parameters: [$ref: "#/components/parameters/owner"]
+      responses: {"200": {$ref: "#/components/responses/list"}}
 
   /payments:
     get:

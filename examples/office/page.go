@@ -15,7 +15,7 @@ var pageTemplate = template.Must(template.New("page").Parse(pageText))
 // sign-in, so keep the system on loopback.
 func (s *System) page(w http.ResponseWriter, r *http.Request) {
 	tables := map[string][]record{}
-	for _, table := range []string{"todos", "comments", "expenses", "payments"} {
+	for _, table := range []string{"todos", "comments", "expenses", "reminders", "payments"} {
 		list, err := s.query(r.Context(), `SELECT * FROM `+table)
 		if err != nil {
 			reply(w, nil, err)

@@ -92,6 +92,9 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	if time.Now().After(item.ExpiresAt.Time) {
 		return g.expire(ctx, item)
 	}
+	if err := g.checkOrder(ctx, item); err != nil {
+		return err
+	}
 	call, now, err := g.recheck(ctx, caller, item)
 	if err != nil && showsNoChange(err) {
 		return err

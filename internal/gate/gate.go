@@ -42,6 +42,8 @@ type Gate struct {
 	// OnOutcome runs in each transaction that moves an item, other than to
 	// executing. The item is masked. Set it before first use.
 	OnOutcome func(ctx context.Context, tx *db.Tx, item proposal.Item) error
+	// OnFlowOutcome follows OnOutcome for an item that a flow proposed.
+	OnFlowOutcome func(ctx context.Context, tx *audit.Tx, item proposal.Item) error
 
 	log       *audit.Log
 	keys      *secret.Keys
@@ -72,6 +74,12 @@ type Request struct {
 	// Conversation, Turn and Agent say where in a chat the call was made, if in one.
 	// Creates and updates of one turn share a draft.
 	Conversation, Turn, Agent string
+	// ReadOnly refuses a write, where it would otherwise be proposed.
+	ReadOnly bool
+}
+
+func (r Request) note(caller identity.Caller) callNote {
+	return callNote{Client: caller.Pass.Name, Conversation: r.Conversation, Turn: r.Turn, Agent: r.Agent}
 }
 
 // Answer has the result of a read, or else the proposal that holds a write.
@@ -85,11 +93,14 @@ type Answer struct {
 // Call runs a read or proposes a write, as the caller. It never sends a write.
 func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
 	snapshot := g.catalog.Now()
-	note := callNote{Client: caller.Pass.Name, Conversation: request.Conversation, Turn: request.Turn, Agent: request.Agent}
+	note := request.note(caller)
 	if err := g.spendRate(caller, note, snapshot.Settings.Limits.CallsPerMinute); err != nil {
 		return Answer{}, err
 	}
 	call, err := g.admit(snapshot, caller, request.Capability, request.Arguments)
+	if err == nil && request.ReadOnly && call.capability.Review.Risk != adapter.Read {
+		err = ErrCapabilityChanged.New("%s is no longer a read", request.Capability)
+	}
 	if err != nil {
 		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
 	}

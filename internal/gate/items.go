@@ -138,10 +138,15 @@ func (g *Gate) moveIn(ctx context.Context, tx *audit.Tx, action string, from pro
 		return err
 	}
 	g.record(tx, action, *to, itemNote{})
-	if g.OnOutcome == nil || to.State == proposal.Executing {
+	if to.State == proposal.Executing {
 		return nil
 	}
-	return g.OnOutcome(ctx, tx.Tx, g.masked(*to))
+	if g.OnOutcome != nil {
+		if err := g.OnOutcome(ctx, tx.Tx, g.masked(*to)); err != nil {
+			return err
+		}
+	}
+	return g.followFlow(ctx, tx, *to)
 }
 
 // itemNote is the audit detail of an item.

@@ -21,7 +21,7 @@ func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (An
 	if err != nil {
 		return Answer{}, err
 	}
-	caller, limit := call.caller, call.snapshot.Settings.Limits.PendingItems
+	caller := call.caller
 	holder := proposal.Proposal{Kind: proposal.Card, MemberID: caller.Member.ID, Door: caller.Door,
 		Client: caller.Pass.Name, Conversation: request.Conversation}
 	if call.capability.Review.Kind.Drafted() {
@@ -29,22 +29,38 @@ func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (An
 	}
 	var item proposal.Item
 	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
-		if waiting, err := g.proposals.Count(ctx, tx, caller.Member.ID, proposal.Pending); err != nil {
-			return err
-		} else if waiting >= limit {
-			return ErrTooManyPending.New("%d items wait for you already (pendingItems); apply or discard some first", waiting)
+		items, err := g.add(ctx, tx, holder, request, shown)
+		if err == nil {
+			item = items[0]
 		}
-		if item, err = g.proposals.Add(ctx, tx.Tx, holder, request.Turn, g.waiting(item, shown)); err != nil {
-			return err
-		}
-		g.record(tx, "item.propose", item, itemNote{Client: holder.Client, Conversation: holder.Conversation, Turn: request.Turn, Agent: request.Agent})
-		return nil
+		return err
 	})
 	if err != nil {
 		return Answer{}, err
 	}
 	stored, err := g.Proposal(ctx, caller, item.Private.ProposalID)
 	return Answer{Proposal: stored, ItemID: item.ID}, err
+}
+
+// add stores plans as pending items of one proposal, each with its audit entry.
+func (g *Gate) add(ctx context.Context, tx *audit.Tx, holder proposal.Proposal, from Request, plans ...*plan) ([]proposal.Item, error) {
+	waiting, err := g.proposals.Count(ctx, tx, holder.MemberID, proposal.Pending)
+	if err != nil {
+		return nil, err
+	} else if waiting+len(plans) > g.catalog.Now().Settings.Limits.PendingItems {
+		return nil, ErrTooManyPending.New("%d items wait for you already (pendingItems); apply or discard some first", waiting)
+	}
+	items := make([]proposal.Item, len(plans))
+	for i, shown := range plans {
+		if i > 0 {
+			holder.ID, items[i].Private.After = items[i-1].Private.ProposalID, items[i-1].ID
+		}
+		if items[i], err = g.proposals.Add(ctx, tx.Tx, holder, from.Turn, g.waiting(items[i], shown)); err != nil {
+			return nil, err
+		}
+		g.record(tx, "item.propose", items[i], itemNote{Client: holder.Client, Conversation: holder.Conversation, Turn: from.Turn, Agent: from.Agent})
+	}
+	return items, nil
 }
 
 // waiting returns item as pending, showing a plan.

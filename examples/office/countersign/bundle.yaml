@@ -133,6 +133,21 @@ capabilities:
     impact: low
     scope: {kind: self}
     preview: {read: office_get_receivable, arguments: *sameId, version: $.version}
+  - code: office_create_reminder
+    connection: office
+    operation: POST /receivables/{id}/reminders
+    status: published
+    risk: write
+    kind: create
+    impact: low
+    scope: {kind: self}
+    preview: {read: office_get_receivable, arguments: *sameId, version: $.version}
+  - code: office_list_reminders
+    connection: office
+    operation: GET /reminders
+    status: published
+    risk: read
+    scope: *myList
 
   - code: office_list_payments
     connection: office
@@ -196,13 +211,14 @@ skills:
   - skills/todos
   - skills/expenses
   - skills/receivables
+  - skills/reminders
 
 agents:
   - code: office
     name: 办公助手 Office assistant
     description: 待办、报销、应收与付款。 To-dos, expense claims, receivables and payments.
     prompt: You help staff with their office work. Answer briefly, in the member's language, and put lists in tables.
-    skills: [todos, expenses, receivables]
+    skills: [todos, expenses, receivables, reminders]
     starters:
       - label: {zh: 查我的待办, en: Show my to-dos}
         capability: office_list_todos
@@ -224,6 +240,8 @@ agents:
         arguments: {id: 401, title: Taxi to the port office and back, amount: "184.80"}
       - label: {zh: 查我的应收款, en: Show my receivables}
         capability: office_list_receivables
+      - label: {zh: 催收逾期款, en: Chase overdue invoices}
+        flow: reminders
       - label: {zh: 查住宿标准, en: Look up the hotel limit}
         capability: knowledge_search
         arguments: {query: 住宿标准 hotel limit}

@@ -15,6 +15,7 @@ type AgentOffer struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	HasModel    bool            `json:"hasModel" doc:"Without a model, capabilities can be run but no message can be sent."`
+	Flows       []FlowOffer     `json:"flows" doc:"Those of its flows that this member can run now."`
 	Starters    []skill.Starter `json:"starters" doc:"Those that can work for this member now."`
 }
 
@@ -24,8 +25,10 @@ func (a *Assistant) Agents(member *identity.Member) []AgentOffer {
 	snapshot := a.config.Catalog.Now()
 	for _, agent := range a.config.Library.Now().AgentsOf(member) {
 		offer := AgentOffer{Code: agent.Code, Name: agent.Name, Description: agent.Description, HasModel: a.modelOf(agent.Model) != nil}
+		offer.Flows = a.flowsOf(member, a.config.Library.Now().SkillsOf(agent))
 		offer.Starters = slices.DeleteFunc(append([]skill.Starter{}, agent.Starters...), func(s skill.Starter) bool {
-			works := s.Text != "" && offer.HasModel || a.config.Gate.Offers(snapshot, member, snapshot.Capability(s.Capability))
+			works := s.Text != "" && offer.HasModel || a.config.Gate.Offers(snapshot, member, snapshot.Capability(s.Capability)) ||
+				slices.ContainsFunc(offer.Flows, func(f FlowOffer) bool { return f.Code == s.Flow })
 			return !works || !member.Admitted(s.Roles)
 		})
 		offers = append(offers, offer)

@@ -49,7 +49,7 @@ func (t *turn) attach(ctx context.Context, files []extract.File) error {
 		return ErrAttachmentLimit.New("a message takes %d files, and a conversation %d", maxAttachmentsPerMessage, maxAttachmentsPerConversation).
 			With("message", strconv.Itoa(maxAttachmentsPerMessage)).With("conversation", strconv.Itoa(maxAttachmentsPerConversation))
 	}
-	for i, file := range files {
+	for _, file := range files {
 		content, err := file.Read(ctx, nil)
 		if err != nil {
 			return err
@@ -63,9 +63,9 @@ func (t *turn) attach(ctx context.Context, files []extract.File) error {
 			return extract.ErrTooLarge.New("%s: an attachment holds at most %d MiB of text; split it", file.Name, maxAttachedBytes>>20).With("name", file.Name)
 		}
 		e := &entry{Event: Event{Turn: t.id, Title: file.Name, External: true}}
-		result = e.setResult(len(t.history.sources)+i+1, result, t.pageTokens(len(files)))
+		result = e.setResult(result, t.pageTokens(len(files)))
 		e.Type = TypeAttachment
-		t.attachments = append(t.attachments, attachment{e, Source{Number: e.Source, Title: file.Name, Result: result}})
+		t.attachments = append(t.attachments, attachment{e, Source{Title: file.Name, Result: result}})
 	}
 	return nil
 }
@@ -73,10 +73,7 @@ func (t *turn) attach(ctx context.Context, files []extract.File) error {
 // storeAttachments runs in the transaction of their message, so that no retry can find one without the other.
 func (t *turn) storeAttachments(ctx context.Context, tx *db.Tx) error {
 	for _, a := range t.attachments {
-		if err := t.store.append(ctx, tx, t.conversation.ID, a.event); err != nil {
-			return err
-		}
-		if err := t.store.addSource(ctx, tx, t.conversation.ID, a.source); err != nil {
+		if err := t.store.addSource(ctx, tx, t.conversation.ID, a.event, a.source); err != nil {
 			return err
 		}
 	}

@@ -42,27 +42,35 @@ type call struct {
 // newCall shows nothing of a capability that the member is not offered, not even
 // the arguments, since it is not known which of them to mask.
 func (t *turn) newCall(code string, arguments json.RawMessage) *call {
+	return t.describeCall(t.caller.Member.ID, gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent})
+}
+
+func (a *Assistant) describeCall(memberID string, request gate.Request) *call {
+	code, arguments := request.Capability, request.Arguments
 	name := fmt.Sprintf("%.255s", code)
 	if name == "" {
 		name = "?"
 	}
-	c := &call{request: gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent},
-		entry: entry{Event: Event{Type: TypeCall, Turn: t.id, Call: db.NewID("cal"), Capability: name, Title: name}}}
-	snapshot := t.config.Catalog.Now()
+	c := &call{request: request,
+		entry: entry{Event: Event{Type: TypeCall, Turn: request.Turn, Call: db.NewID("cal"), Capability: name, Title: name}}}
+	snapshot := a.config.Catalog.Now()
 	capability := snapshot.Capability(code)
-	if !t.config.Gate.Offers(snapshot, t.config.Members.Member(t.caller.Member.ID), capability) {
+	if !a.config.Gate.Offers(snapshot, a.config.Members.Member(memberID), capability) {
 		return c
 	}
 	c.Title, c.Connection = capability.Title(), snapshot.Connection(capability.Connection).Name
 	c.Risk, c.Version, c.External = capability.Review.Risk, capability.Version, snapshot.Connection(capability.Connection).External
 	if compiled, err := capability.Compiled(); err == nil && len(arguments) <= maxInlineBytes && exact.IsObject(arguments) {
 		// An owner that the model named was never sent, and must not stand above the member's own records.
-		c.Arguments = t.config.Gate.MaskArguments(code, compiled.Input.Unscoped(arguments))
+		c.Arguments = a.config.Gate.MaskArguments(code, compiled.Input.Unscoped(arguments))
 	}
 	return c
 }
 
 func (t *turn) modelsCall(asked model.Call, position int) *call {
+	if asked.Name == runFlowTool {
+		return t.modelsFlowCall(asked, position)
+	}
 	code := asked.Name
 	if capability := t.config.Catalog.Now().Tool(asked.Name); capability != nil {
 		code = capability.Code
@@ -97,8 +105,13 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 			reads.Go(func() { _, _ = makers[i]() }) // its answer is taken below
 		}
 	}
-	number := len(t.history.sources)
 	for i, c := range calls {
+		if c.Flow != "" {
+			if err := t.runFlow(ctx, c); err != nil {
+				return err
+			}
+			continue
+		}
 		answer, refusal := makers[i]()
 		e := &entry{Event: Event{Turn: t.id, Call: c.Call}}
 		switch {
@@ -107,8 +120,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 		case answer.Proposal != nil:
 			e.Type, e.Proposal, e.Item = TypeProposal, answer.Proposal.ID, answer.ItemID
 		default:
-			number++
-			answer.Result = e.setResult(number, answer.Result, pageTokens)
+			answer.Result = e.setResult(answer.Result, pageTokens)
 		}
 		if err := t.storeAnswer(ctx, c, e, answer.Result); err != nil {
 			return err
@@ -162,13 +174,13 @@ func (t *turn) admit(c *call) error {
 }
 
 // setResult makes e the result event of a read, and returns the result as it is stored.
-func (e *entry) setResult(number int, result json.RawMessage, pageTokens int) json.RawMessage {
+func (e *entry) setResult(result json.RawMessage, pageTokens int) json.RawMessage {
 	if plain, err := exact.Plain(result); err == nil {
 		result = plain
 	} else {
 		result = exact.Encode(string(result))
 	}
-	e.Type, e.Source, e.Bytes = TypeResult, number, len(result)
+	e.Type, e.Bytes = TypeResult, len(result)
 	if len(result) <= maxInlineBytes {
 		e.Result = result
 	}
@@ -179,13 +191,7 @@ func (e *entry) setResult(number int, result json.RawMessage, pageTokens int) js
 }
 
 func (t *turn) storeAnswer(ctx context.Context, c *call, e *entry, result json.RawMessage) error {
-	err := t.write(ctx, func(ctx context.Context, tx *db.Tx) error {
-		if err := t.store.append(ctx, tx, t.conversation.ID, e); err != nil || e.Type != TypeResult {
-			return err
-		}
-		source := Source{Number: e.Source, Capability: c.Capability, Title: c.Title, Connection: c.Connection, Arguments: c.Arguments, Result: result}
-		return t.store.addSource(ctx, tx, t.conversation.ID, source)
-	})
+	err := t.write(ctx, func(ctx context.Context, tx *db.Tx) error { return t.store.addAnswer(ctx, tx, c, e, result) })
 	if err == nil {
 		c.answer = e.Event
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -65,6 +66,9 @@ type Config struct {
 
 // Assistant holds the conversations.
 type Assistant struct {
+	// Flows runs the flows that conversations begin.
+	Flows *flow.Runner
+
 	config  Config
 	store   *store
 	closing chan struct{}
@@ -80,6 +84,8 @@ func Open(ctx context.Context, c Config) (*Assistant, error) {
 	a := &Assistant{config: c, closing: make(chan struct{}), turns: map[string]*turn{},
 		store: &store{db: c.DB, keys: c.Keys, bells: map[string]*bell{}}}
 	c.Gate.OnOutcome = a.tellOutcome
+	a.Flows = flow.New(flow.Config{DB: c.DB, Log: c.Log, Keys: c.Keys, Members: c.Members, Catalog: c.Catalog, Gate: c.Gate,
+		Logger: c.Logger, OnCall: a.tellFlowCall, OnHalt: a.tellHalt})
 	ids, err := a.store.underWay(ctx)
 	for _, id := range ids {
 		err = errors.Join(err, a.interrupt(ctx, id))

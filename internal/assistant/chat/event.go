@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/component"
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -28,6 +29,7 @@ const (
 	TypeProposal   Type = "proposal"
 	TypeRefusal    Type = "refusal"
 	TypeComponent  Type = "component"
+	TypeFlow       Type = "flow"
 	TypeEnd        Type = "end"
 	TypeOutcome    Type = "outcome"
 )
@@ -47,11 +49,12 @@ var Shapes = []Shape{
 	{TypeText, "The next piece of the assistant's Markdown, in which [n] cites source n.", []string{"turn", "text"}, nil},
 	{TypeStep, "One reply of a model is complete. Text after it is a new reply.", []string{"turn", "model"}, nil},
 	{TypeCall, "A capability is being called. A direct call begins a turn.",
-		[]string{"turn", "call", "capability", "title"}, []string{"connection", "risk", "arguments", "external", "direct", "client"}},
-	{TypeResult, "A read succeeded. Without result, fetch the source.", []string{"turn", "call", "source", "bytes"}, []string{"result"}},
-	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, nil},
-	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, nil},
+		[]string{"turn", "call", "capability", "title"}, []string{"connection", "risk", "arguments", "external", "direct", "client", "flow", "run"}},
+	{TypeResult, "A read succeeded. Without result, fetch the source.", []string{"turn", "call", "source", "bytes"}, []string{"result", "run"}},
+	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, []string{"run"}},
+	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, []string{"run"}},
 	{TypeComponent, "A table, a chart or key figures, made from a source.", []string{"turn", "component"}, nil},
+	{TypeFlow, "With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it.", []string{"run"}, []string{"turn", "call"}},
 	{TypeEnd, "The turn is over.", []string{"turn", "status"}, []string{"problem", "sources", "canRetry"}},
 	{TypeOutcome, "An item of one of the conversation's proposals has moved.",
 		[]string{"proposal", "item", "capability", "title", "state"}, []string{"result", "problem"}},
@@ -88,6 +91,9 @@ type Event struct {
 	External   bool            `json:"external,omitempty" doc:"An outside source: an attachment, or a connection that is marked external."`
 	Direct     bool            `json:"direct,omitempty" doc:"Made from the composer, and not by a model."`
 
+	Flow string `json:"flow,omitempty" doc:"The code of the flow that a call starts."`
+	Run  string `json:"run,omitempty" doc:"The id of a flow's run. Its calls can come at any time, and name the turn that began it."`
+
 	Source int             `json:"source,omitempty" doc:"The number by which answers cite this read."`
 	Bytes  int             `json:"bytes,omitempty" doc:"The size of the result."`
 	Result json.RawMessage `json:"result,omitempty"`
@@ -111,6 +117,8 @@ type entry struct {
 	Step *step `json:"step,omitempty"`
 	// Told belongs to a result event: the part of it that the model is given, if not all.
 	Told *page `json:"told,omitempty"`
+	// Report belongs to a flow event: the run as it then stood.
+	Report *flow.Run `json:"report,omitempty"`
 	// Version is that of the capability, in a call event.
 	Version int `json:"version,omitempty"`
 }

@@ -16,6 +16,8 @@ type history struct {
 	calls, answers map[string]*entry
 	// proposers holds the call events that proposed items, by the item's id.
 	proposers map[string]*entry
+	// starters holds the call that began a run, until the run first halts, by the run's id.
+	starters map[string]string
 	// sources holds the result and attachment events, by their number less one.
 	sources []*entry
 	// found lists the capabilities that the model has searched out or that were called, the latest last.
@@ -36,7 +38,7 @@ type history struct {
 }
 
 func newHistory() *history {
-	return &history{calls: map[string]*entry{}, answers: map[string]*entry{}, proposers: map[string]*entry{}}
+	return &history{calls: map[string]*entry{}, answers: map[string]*entry{}, proposers: map[string]*entry{}, starters: map[string]string{}}
 }
 
 func (h *history) catchUp(ctx context.Context, s *store, conversation string) error {
@@ -83,6 +85,8 @@ func (h *history) add(e *entry) {
 		h.answered(e)
 	case TypeRefusal:
 		h.answered(e)
+	case TypeFlow:
+		h.hearFlow(e)
 	case TypeEnd:
 		h.canRetry = e.CanRetry
 	default:

@@ -43,12 +43,17 @@ func (a *Assistant) Retry(ctx context.Context, caller identity.Caller, id string
 // member's own choice, so the agent's skills do not limit it. It returns the
 // call's result, proposal or refusal.
 func (a *Assistant) Call(ctx context.Context, caller identity.Caller, id, capability string, arguments json.RawMessage) (Event, error) {
+	return a.direct(ctx, caller, id, func(t *turn) *call { return t.newCall(capability, arguments) })
+}
+
+// direct makes one call as a turn of its own, and returns its answer once the turn has ended.
+func (a *Assistant) direct(ctx context.Context, caller identity.Caller, id string, build func(*turn) *call) (Event, error) {
 	var call *call
 	var running *turn
 	_, err := a.begin(ctx, caller, id, "conversation.call", func(t *turn, ctx context.Context) error {
 		return t.runCalls(ctx, t.pageTokens(1), call)
 	}, func(t *turn) (*entry, error) {
-		call, running = t.newCall(capability, arguments), t
+		call, running = build(t), t
 		call.Direct = true
 		return &call.entry, nil
 	})

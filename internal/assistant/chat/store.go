@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -126,8 +127,28 @@ func (s *store) entries(ctx context.Context, id string, after int64, except Type
 	}, `SELECT seq, content FROM events WHERE conversation_id = $1 AND seq > $2 AND type <> $3 ORDER BY seq LIMIT $4`, id, after, except, limit)
 }
 
-func (s *store) addSource(ctx context.Context, tx *db.Tx, id string, source Source) error {
-	source.At = tx.Now
+// addAnswer stores a call's answer and, for a result, its source.
+func (s *store) addAnswer(ctx context.Context, tx *db.Tx, c *call, e *entry, result json.RawMessage) error {
+	if e.Type != TypeResult {
+		return s.append(ctx, tx, c.request.Conversation, e)
+	}
+	return s.addSource(ctx, tx, c.request.Conversation, e,
+		Source{Capability: c.Capability, Title: c.Title, Connection: c.Connection, Arguments: c.Arguments, Result: result})
+}
+
+// addSource stores a source with its event. Appending nothing locks the conversation
+// before the number is taken, since a flow may be reading beside a turn.
+func (s *store) addSource(ctx context.Context, tx *db.Tx, id string, e *entry, source Source) error {
+	if err := s.append(ctx, tx, id); err != nil {
+		return err
+	}
+	if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) + 1 FROM sources WHERE conversation_id = $1`, id).Scan(&e.Source); err != nil {
+		return err
+	}
+	if err := s.append(ctx, tx, id, e); err != nil {
+		return err
+	}
+	source.Number, source.At = e.Source, tx.Now
 	_, err := tx.Exec(ctx, `INSERT INTO sources (conversation_id, number, content) VALUES ($1, $2, $3)`,
 		id, source.Number, s.keys.Seal(sourcePlace(id, source.Number), source))
 	return err

@@ -40,7 +40,7 @@ type transcriber struct {
 func (t *transcriber) transcribe() []passage {
 	for _, e := range t.entries {
 		switch {
-		case e.Type == TypeOutcome:
+		case e.Type == TypeOutcome, e.Report != nil && e.Call == "":
 			t.outcomes = append(t.outcomes, e)
 		case e.Type == TypeMessage:
 			t.message(e)
@@ -113,6 +113,8 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 		return t.quote(call.Source, call.Answer, true)
 	case call.ID == "":
 		return toldAnswer{full: call.Answer, short: call.Answer}
+	case e.Type == TypeFlow:
+		return t.report(e)
 	case e.Type == TypeRefusal:
 		return plainAnswer(map[string]any{"error": e.Problem}, true)
 	case e.Type == TypeProposal:
@@ -158,6 +160,10 @@ const maxToldReceipt = 2 << 10
 func (t *transcriber) tellOutcomes(upTo int64) {
 	for ; len(t.outcomes) > 0 && t.outcomes[0].Seq <= upTo; t.outcomes = t.outcomes[1:] {
 		e := t.outcomes[0]
+		if e.Report != nil {
+			t.tellReport(e)
+			continue
+		}
 		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meanings[e.State]}
 		if e.Problem != nil {
 			told["error"] = e.Problem

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
@@ -73,6 +74,9 @@ func (e *Editor) PutSkill(skill Skill) error {
 	}
 	skill.Code, skill.Name = cmp.Or(skill.Code, skill.Name), cmp.Or(skill.Name, skill.Code)
 	skill.Capabilities, skill.Files = distinct(skill.Capabilities), slices.Clone(skill.Files)
+	if problems := skill.setFlow([]byte(skill.Flow), flow.FileName); !problems.OK() {
+		return problems.Err()
+	}
 	if err := skill.check(); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/text/encoding/simplifiedchinese"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -190,6 +191,8 @@ func (f *folder) read(location, name, kind string) (Skill, fault.Problems) {
 	for _, file := range f.files {
 		if inner, within := strings.CutPrefix(file.Path, top); !within {
 			problems.Warnf(filepath.Join(location, file.Path), 0, "this is outside the folder of the %s, and is left out", fileName)
+		} else if strings.EqualFold(inner, flow.FileName) {
+			problems = append(problems, skill.setFlow(file.content, filepath.Join(location, file.Path))...)
 		} else if file.Path != main.Path {
 			file.Path = inner
 			skill.Files = append(skill.Files, file)

@@ -37,6 +37,7 @@ type Skill struct {
 	Version      string   `json:"version,omitempty"`
 	Capabilities []string `json:"capabilities,omitempty"`
 	Prompt       string   `json:"prompt,omitempty"`
+	Flow         string   `json:"flow,omitempty" doc:"The text of its flow.json, if it has fixed steps."`
 	// FrontMatter is that of the imported SKILL.md, with its comments and the keys that Countersign does not use.
 	FrontMatter string `json:"frontMatter,omitempty"`
 	Files       []File `json:"files,omitempty"`
@@ -73,12 +74,13 @@ type Agent struct {
 // call whatever its member is offered.
 func (a *Agent) General() bool { return a.Code == "" }
 
-// Starter is a button in an empty conversation. It sends a message or runs a capability.
+// Starter is a button in an empty conversation. It sends a message or runs a capability or a flow.
 type Starter struct {
 	Label      Label           `json:"label"`
 	Roles      []string        `json:"roles,omitempty" doc:"Empty: everyone."`
 	Text       string          `json:"text,omitempty" doc:"The message to send."`
 	Capability string          `json:"capability,omitempty" doc:"The capability to run."`
+	Flow       string          `json:"flow,omitempty" doc:"The code of the skill whose flow to run."`
 	Arguments  json.RawMessage `json:"arguments,omitempty"`
 }
 
@@ -129,10 +131,10 @@ func (s Starter) check() error {
 	switch {
 	case !isName(s.Label.ZH) || !isName(s.Label.EN):
 		return fault.Invalid.New("it needs a label of one line, in zh, en or both")
-	case (s.Text == "") == (s.Capability == ""):
-		return fault.Invalid.New("give either a text or a capability")
-	case s.Arguments != nil && s.Capability == "":
-		return fault.Invalid.New("arguments go with a capability")
+	case len(slices.DeleteFunc([]string{s.Text, s.Capability, s.Flow}, func(given string) bool { return given == "" })) != 1:
+		return fault.Invalid.New("give either a text or a capability or a flow")
+	case s.Arguments != nil && s.Text != "":
+		return fault.Invalid.New("arguments go with a capability or a flow")
 	case s.Arguments != nil && !exact.IsObject(s.Arguments):
 		return fault.Invalid.New("its arguments must be an object")
 	}

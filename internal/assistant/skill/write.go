@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/exact"
 )
 
@@ -80,7 +81,11 @@ func (s *Skill) FolderName() string {
 // Zip writes a zip of the skill's folder.
 func (l *Library) Zip(ctx context.Context, w io.Writer, s *Skill) error {
 	archive := zip.NewWriter(w)
-	for _, file := range append([]File{NewFile(fileName, []byte(s.Markdown()))}, s.Files...) {
+	own := []File{NewFile(fileName, []byte(s.Markdown()))}
+	if s.Flow != "" {
+		own = append(own, NewFile(flow.FileName, []byte(s.Flow)))
+	}
+	for _, file := range append(own, s.Files...) {
 		header := &zip.FileHeader{Name: path.Join(s.FolderName(), file.Path), Method: zip.Deflate}
 		if header.SetMode(0o644); file.Executable {
 			header.SetMode(0o755)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 
 type account struct {
 	Member   *identity.Member `json:"member"`
-	Waiting  int              `json:"waiting" doc:"The items that are pending, stale or unknown."`
+	Waiting  int              `json:"waiting" doc:"The items that are pending, stale or unknown, and the flows that ask something."`
 	Settings catalog.Settings `json:"settings"`
 	TimeZone string           `json:"timeZone" doc:"The zone in force: that of the settings, or else the server's."`
 }
@@ -68,8 +69,9 @@ func (s *Server) accountRoutes() {
 	route(s, operation{pattern: "GET /me", id: "getAccount", summary: "Get my account", access: member},
 		func(ctx context.Context, x exchange, _ *nothing) (account, error) {
 			waiting, err := s.Gate.Waiting(ctx, x.Caller)
+			asking, unread := s.Assistant.Flows.CountAsking(ctx, x.Member.ID)
 			now := s.Catalog.Now()
-			return account{x.Member, waiting, now.Settings, now.Zone.String()}, err
+			return account{x.Member, waiting + asking, now.Settings, now.Zone.String()}, errors.Join(err, unread)
 		})
 	command(s, operation{pattern: "POST /me/password", id: "changePassword", summary: "Change my password", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[passwordChange]) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/assistant/model"
@@ -95,6 +96,7 @@ func New(config Config) *Server {
 	s.agentRoutes()
 	s.finderRoutes()
 	s.conversationRoutes()
+	s.flowRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.writeProblem(w, r, fault.NotFound.New("the API has no %s at this path", r.Method))
@@ -112,6 +114,12 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[audit.Record]():     "AuditRecord",
 	reflect.TypeFor[audit.Report]():     "AuditReport",
 	reflect.TypeFor[model.Verdict]():    "ModelVerdict",
+	reflect.TypeFor[flow.Run]():         "FlowRun",
+	reflect.TypeFor[flow.Step]():        "FlowStep",
+	reflect.TypeFor[flow.Input]():       "FlowInput",
+	reflect.TypeFor[flow.Progress]():    "FlowProgress",
+	reflect.TypeFor[flow.Question]():    "FlowQuestion",
+	reflect.TypeFor[flow.Trial]():       "FlowTrial",
 }
 
 // schemaPrefixes do the same for whole packages.

@@ -20,7 +20,7 @@ var combinators = []string{"allOf", "anyOf", "oneOf"}
 
 // CheckSchema reports why an input schema cannot be used.
 func CheckSchema(text json.RawMessage) error {
-	_, err := newInput(text, "", nil)
+	_, err := NewInput(text)
 	return err
 }
 

@@ -52,12 +52,14 @@ const (
 	Draft Kind = "draft"
 	// Card holds one action or delete.
 	Card Kind = "card"
+	// Flow holds writes of one run of a flow, which are applied in their order.
+	Flow Kind = "flow"
 )
 
 // Proposal is items that wait for their owner.
 type Proposal struct {
 	ID   string `json:"id"`
-	Kind Kind   `json:"kind" enum:"draft,card"`
+	Kind Kind   `json:"kind" enum:"draft,card,flow"`
 	// URL is the page where the owner decides.
 	URL      string `json:"url"`
 	MemberID string `json:"memberId"`
@@ -65,6 +67,7 @@ type Proposal struct {
 	// Client is the name of the token that proposed it, if any.
 	Client       string  `json:"client,omitempty"`
 	Conversation string  `json:"conversation,omitempty"`
+	Run          string  `json:"run,omitempty" doc:"The run of a flow that proposed it, if any."`
 	CreatedAt    db.Time `json:"createdAt"`
 	Items        []Item  `json:"items"`
 }
@@ -141,6 +144,8 @@ type Settlement struct {
 // Private is the part of an item that no caller sees.
 type Private struct {
 	ProposalID, MemberID, Conversation string
+	// Run is that of the flow which proposed the item, and After the item that must be applied first.
+	Run, After string
 	Binding
 	// OwnersReply is the system's explanation of a failure, for the owner's eyes only.
 	OwnersReply string

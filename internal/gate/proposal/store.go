@@ -39,14 +39,14 @@ func (s Store) Add(ctx context.Context, tx *db.Tx, p Proposal, turn string, item
 	}
 	if p.ID == "" {
 		p.ID = db.NewID("prp")
-		_, err := tx.Exec(ctx, `INSERT INTO proposals (id, member_id, kind, door, client, conversation, turn, created_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, p.ID, p.MemberID, p.Kind, p.Door, p.Client, p.Conversation, turn, tx.Now)
+		_, err := tx.Exec(ctx, `INSERT INTO proposals (id, member_id, kind, door, client, conversation, turn, run, created_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, p.ID, p.MemberID, p.Kind, p.Door, p.Client, p.Conversation, turn, p.Run, tx.Now)
 		if err != nil {
 			return item, err
 		}
 	}
 	item.ID, item.Revision, item.State, item.UpdatedAt = db.NewID("itm"), 1, Pending, tx.Now
-	item.Private.ProposalID, item.Private.MemberID, item.Private.Conversation = p.ID, p.MemberID, p.Conversation
+	item.Private.ProposalID, item.Private.MemberID, item.Private.Conversation, item.Private.Run = p.ID, p.MemberID, p.Conversation, p.Run
 	_, err := tx.Exec(ctx, `INSERT INTO items (id, proposal_id, member_id, capability, fingerprint, revision, state, updated_at, due_at, content)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, item.ID, p.ID, p.MemberID, item.Capability, item.Private.Fingerprint,
 		item.Revision, item.State, tx.Now, item.Private.Due, s.seal(item))
@@ -120,8 +120,8 @@ func (s Store) List(ctx context.Context, f Filter) ([]*Proposal, error) {
 func (s Store) proposals(ctx context.Context, clause string, args ...any) ([]*Proposal, error) {
 	proposals, err := db.List(ctx, s.DB, func(row db.Row) (*Proposal, error) {
 		p := &Proposal{}
-		return p, row.Scan(&p.ID, &p.MemberID, &p.Kind, &p.Door, &p.Client, &p.Conversation, &p.CreatedAt)
-	}, `SELECT id, member_id, kind, door, client, conversation, created_at FROM proposals`+clause, args...)
+		return p, row.Scan(&p.ID, &p.MemberID, &p.Kind, &p.Door, &p.Client, &p.Conversation, &p.Run, &p.CreatedAt)
+	}, `SELECT id, member_id, kind, door, client, conversation, run, created_at FROM proposals`+clause, args...)
 	for _, p := range proposals {
 		if p.Items, err = s.items(ctx, s.DB, `proposal_id = $1 ORDER BY id`, p.ID); err != nil {
 			break
@@ -153,6 +153,11 @@ func (s Store) OpenOf(ctx context.Context, tx *db.Tx, memberID string) ([]Item, 
 // PendingFor returns the pending items of a capability.
 func (s Store) PendingFor(ctx context.Context, tx *db.Tx, capability string) ([]Item, error) {
 	return s.items(ctx, tx, `state = $1 AND capability = $2`, Pending, capability)
+}
+
+// NextPending returns the first pending item of a proposal after the item with an id, if there is one.
+func (s Store) NextPending(ctx context.Context, tx *db.Tx, proposalID, after string) ([]Item, error) {
+	return s.items(ctx, tx, `proposal_id = $1 AND id > $2 AND state = $3 ORDER BY id LIMIT 1`, proposalID, after, Pending)
 }
 
 // Count returns how many of a member's items are in a state.

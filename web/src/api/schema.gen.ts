@@ -425,6 +425,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/flow-checks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read a flow.json; nothing is run or saved */
+        post: operations["checkFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/flow-trials": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make a flow's reads as myself, up to its first confirm step or write */
+        post: operations["tryFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/members": {
         parameters: {
             query?: never;
@@ -1031,6 +1065,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/flows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a flow without a model, until it first halts; the answer is its flow or refusal event */
+        post: operations["runFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/messages": {
         parameters: {
             query?: never;
@@ -1145,6 +1196,74 @@ export interface paths {
         put?: never;
         /** Sign in as a sample member, in the demo only */
         post: operations["signInToDemo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/flow-runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List my flows that wait for an answer */
+        get: operations["listAskingRuns"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/flow-runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get what has and has not happened in a flow */
+        get: operations["getFlowRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/flow-runs/{id}/answer": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a flow the arguments it lacks, or leave to go on */
+        post: operations["answerFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/flow-runs/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop a flow, and discard what it has proposed */
+        post: operations["stopFlow"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1521,7 +1640,7 @@ export interface components {
             timeZone: string;
             /**
              * Format: int64
-             * @description The items that are pending, stale or unknown.
+             * @description The items that are pending, stale or unknown, and the flows that ask something.
              */
             waiting: number;
         };
@@ -1555,6 +1674,8 @@ export interface components {
             /** @description Empty for the built-in general agent, which has no name either. */
             code: string;
             description?: string;
+            /** @description Those of its flows that this member can run now. */
+            flows: components["schemas"]["FlowOffer"][];
             /** @description Without a model, capabilities can be run but no message can be sent. */
             hasModel: boolean;
             name: string;
@@ -1982,7 +2103,7 @@ export interface components {
             /** Format: int64 */
             cases: number;
         };
-        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventFlow"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
         /** @description A file of the message before it, by its name. Its text is a source. */
         EventAttachment: {
             at: string;
@@ -2025,8 +2146,12 @@ export interface components {
             direct?: boolean;
             /** @description An outside source: an attachment, or a connection that is marked external. */
             external?: boolean;
+            /** @description The code of the flow that a call starts. */
+            flow?: string;
             /** @enum {string} */
             risk?: "read" | "write" | "funds" | "approval";
+            /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
+            run?: string;
             /**
              * Format: int64
              * @description Counts from 1 without gaps.
@@ -2067,6 +2192,22 @@ export interface components {
             turn: string;
             /** @enum {string} */
             type: "end";
+        };
+        /** @description With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it. */
+        EventFlow: {
+            at: string;
+            /** @description Ties a call to its result, proposal or refusal. */
+            call?: string;
+            /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
+            run: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn?: string;
+            /** @enum {string} */
+            type: "flow";
         };
         /** @description The member's message. It begins a turn. */
         EventMessage: {
@@ -2113,6 +2254,8 @@ export interface components {
             item: string;
             /** @description The proposal's id. */
             proposal: string;
+            /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
+            run?: string;
             /**
              * Format: int64
              * @description Counts from 1 without gaps.
@@ -2128,6 +2271,8 @@ export interface components {
             /** @description Ties a call to its result, proposal or refusal. */
             call: string;
             problem: components["schemas"]["Fault"];
+            /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
+            run?: string;
             /**
              * Format: int64
              * @description Counts from 1 without gaps.
@@ -2148,6 +2293,8 @@ export interface components {
             /** @description Ties a call to its result, proposal or refusal. */
             call: string;
             result?: unknown;
+            /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
+            run?: string;
             /**
              * Format: int64
              * @description Counts from 1 without gaps.
@@ -2205,7 +2352,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -2238,6 +2385,122 @@ export interface components {
             happened: boolean;
             /** @description What was checked. */
             note: string;
+        };
+        Flow: {
+            inputs?: components["schemas"]["FlowInput"][];
+            steps: components["schemas"]["FlowStep"][];
+        };
+        FlowAnswer: {
+            /** @description An object for each of the run's questions. */
+            arguments?: unknown[];
+            /** Format: int64 */
+            revision: number;
+        };
+        FlowCheck: {
+            flow: components["schemas"]["Flow"];
+            inputSchema: unknown;
+        };
+        FlowInput: {
+            default?: unknown;
+            label?: string;
+            name: string;
+            /** @description The only values that a text may have. */
+            options?: string[];
+            required?: boolean;
+            /** @enum {string} */
+            type: "text" | "integer" | "number" | "money" | "boolean" | "date";
+        };
+        FlowOffer: {
+            code: string;
+            description?: string;
+            inputSchema: unknown;
+            name: string;
+        };
+        FlowProgress: {
+            /**
+             * Format: int64
+             * @description How many of them are writes that were applied.
+             */
+            applied?: number;
+            /**
+             * Format: int64
+             * @description How many calls it has: one for each row.
+             */
+            calls?: number;
+            capability?: string;
+            proposals?: string[];
+            /**
+             * Format: int64
+             * @description The number under which the conversation has what it read.
+             */
+            source?: number;
+            /** @enum {string} */
+            state: "notRun" | "waiting" | "done" | "skipped" | "failed" | "unknown" | "stopped";
+            /** @description The capability's title, or the confirm step's message. */
+            title: string;
+            /** @enum {string} */
+            type: "capability" | "confirm";
+        };
+        FlowQuestion: {
+            schema: unknown;
+            /**
+             * Format: int64
+             * @description The step's index, from 0.
+             */
+            step: number;
+            title: string;
+        };
+        FlowRun: {
+            /** @description The name of the token that began it, if any. */
+            client?: string;
+            conversation: string;
+            createdAt: string;
+            /** @description The skill's code. */
+            flow: string;
+            id: string;
+            name: string;
+            /** @description Why it stopped, or what was wrong with the last answer. */
+            problem?: components["schemas"]["Fault"];
+            /** @description What an asking run needs. With none, it needs only leave to go on. */
+            questions?: components["schemas"]["FlowQuestion"][];
+            /** Format: int64 */
+            revision: number;
+            /** @enum {string} */
+            state: "running" | "asking" | "waiting" | "done" | "stopped";
+            steps: components["schemas"]["FlowProgress"][];
+        };
+        FlowRunList: {
+            items: components["schemas"]["FlowRun"][];
+        };
+        FlowStart: {
+            /** @description The code of one of the agent's skills that has steps. */
+            flow: string;
+            input?: unknown;
+        };
+        FlowStep: {
+            /** @description Text in them may hold references, such as {{row.id}}. */
+            arguments?: unknown;
+            /** @description The capability to call. */
+            code?: string;
+            /** @description A reference to a list. The call is made for each of its rows. */
+            forEach?: string;
+            /** @description The name by which later steps refer to its result. */
+            id?: string;
+            /** @description What a confirm step asks. */
+            message?: string;
+            /** @enum {string} */
+            type: "capability" | "confirm";
+        };
+        FlowText: {
+            /** @description For a trial. */
+            input?: unknown;
+            /** @description That of a flow.json. */
+            text: string;
+        };
+        FlowTrial: {
+            /** @description Why the failed step failed. */
+            problem?: components["schemas"]["Fault"];
+            steps: components["schemas"]["TriedStep"][];
         };
         ImportReport: {
             added: string[];
@@ -2756,7 +3019,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -2782,8 +3045,10 @@ export interface components {
             id: string;
             items: components["schemas"]["Item"][];
             /** @enum {string} */
-            kind: "draft" | "card";
+            kind: "draft" | "card" | "flow";
             memberId: string;
+            /** @description The run of a flow that proposed it, if any. */
+            run?: string;
             url: string;
         };
         ReadAnswer: {
@@ -2908,6 +3173,8 @@ export interface components {
             code: string;
             description?: string;
             files?: components["schemas"]["File"][];
+            /** @description The text of its flow.json, if it has fixed steps. */
+            flow?: string;
             frontMatter?: string;
             name: string;
             prompt?: string;
@@ -2920,6 +3187,8 @@ export interface components {
             code: string;
             description?: string;
             files?: components["schemas"]["File"][];
+            /** @description The text of its flow.json, if it has fixed steps. */
+            flow?: string;
             frontMatter?: string;
             /** @description Its capabilities that are not published. It is usable only if there are none. */
             missing: string[];
@@ -2985,6 +3254,8 @@ export interface components {
             arguments?: unknown;
             /** @description The capability to run. */
             capability?: string;
+            /** @description The code of the skill whose flow to run. */
+            flow?: string;
             label: components["schemas"]["Label"];
             /** @description Empty: everyone. */
             roles?: string[];
@@ -3009,6 +3280,36 @@ export interface components {
             kind?: "assistant" | "admin";
             name: string;
         };
+        TriedStep: {
+            /**
+             * Format: int64
+             * @description How many of them are writes that were applied.
+             */
+            applied?: number;
+            /** @description Of each call that it made or, if it is one of the next writes, would propose. Masked. */
+            arguments?: unknown[];
+            /** @description Whether the member would be asked for more arguments. */
+            asks?: boolean;
+            /**
+             * Format: int64
+             * @description How many calls it has: one for each row.
+             */
+            calls?: number;
+            capability?: string;
+            proposals?: string[];
+            result?: unknown;
+            /**
+             * Format: int64
+             * @description The number under which the conversation has what it read.
+             */
+            source?: number;
+            /** @enum {string} */
+            state: "notRun" | "waiting" | "done" | "skipped" | "failed" | "unknown" | "stopped";
+            /** @description The capability's title, or the confirm step's message. */
+            title: string;
+            /** @enum {string} */
+            type: "capability" | "confirm";
+        };
         UnknownProposal: {
             client?: string;
             conversation?: string;
@@ -3017,9 +3318,11 @@ export interface components {
             id: string;
             items: components["schemas"]["Item"][];
             /** @enum {string} */
-            kind: "draft" | "card";
+            kind: "draft" | "card" | "flow";
             memberId: string;
             memberName: string;
+            /** @description The run of a flow that proposed it, if any. */
+            run?: string;
             url: string;
         };
         Upload: {
@@ -4415,6 +4718,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EvalCase"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    checkFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowText"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowCheck"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tryFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowText"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowTrial"];
                 };
             };
             /** @description Error */
@@ -5929,6 +6298,41 @@ export interface operations {
             };
         };
     };
+    runFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowStart"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Event"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     sendMessage: {
         parameters: {
             query?: never;
@@ -6174,6 +6578,132 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listAskingRuns: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRunList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getFlowRun: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answerFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FlowAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stopFlow: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FlowRun"];
                 };
             };
             /** @description Error */

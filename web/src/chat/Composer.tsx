@@ -1,10 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import { Button, Input } from 'antd';
-import { ArrowUp, Blocks, Sparkles, Square } from 'lucide-react';
+import { ArrowUp, Blocks, Sparkles, Square, Workflow } from 'lucide-react';
 import { type KeyboardEvent, lazy, Suspense, useEffect, useState } from 'react';
 import { Link } from 'react-router';
 import { api, ApiError, type Schemas } from '../api/client';
 import { isList, isRecord } from '../api/json';
+import { useFlowText } from '../flow/text';
 import { useLanguage } from '../i18n';
 import { AttachButton, ChosenFiles } from '../knowledge/Attachments';
 import { withFiles } from '../knowledge/files';
@@ -18,6 +19,8 @@ import './composer.css';
 
 const CapabilityDialog = lazy(() => import('./CapabilityDialog'));
 
+const FlowDialog = lazy(() => import('../flow/FlowDialog'));
+
 type Starter = Schemas['Starter'];
 
 interface Props {
@@ -27,6 +30,7 @@ interface Props {
   conversation?: string;
   send: (text: string, files: File[]) => Promise<unknown>;
   call: (capability: string, input: unknown) => Promise<Event>;
+  runFlow: Props['call'];
   /** Called once something has been added to the conversation, and the composer is done with it. */
   onAdded: () => unknown;
   /** Given while a turn is under way. */
@@ -44,23 +48,35 @@ function useUnsent(conversation = '') {
 /** Whether a starter leaves a required argument for the member to give. */
 async function needsForm(code: string, input: unknown) {
   const { risk, inputSchema } = await api.get('/capabilities/{code}', { params: { path: { code } } });
-  const required = isRecord(inputSchema) && isList(inputSchema.required) ? inputSchema.required : [];
-  return (risk === 'read' || risk === 'write') && required.some((name) => !isRecord(input) || !(String(name) in input));
+  return (risk === 'read' || risk === 'write') && lacksRequired(inputSchema, input);
 }
 
-export function Composer({ agent, conversation, send, call, onAdded, stop }: Props) {
+function lacksRequired(schema: unknown, input: unknown) {
+  const required = isRecord(schema) && isList(schema.required) ? schema.required : [];
+  return required.some((name) => !isRecord(input) || !(String(name) in input));
+}
+
+export function Composer({ agent, conversation, send, call, runFlow, onAdded, stop }: Props) {
   const t = useChatText();
   const language = useLanguage();
   const isAdmin = useHasRole('admin');
-  const { hasModel = false, starters = [] } = agent ?? {};
+  const { hasModel = false, starters = [], flows = [] } = agent ?? {};
   const [text, setText] = useUnsent(conversation);
   const [files, setFiles] = useState<File[]>([]);
   const [dialog, setDialog] = useState<{ code?: string; initial?: unknown }>();
+  const flowText = useFlowText();
+  const [flowDialog, setFlowDialog] = useState<typeof dialog>();
   const [startersOpen, setStartersOpen] = useState(false);
   const startersFold = hasModel && conversation !== undefined && starters.length > 0;
 
   const action = useMutation({
-    async mutationFn({ text = '', capability, arguments: input }: Partial<Starter>) {
+    async mutationFn({ text = '', capability, flow, arguments: input }: Partial<Starter>) {
+      if (flow) {
+        const { inputSchema } = flows.find(({ code }) => code === flow) ?? {};
+        if (lacksRequired(inputSchema, input)) setFlowDialog({ code: flow, initial: input });
+        else await runForm(flow, input, runFlow);
+        return;
+      }
       if (capability && (await needsForm(capability, input))) {
         setDialog({ code: capability, initial: input });
         return;
@@ -85,8 +101,8 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
   }
 
   // A refusal keeps the form open, with what was typed.
-  async function runForm(code: string, input: unknown) {
-    const answer = await call(code, input);
+  async function runForm(code: string, input: unknown, run = call) {
+    const answer = await run(code, input);
     if (answer.type === 'refusal')
       throw new ApiError(answer.problem.code, answer.problem.message, answer.problem.params);
     await onAdded();
@@ -135,6 +151,16 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
           <Button type={hasModel ? 'text' : 'default'} icon={<Blocks />} onClick={() => setDialog({})}>
             {t('capabilities.title')}
           </Button>
+          {flows.length > 0 && (
+            <Button
+              type={hasModel ? 'text' : 'default'}
+              icon={<Workflow />}
+              aria-label={flowText('run')}
+              onClick={() => setFlowDialog({})}
+            >
+              {flowText('flow')}
+            </Button>
+          )}
           {startersFold && (
             <Button
               type="text"
@@ -161,6 +187,14 @@ export function Composer({ agent, conversation, send, call, onAdded, stop }: Pro
       <p className="footnote">{t('composer.footnote')}</p>
       <Suspense>
         {dialog && <CapabilityDialog {...dialog} run={runForm} onClose={() => setDialog(undefined)} />}
+        {flowDialog && (
+          <FlowDialog
+            {...flowDialog}
+            flows={flows}
+            run={(code, input) => runForm(code, input, runFlow)}
+            onClose={() => setFlowDialog(undefined)}
+          />
+        )}
       </Suspense>
     </div>
   );

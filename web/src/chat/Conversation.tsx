@@ -4,6 +4,7 @@ import { ArrowDown, Pencil, RotateCcw, Trash2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useParams } from 'react-router';
 import { api, hasCode, type Schemas } from '../api/client';
+import { startFlow } from '../flow/queries';
 import { NotFound } from '../shell/deadEnds';
 import { Note } from '../ui/Note';
 import { useTitle } from '../ui/Page';
@@ -93,6 +94,7 @@ function Chat({ conversation, agent }: Props) {
           agent={agent}
           conversation={id}
           send={(text, files) => sendMessage(id, text, files)}
+          runFlow={(code, input) => startFlow(id, code, input)}
           call={(code, input) => callIn(id, code, input)}
           onAdded={toBottom}
           stop={running ? () => control.mutate('stop') : undefined}

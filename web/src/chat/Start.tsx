@@ -3,6 +3,7 @@ import { useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { api } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
+import { startFlow } from '../flow/queries';
 import { useAccount } from '../session/account';
 import { useTitle } from '../ui/Page';
 import { Loaded } from '../ui/states';
@@ -75,6 +76,7 @@ function Opening({ agents }: { agents: Agent[] }) {
         agent={agent}
         onAdded={open}
         send={async (text, files) => sendMessage(await conversation(), text, files)}
+        runFlow={async (code, input) => startFlow(await conversation(), code, input)}
         call={async (code, input) => callIn(await conversation(), code, input)}
       />
     </>

@@ -1,6 +1,7 @@
 import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
 import { lazy, memo, type ReactNode, Suspense } from 'react';
 import type { Schemas } from '../api/client';
+import { RunCard } from '../flow/RunCard';
 import { SentFiles } from '../knowledge/Attachments';
 import { Reading } from '../knowledge/Reading';
 import { StoredProposal } from '../proposal/ProposalCard';
@@ -66,6 +67,8 @@ const PartView = memo(function PartView({ part }: { part: Part }) {
   switch (part.kind) {
     case 'text':
       return part.text.trim() && <Markdown text={part.text} />;
+    case 'flow':
+      return <RunCard id={part.run} />;
     case 'proposal':
       return <StoredProposal id={part.id} inConversation />;
     case 'component':

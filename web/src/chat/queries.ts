@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { api, type Schemas } from '../api/client';
 import { queryClient } from '../api/queries';
+import { refreshRun } from '../flow/queries';
 import { encode } from '../knowledge/files';
 import { refreshProposal } from '../proposal/queries';
 import { follow } from './follow';
@@ -53,6 +54,8 @@ export function useTranscript({ id, lastSeq }: Schemas['Conversation']) {
         const news = events.filter(({ seq }) => seq > past);
         for (const proposal of new Set(news.flatMap((event) => ('proposal' in event ? [event.proposal] : []))))
           void refreshProposal(proposal);
+        for (const run of new Set(news.flatMap((event) => (event.type === 'flow' ? [event.run] : []))))
+          void refreshRun(run);
         if (news.some(({ type }) => type === 'end')) void refreshConversations();
       },
       onConnection(up) {

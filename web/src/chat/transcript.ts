@@ -10,6 +10,7 @@ type Origin = Schemas['EventCall'] | Schemas['EventAttachment'];
 export type Part =
   | { kind: 'text'; text: string; complete: boolean }
   | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
+  | { kind: 'flow'; run: string }
   | { kind: 'component'; component: Schemas['Component'] }
   | { kind: 'proposal'; id: string };
 
@@ -27,6 +28,8 @@ export interface Transcript {
   /** The call or the attachment behind each number that can be cited. */
   sources: ReadonlyMap<number, Origin>;
   anyApplied: boolean;
+  /** The last call that a flow made. Its answer is the next event. */
+  flowCall?: Schemas['EventCall'];
 }
 
 export const emptyTranscript: Transcript = { seq: 0, turns: [], sources: new Map(), anyApplied: false };
@@ -63,6 +66,14 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
       }
       return { ...turn, parts: answered };
     }
+    case 'flow': // its card takes the place of the call that began it
+      return {
+        ...turn,
+        parts: [
+          ...parts.filter((part) => part.kind !== 'call' || part.call.call !== event.call || part.call.direct),
+          { kind: 'flow', run: event.run },
+        ],
+      };
     case 'component':
       return { ...turn, parts: [...parts, { kind: 'component', component: event.component }] };
     case 'end':
@@ -79,6 +90,12 @@ export function advance(transcript: Transcript, events: Event[]): Transcript {
     next.seq = event.seq;
     if (event.type === 'outcome') {
       next.anyApplied ||= event.state === 'applied';
+      continue;
+    }
+    // A flow's own events can come at any time, and its card shows them.
+    if (event.turn === undefined || (event.type !== 'flow' && 'run' in event)) {
+      if (event.type === 'call') next.flowCall = event;
+      if (event.type === 'result' && next.flowCall) read.push([event.source, next.flowCall]);
       continue;
     }
     const current = next.turns.at(-1)?.id === event.turn ? next.turns.pop() : undefined;

@@ -89,6 +89,15 @@ const en = {
   model_tool_call_as_text: 'The model’s tool call arrives as text: its server lacks a tool parser.',
   model_no_tool_call: 'The model did not call the tool that it was given.',
   model_broken_arguments: 'The model called the tool with wrong arguments.',
+  flow_unavailable: 'That flow is not one that you can run here.',
+  too_many_flows: 'Too many flows wait for you. Answer or stop some first.',
+  flow_cancelled: 'The flow was stopped.',
+  flow_expired: 'The flow waited too long.',
+  flow_stopped: 'The flow stopped before this write.',
+  flow_value_missing: 'The flow found nothing usable at {{reference}}.',
+  flow_value_redacted: '{{reference}} is redacted, so a flow cannot pass it on.',
+  flow_row_limit: 'There are {{rows}} rows, and a flow takes at most {{limit}}.',
+  out_of_order: 'A flow’s writes are applied in their order. Confirm the earlier one first.',
   model_ignores_result: 'The model’s answer ignores the tool’s result.',
 } satisfies Record<ErrorCode, string>;
 
@@ -185,6 +194,15 @@ export const useErrorText = defineText('errors', en, {
   model_tool_call_as_text: '模型的工具调用以文本形式返回：模型服务缺少工具解析器。',
   model_no_tool_call: '模型没有调用提供给它的工具。',
   model_broken_arguments: '模型调用工具时给出的参数有误。',
+  flow_unavailable: '这个流程你在这里无法运行。',
+  too_many_flows: '等你处理的流程太多了，请先处理或终止一些。',
+  flow_cancelled: '流程已被终止。',
+  flow_expired: '流程等待过久，已过期。',
+  flow_stopped: '流程在这项写入之前已停止。',
+  flow_value_missing: '流程在 {{reference}} 没有找到可用的值。',
+  flow_value_redacted: '{{reference}} 已脱敏，流程不能传递它。',
+  flow_row_limit: '共有 {{rows}} 行，流程最多处理 {{limit}} 行。',
+  out_of_order: '流程的写入按顺序执行，请先确认前一项。',
   model_ignores_result: '模型的回答没有用到工具返回的结果。',
 });
 

@@ -4,6 +4,7 @@ import { useEffect, useRef } from 'react';
 import { useSearchParams } from 'react-router';
 import { api } from '../api/client';
 import { usePages } from '../api/queries';
+import { RunCard } from '../flow/RunCard';
 import { useAccount } from '../session/account';
 import { Page } from '../ui/Page';
 import { Empty, Loaded, More } from '../ui/states';
@@ -20,7 +21,10 @@ export default function Inbox() {
   const list = usePages(['inbox', view], async (cursor) => {
     const page = await api.get('/proposals', { params: { query: { state: views[view], cursor, limit: 20 } } });
     page.items.forEach(keepProposal);
-    return page;
+    // A flow that asks something may have no proposal yet.
+    const asking = view === 'waiting' && !cursor ? (await api.get('/flow-runs')).items : [];
+    const entries = page.items.map(({ id, run }) => ({ id: run ?? id, isRun: !!run }));
+    return { ...page, items: [...asking.map(({ id }) => ({ id, isRun: true })), ...entries] };
   });
 
   // Only arrivals reload the list, so that an item just confirmed stays to show its receipt.
@@ -53,7 +57,9 @@ export default function Inbox() {
               {t('inbox.hint')}
             </Empty>
           ) : (
-            proposals.map(({ id }) => <StoredProposal key={id} id={id} />)
+            [...new Map(proposals.map(({ id, isRun }) => [id, isRun]))].map(([id, isRun]) =>
+              isRun ? <RunCard key={id} id={id} /> : <StoredProposal key={id} id={id} />,
+            )
           )
         }
       </Loaded>

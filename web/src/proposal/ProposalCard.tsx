@@ -52,12 +52,21 @@ export function ProposalCard({ proposal, ownerName, inConversation, onSettled }:
       {items.map((item) => (
         <ItemView key={item.id} item={item}>
           {failedAlone === item.id && failure}
-          <ItemActions item={item} deciding={mine ? deciding : undefined} onSettle={() => setSettling(item)} />
+          <ItemActions
+            item={item}
+            deciding={mine && (kind !== 'flow' || item.state === 'unknown') ? deciding : undefined}
+            onSettle={() => setSettling(item)}
+          />
         </ItemView>
       ))}
       <div className="proposal-foot">
         {!failedAlone && failure}
-        {mine && <AllActions items={items} deciding={deciding} />}
+        {mine &&
+          (kind === 'flow' ? (
+            <FlowActions items={items} deciding={deciding} />
+          ) : (
+            <AllActions items={items} deciding={deciding} />
+          ))}
       </div>
       <Suspense>
         {needsPassword && <PasswordFirst deciding={deciding} />}
@@ -98,6 +107,29 @@ function AllActions({ items, deciding }: { items: Item[]; deciding: Deciding }) 
           {t(low.length === undecided.length ? 'confirmAll' : 'confirmLow', { count: low.length })}
         </DecisionButton>
       )}
+    </div>
+  );
+}
+
+/** A flow's writes go in their order: the next low-impact ones together, and any other by itself. */
+function FlowActions({ items, deciding }: { items: Item[]; deciding: Deciding }) {
+  const t = useProposalText();
+  const [next, ...rest] = items.filter(({ state }) => state === 'pending');
+  if (!next) return null;
+  const alone = [next, ...rest].findIndex(({ impact }) => impact !== 'low');
+  const along = alone < 0 ? rest : rest.slice(0, Math.max(alone - 1, 0));
+  const count = along.length + 1;
+  const single =
+    rest.length > 0 ? t('confirmNext', { title: next.title, number: items.indexOf(next) + 1 }) : t('confirm');
+  return (
+    <div className="item-actions">
+      <p className="faint">{alone >= 0 && rest.length > 0 && t('alone')}</p>
+      <DecisionButton deciding={deciding} verb="discard" items={[next, ...rest]}>
+        {t('stopFlow')}
+      </DecisionButton>
+      <DecisionButton key={next.id} deciding={deciding} verb="apply" items={[next, ...along]}>
+        {count > 1 ? t(alone < 0 ? 'confirmAll' : 'confirmLow', { count }) : single}
+      </DecisionButton>
     </div>
   );
 }

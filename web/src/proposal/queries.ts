@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { api, type Schemas } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
+import { runsKey } from '../flow/queries';
 
 export type Proposal = Schemas['Proposal'];
 export type Item = Schemas['Item'];
@@ -39,7 +40,7 @@ export function keepProposal(proposal: Proposal) {
 export async function refreshProposal(id: string) {
   // A first read is not restarted by invalidation, and may predate the change.
   await queryClient.cancelQueries({ queryKey: keyOf(id) });
-  await Promise.all([keyOf(id), accountKey].map((queryKey) => queryClient.invalidateQueries({ queryKey })));
+  await Promise.all([keyOf(id), accountKey, runsKey].map((queryKey) => queryClient.invalidateQueries({ queryKey })));
 }
 
 export interface Decision {

@@ -4,7 +4,10 @@ const en = {
   kind: {
     draft: 'Draft',
     card: 'Card',
+    flow: 'The flow’s writes',
   },
+  stopFlow: 'Stop the flow',
+  confirmNext: 'Confirm {{title}} (item {{number}})',
   items_one: '{{count}} item',
   items_other: '{{count}} items',
   byClient: 'Proposed by “{{client}}”',
@@ -90,7 +93,10 @@ export const useProposalText = defineText('proposal', en, {
   kind: {
     draft: '草稿',
     card: '确认卡',
+    flow: '流程的写入',
   },
+  stopFlow: '终止流程',
+  confirmNext: '确认第 {{number}} 项：{{title}}',
   items_other: '{{count}} 个条目',
   byClient: '由“{{client}}”提议',
   owner: '属于{{name}}',

@@ -60,7 +60,10 @@ async function textOf(code: string, number: number) {
   const { markdown, skill } = await api.get('/admin/skills/{code}/revisions/{number}', {
     params: { path: { code, number } },
   });
-  return markdown + (skill.files ?? []).map(({ path, digest }) => `\n▸ ${path} (${digest.slice(0, 8)})`).join('');
+  const steps = skill.flow ? `\n▸ flow.json\n${skill.flow}` : '';
+  return (
+    markdown + steps + (skill.files ?? []).map(({ path, digest }) => `\n▸ ${path} (${digest.slice(0, 8)})`).join('')
+  );
 }
 
 interface RevisionProps {

@@ -8,6 +8,7 @@ import { Page, Section } from '../../ui/Page';
 import { Loaded } from '../../ui/states';
 import { useCommonText } from '../../ui/text';
 import { agentAddress, useAgents } from '../agents/queries';
+import { FlowSection } from '../flows/FlowSection';
 import { Labelled, TextField } from '../kit/fields';
 import { Remove } from '../kit/Remove';
 import { settled } from '../review/LeavingGuard';
@@ -84,6 +85,7 @@ function Editing({ stored }: { stored?: SkillDetail }) {
               onChange={({ target }) => editing.onChange({ prompt: target.value })}
             />
           </Section>
+          <FlowSection text={skill.flow} onChange={(flow) => editing.onChange({ flow })} />
           {stored && <History code={code} onRestored={() => setChanges(undefined)} />}
         </div>
       </div>
