@@ -58,23 +58,24 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Imports point down: door, bundle, assistant, gate, system, identity, audit, db.
+      # Imports point down: door, bundle and usage, assistant, gate, system, identity, audit, db.
       rules:
         nothing-below-the-root-opens-a-door:
           files: ["**/internal/**", "!**/internal/door/**", "**/adapter/**", "**/web/*.go"]
           deny:
             - pkg: github.com/countersign/countersign/internal/door
-        below-bundle:
-          files: ["**/internal/{assistant,gate,system,identity,audit,db,secret,exact,fault}/**"]
+        below-bundle-and-usage:
+          files: ["**/internal/{assistant,gate,system,identity,audit,db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/bundle
+            - pkg: github.com/countersign/countersign/internal/usage
         below-assistant:
-          files: ["**/internal/{gate,system,identity,audit,db,secret,exact,fault}/**"]
+          files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/assistant
         below-gate:
           # The importer's external tests follow its output through the gate.
-          files: ["**/internal/{system,identity,audit,db,secret,exact,fault}/**", "!**/openapi/*_test.go"]
+          files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault}/**", "!**/openapi/*_test.go"]
           deny:
             - pkg: github.com/countersign/countersign/internal/gate
         parts-of-the-gate:
@@ -82,21 +83,23 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/gate$
         below-system:
-          files: ["**/internal/{identity,audit,db,secret,exact,fault}/**"]
+          files: ["**/internal/{identity,audit,db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/system
         below-identity:
-          files: ["**/internal/{audit,db,secret,exact,fault}/**"]
+          files: ["**/internal/{audit,db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/identity
         below-audit:
-          files: ["**/internal/{db,secret,exact,fault}/**"]
+          files: ["**/internal/{db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/audit
         only-the-root-hands-out-adapters:
           files: ["**/internal/{door,assistant,gate}/**", "!$test", "!**/gatetest/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/system/rest
+              desc: reach a business system through the gate
+            - pkg: github.com/countersign/countersign/internal/system/searxng
               desc: reach a business system through the gate
         public-packages-stand-alone:
           files: ["**/adapter/**", "**/examples/**"]
