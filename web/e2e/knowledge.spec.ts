@@ -72,5 +72,7 @@ test('web search is off until it is switched on, and the demo searches its polic
 
   await page.goto('');
   await page.getByRole('button', { name: 'Look up the hotel limit' }).click();
-  await expect(page.getByRole('article', { name: 'Hotel limits' }).last()).toContainText(/550\.00|invoice/);
+  await expect(page.getByRole('article', { name: 'Hotel limits' }).getByRole('row', { name: 'Beijing' })).toContainText(
+    '550.00',
+  );
 });

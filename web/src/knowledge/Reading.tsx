@@ -81,10 +81,19 @@ function Passage({ passage, file, cited }: { passage: Fields; file: string; cite
   );
 }
 
-/** A passage is plain text, or else the rows of a table. */
+/** A passage is plain text, which may end in the rows of a table. */
 function PassageText({ text }: { text: string }) {
   const lines = text.split('\n');
-  if (!lines.every((line) => line.startsWith('| ') && line.endsWith(' |'))) return <p>{text}</p>;
+  const firstRow = 1 + lines.findLastIndex((line) => !line.startsWith('| ') || !line.endsWith(' |'));
+  return (
+    <>
+      {firstRow > 0 && <p>{lines.slice(0, firstRow).join('\n')}</p>}
+      {firstRow < lines.length && <Rows lines={lines.slice(firstRow)} />}
+    </>
+  );
+}
+
+function Rows({ lines }: { lines: string[] }) {
   return (
     <Scroller>
       <tbody>

@@ -129,11 +129,10 @@ const (
 	maxRowBytes = 4 * passageBytes
 )
 
-// table adds rows, and begins each of their passages with the header.
+// table adds rows, and begins each of their passages with the header. The
+// first also has the text before the table, which tends to say what it is.
 func (b *builder) table(rows []row) {
-	b.flush()
-	rows = tidy(rows)
-	if len(rows) == 0 {
+	if rows = tidy(rows); len(rows) == 0 {
 		return
 	}
 	var header, body strings.Builder
@@ -153,7 +152,8 @@ func (b *builder) table(rows []row) {
 		} else if last > 0 {
 			place.Rows = fmt.Sprint(last)
 		}
-		b.add(place, header.String()+strings.TrimSuffix(body.String(), "\n"))
+		b.add(place, b.text.String()+header.String()+strings.TrimSuffix(body.String(), "\n"))
+		b.text.Reset()
 		body.Reset()
 	}
 	for _, r := range rows[count:] {
@@ -191,7 +191,7 @@ func tidy(rows []row) []row {
 func headerRows(rows []row) int {
 	top := rows[:min(len(rows), maxHeaderRows)]
 	widest := slices.MaxFunc(top, func(a, b row) int { return a.width() - b.width() }).width()
-	return 1 + slices.IndexFunc(top, func(r row) bool { return 3*r.width() >= 2*widest })
+	return 1 + slices.IndexFunc(top, func(r row) bool { return 4*r.width() > 3*widest })
 }
 
 func (r row) width() (count int) {

@@ -58,7 +58,7 @@ type Place struct {
 	Rows string `json:"rows,omitempty"`
 }
 
-// Passage is a piece of a file. A piece of a table begins with the table's header.
+// Passage is a piece of a file. A piece of a table has the table's header.
 type Passage struct {
 	Place
 	Text string `json:"text"`

@@ -96,7 +96,7 @@ func TestMarkdownKeepsHeadingsListsAndTablesHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
 	const text = "# 制度\n## 差旅\n每晚 **550.00** 元。\n\n3. 申请\n4. 报销\n\n| 城市 | 限额 |\n|---|---|\n| 北京 | 550.00 |\n\n## 不得拆单\n## 餐费\n```\na  <b>\n```\n"
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)} {
-		expect(t, "制度.MD", saved, "制度 › 差旅: 每晚 550.00 元。\n3. 申请\n4. 报销", "制度 › 差旅: | 城市 | 限额 |\n| 北京 | 550.00 |",
+		expect(t, "制度.MD", saved, "制度 › 差旅: 每晚 550.00 元。\n3. 申请\n4. 报销\n| 城市 | 限额 |\n| 北京 | 550.00 |",
 			"制度 › 不得拆单: 不得拆单", "制度 › 餐费: a  <b>")
 	}
 }
@@ -106,7 +106,7 @@ func TestHTMLGivesWhatAReaderSees(t *testing.T) {
 	const page = `<meta charset="gbk"><title>t</title><script>alert(1)</script><nav>首页</nav><h1>标准</h1><p>限额<del>500</del><b>550</b> 元<p hidden>旧</p>
 		<table><tr><th>地区<th colspan=2>城市<th>限额<tr><td rowspan=2>华东<td>上海<td>浦东<td>550<tr><td>杭州<td><td>420</table>`
 	for _, saved := range []string{page, encoded(simplifiedchinese.GBK, page)} {
-		expect(t, "a.html", saved, "标准: 限额~~500~~550 元", "标准: | 地区 | 城市 |  | 限额 |\n| 华东 | 上海 | 浦东 | 550 |\n| 华东 | 杭州 |  | 420 |")
+		expect(t, "a.html", saved, "标准: 限额~~500~~550 元\n| 地区 | 城市 |  | 限额 |\n| 华东 | 上海 | 浦东 | 550 |\n| 华东 | 杭州 |  | 420 |")
 	}
 }
 
@@ -121,7 +121,7 @@ func TestDocxIsReadWithItsChangesAccepted(t *testing.T) {
 			<w:p><w:r><w:t>每晚</w:t></w:r><w:del><w:r><w:delText>500</w:delText></w:r></w:del><w:ins><w:r><w:t>550</w:t></w:r></w:ins><w:r><w:instrText>PAGE</w:instrText></w:r></w:p>
 			<w:tbl><w:tr>` + cell("", "地区") + cell("", "城市") + `</w:tr><w:tr>` + cell(`<w:vMerge w:val="restart"/>`, "华东") + cell("", "上海") +
 			`</w:tr><w:tr>` + cell("<w:vMerge/>", "") + cell("", "杭州") + `</w:tr></w:tbl></w:body></w:document>`,
-	}), "住宿: 每晚550", "住宿: | 地区 | 城市 |\n| 华东 | 上海 |\n| 华东 | 杭州 |")
+	}), "住宿: 每晚550\n| 地区 | 城市 |\n| 华东 | 上海 |\n| 华东 | 杭州 |")
 }
 
 func TestCSVReadsAlikeWithAnySeparator(t *testing.T) {
@@ -159,9 +159,9 @@ func TestEveryPassageOfATableHasItsHeader(t *testing.T) {
 	for i := range 500 {
 		fmt.Fprintf(&table, "P%d,%d.50,box\n", i, i)
 	}
-	passages := read(t, "a.csv", "Prices\n\npart,price,unit\n"+table.String()).Passages
+	passages := read(t, "a.csv", "Prices,2026\n\npart,price,unit\n"+table.String()).Passages
 	for _, p := range passages {
-		body, ok := strings.CutPrefix(p.Text, "| Prices |\n| part | price | unit |\n")
+		body, ok := strings.CutPrefix(p.Text, "| Prices | 2026 |\n| part | price | unit |\n")
 		if rows.WriteString(body + "\n"); !ok {
 			t.Fatalf("no header in %q", p.Text)
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/klippa-app/go-pdfium"
@@ -20,15 +22,24 @@ import (
 // pdfMemoryPages is 512 MiB, in WebAssembly's pages.
 const pdfMemoryPages = 8192
 
-// compiledPDFium is empty until the first PDF arrives.
-var compiledPDFium = wazero.NewCompilationCache()
+var (
+	// compiledPDFium is empty until the first PDF arrives. Those that come with it wait for compiling, and do not repeat it.
+	compiledPDFium = wazero.NewCompilationCache()
+	compiling      sync.Mutex
+)
 
-// readPDF gives each file a PDFium of its own, in a sandbox without a file system that ends with ctx.
-func readPDF(ctx context.Context, data []byte, to *builder) error {
-	pool, err := webassembly.Init(webassembly.Config{Context: experimental.WithCompilationWorkers(ctx, maxAtOnce), MaxTotal: 1,
+// newPDFium gives a file a PDFium of its own, in a sandbox without a file system that ends with ctx.
+func newPDFium(ctx context.Context) (pdfium.Pool, error) {
+	compiling.Lock()
+	defer compiling.Unlock()
+	return webassembly.Init(webassembly.Config{Context: experimental.WithCompilationWorkers(ctx, maxAtOnce), MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 			WithCompilationCache(compiledPDFium).WithMemoryLimitPages(pdfMemoryPages).WithCloseOnContextDone(true)})
+}
+
+func readPDF(ctx context.Context, data []byte, to *builder) error {
+	pool, err := newPDFium(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,10 +111,13 @@ func legible(text string) bool {
 // radicals has those of simplified Chinese, which Unicode does not normalise, each before the character that looks the same.
 var radicals = strings.NewReplacer(strings.Split("⺠民⻁虎⻄西⻅见⻆角⻉贝⻋车⻓长⻔门⻘青⻙韦⻚页⻛风⻜飞⻝食⻢马⻣骨⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻬齐⻮齿⻰龙⻳龟", "")...)
 
-// asTyped undoes typesetting: hyphens at the ends of lines, ligatures, and radicals that share a glyph with a character.
+// leaders would make a table of contents look like short passages that are all about their headings.
+var leaders = regexp.MustCompile(`(?:[.·…] ?){8,}`)
+
+// asTyped undoes typesetting: leaders, hyphens at the ends of lines, ligatures, and radicals that share a glyph with a character.
 func asTyped(text string) string {
 	var typed strings.Builder
-	for _, c := range radicals.Replace(text) {
+	for _, c := range radicals.Replace(leaders.ReplaceAllString(text, "… ")) {
 		switch {
 		case unicode.Is(unicode.Radical, c), c >= 'ﬀ' && c <= 'ﬆ':
 			typed.WriteString(norm.NFKC.String(string(c)))

@@ -23,7 +23,7 @@ function WebSearchForm({ saved }: { saved: Values }) {
   const common = useCommonText();
   const rules = useRules();
   const [form] = Form.useForm<Pick<Values, 'url'>>();
-  const edited = (Form.useWatch('url', form) ?? saved.url) !== saved.url;
+  const edited = (Form.useWatch<string | undefined>('url', form) ?? saved.url) !== saved.url;
   const test = useMutation({
     mutationFn: () => api.post('/admin/connections/{code}/test', { params: { path: { code: 'web' } } }),
   });
