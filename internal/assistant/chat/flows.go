@@ -109,6 +109,8 @@ func (t *turn) runFlow(ctx context.Context, c *call) error {
 	err := t.admit(c)
 	if err == nil {
 		err = t.Flows.Start(ctx, t.caller, request)
+	} else {
+		err = t.refuse(t.caller, "flow.start", "", note{Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent, Asked: c.Flow}, err)
 	}
 	switch {
 	case err == nil || ctx.Err() != nil && c.answer.Run == "":

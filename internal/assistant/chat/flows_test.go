@@ -1,6 +1,7 @@
 package chat_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,14 +52,14 @@ func (s *flowScene) stands(want string) flow.Run {
 	s.check(s.assistant.Flows.Sweep(s.t.Context(), time.Now()))
 	run, err := s.assistant.Flows.Run(s.t.Context(), s.caller, s.runID)
 	s.check(err)
-	got := string(run.State) + ":"
+	words := []string{string(run.State) + ":"}
 	for _, step := range run.Steps {
-		got += " " + string(step.State)
+		words = append(words, string(step.State))
 	}
 	if run.Problem != nil {
-		got += " (" + run.Problem.Code + ")"
+		words = append(words, "("+run.Problem.Code+")")
 	}
-	if got != want {
+	if got := strings.Join(words, " "); got != want {
 		s.t.Fatalf("the run stands at %q, want %q", got, want)
 	}
 	return run
@@ -191,6 +192,43 @@ func TestAConfirmStepAsksForMissingArguments(t *testing.T) {
 	s.wrote(0)
 	s.check(s.confirm(s.caller, 0))
 	has(t, fmt.Sprint(s.CRM.Writes()), "hello")
+}
+
+func TestASecondWriteToOneRecordGetsItsOwnProposal(t *testing.T) {
+	s := newFlow(t, "["+listMine+strings.Replace(regrade, `"{{row.id}}"`, "1", 1)+reread+"]").start("")
+	s.check(s.confirm(s.caller, 0))
+	s.check(s.assistant.Delete(t.Context(), s.caller, s.id)) // a run outlives its conversation
+	if step := s.stands("waiting: done done waiting notRun").Steps[2]; step.Applied != 1 || len(step.Proposals) != 2 {
+		t.Errorf("the step stands at %+v", step)
+	}
+	s.check(s.confirm(s.caller, 0))
+	s.stands("done: done done done done")
+	s.wrote(2)
+}
+
+func TestAConfirmStepWithoutWritesWaitsForTheOwnerOrExpires(t *testing.T) {
+	s := newFlow(t, `[{"type":"confirm"}`+reread+`]`).start("")
+	revision := s.stands("asking: waiting notRun").Revision
+	_, err := s.assistant.Flows.Answer(t.Context(), s.caller.AsAssistant("api"), s.runID, revision, nil)
+	if s.received(0, 0); err == nil {
+		t.Error("an assistant passed the confirm step")
+	}
+	_, err = s.assistant.Flows.Answer(t.Context(), s.caller, s.runID, revision, nil)
+	s.check(err)
+	s.stands("done: done done")
+	s.start("").check(s.assistant.Flows.Sweep(t.Context(), time.Now().AddDate(0, 1, 0)))
+	s.stands("stopped: stopped notRun (flow_expired)")
+}
+
+func TestAFlowTravelsWithItsSkill(t *testing.T) {
+	text := "[" + listMine + regrade + "]\n"
+	s := newFlow(t, text)
+	var zipped bytes.Buffer
+	s.check(s.library.Zip(t.Context(), &zipped, s.library.Now().Skill("f")))
+	read, problems := skill.ReadUploads([]skill.Upload{{Path: "f.zip", Content: zipped.Bytes()}})
+	if !problems.OK() || read.Flow != text || fmt.Sprint(read.Capabilities) != "[crm_list_customers crm_update_customer]" {
+		t.Errorf("got %+v, %v", read, problems)
+	}
 }
 
 func TestNoMoneyInAFlow(t *testing.T) {

@@ -159,12 +159,18 @@ func (s *Suites) shown(ctx context.Context, caller identity.Caller, conversation
 	}
 }
 
-// clearUp deletes a test member's conversations, which stops their turns, and then discards their items.
+// clearUp deletes a test member's conversations, which stops their turns, and then stops their flows and discards their items.
 func (s *Suites) clearUp(ctx context.Context, member *identity.Member) error {
 	owner := identity.Caller{Member: member, Door: identity.TestDoor, Pass: identity.Pass{Kind: identity.Assistant}}
 	conversations, err := s.config.Assistant.Conversations(ctx, owner, "", clearUpBatch)
 	for _, conversation := range conversations {
 		err = errors.Join(err, s.config.Assistant.Delete(ctx, owner, conversation.ID))
+	}
+	asking, unread := s.config.Assistant.Flows.Asking(ctx, member.ID)
+	err = errors.Join(err, unread)
+	for _, run := range asking {
+		_, unstopped := s.config.Assistant.Flows.Stop(ctx, owner, run.ID)
+		err = errors.Join(err, unstopped)
 	}
 	for err == nil {
 		var open []*proposal.Proposal

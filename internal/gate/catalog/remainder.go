@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/countersign/countersign/internal/exact"
 )
@@ -29,10 +30,5 @@ func requiresAny(schema any) bool {
 	object, _ := schema.(map[string]any)
 	required, _ := object["required"].([]any)
 	parts, _ := object["allOf"].([]any)
-	for _, part := range parts {
-		if requiresAny(part) {
-			return true
-		}
-	}
-	return len(required) > 0
+	return len(required) > 0 || slices.ContainsFunc(parts, requiresAny)
 }
