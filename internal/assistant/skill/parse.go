@@ -7,18 +7,22 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/fault"
 )
 
 var (
 	fence = regexp.MustCompile(`^-{3,}\s*$`)
 	// keyLine also takes the colon of a Chinese keyboard, and one without a space after it.
-	keyLine        = regexp.MustCompile(`^([A-Za-z][\w-]*)[ \t]*[:：](.*)$`)
+	keyLine = regexp.MustCompile(`^([A-Za-z][\w-]*)[ \t]*[:：](.*)$`)
+	// yamlKeyLine takes any key of front matter that is valid as a whole, in quotes or not.
+	yamlKeyLine = regexp.MustCompile(`^["']?(.*?)["']?[ \t]*:((?:[ \t].*)?)$`)
+	// notice is a comment, such as a licence, that may stand before the front matter.
+	notice         = regexp.MustCompile(`^<!--(?s:.*?)-->\s*\n`)
 	capabilityCode = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
 	lineEnds       = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
@@ -48,9 +52,8 @@ func parse(data []byte, file, folderName string) (Skill, fault.Problems) {
 	if len(data) > maxPromptBytes {
 		return unreadable(file, fmt.Errorf("the file is larger than %d KiB", maxPromptBytes>>10))
 	}
-	decoded, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
-	lines := strings.Split(lineEnds.Replace(string(decoded)), "\n")
-	if bad := slices.IndexFunc(lines, func(line string) bool { return strings.ContainsAny(line, "\x00\uFFFD") }); bad >= 0 {
+	lines := strings.Split(lineEnds.Replace(string(flow.Text(data))), "\n")
+	if bad := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) || strings.Contains(line, "\x00") }); bad >= 0 {
 		p.problems.Errorf(file, bad+1, "this line is not UTF-8 text; save the file as UTF-8")
 		return Skill{}, p.problems
 	}
@@ -59,7 +62,8 @@ func parse(data []byte, file, folderName string) (Skill, fault.Problems) {
 		p.problems.Errorf(file, 1, "the file is empty")
 		return Skill{}, p.problems
 	}
-	if fence.MatchString(lines[first]) {
+	first += strings.Count(notice.FindString(strings.Join(lines[first:], "\n")+"\n"), "\n")
+	if first < len(lines) && fence.MatchString(lines[first]) {
 		length := slices.IndexFunc(lines[first+1:], fence.MatchString)
 		if length < 0 {
 			p.problems.Errorf(file, first+1, "the front matter that starts here has no closing ---")
@@ -68,7 +72,7 @@ func parse(data []byte, file, folderName string) (Skill, fault.Problems) {
 		for _, e := range p.entries(lines[first+1:][:length], first+2) {
 			p.take(e)
 		}
-		p.skill.FrontMatter, lines = strings.Join(lines[first+1:][:length], "\n"), lines[first+length+2:]
+		p.skill.FrontMatter, lines = strings.Join(lines[first+1:][:length], "\n"), slices.Delete(lines, first, first+length+2)
 	}
 	p.skill.Prompt = strings.TrimSpace(strings.Join(lines, "\n"))
 	p.complete(folderName)
@@ -95,13 +99,20 @@ func (p *parser) complete(folderName string) {
 
 // entries splits the front matter, so that one line of bad YAML spoils no other.
 func (p *parser) entries(lines []string, firstLine int) (entries []entry) {
+	keyed := linesWithKeys(lines)
 	for i, line := range lines {
 		trimmed := strings.TrimSpace(line)
 		if entries == nil {
 			p.indent = line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 		}
 		line = strings.TrimPrefix(line, p.indent)
-		switch match := keyLine.FindStringSubmatch(line); {
+		var match []string
+		if keyed == nil {
+			match = keyLine.FindStringSubmatch(line)
+		} else if keyed[i] {
+			match = yamlKeyLine.FindStringSubmatch(line)
+		}
+		switch {
 		case match != nil:
 			wellFormed := strings.HasSuffix(strings.TrimSuffix(line, match[2]), ":") && (match[2] == "" || strings.ContainsAny(match[2][:1], " \t"))
 			entries = append(entries, entry{strings.ToLower(match[1]), firstLine + i, []string{match[2]}, wellFormed})
@@ -113,6 +124,23 @@ func (p *parser) entries(lines []string, firstLine int) (entries []entry) {
 		}
 	}
 	return entries
+}
+
+// linesWithKeys says on which lines YAML finds the top-level keys. It is nil unless all is valid.
+func linesWithKeys(lines []string) map[int]bool {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(strings.Join(lines, "\n")), &document); err != nil || len(document.Content) == 0 {
+		return nil
+	}
+	top, keyed := document.Content[0], map[int]bool{}
+	// YAML also counts these as the ends of lines.
+	if top.Kind != yaml.MappingNode || top.Style == yaml.FlowStyle || strings.ContainsAny(strings.Join(lines, ""), "\u0085\u2028\u2029") {
+		return nil
+	}
+	for pair := range slices.Chunk(top.Content, 2) {
+		keyed[pair[0].Line-1] = true
+	}
+	return keyed
 }
 
 func (p *parser) take(e entry) {
@@ -135,6 +163,8 @@ func (p *parser) take(e entry) {
 		p.problems.Warnf(p.file, e.line, "%s is not valid YAML; Countersign does not use it", e.key)
 	case e.key == "allowed-tools":
 		p.problems.Warnf(p.file, e.line, "allowed-tools grants nothing here; a skill acts only through its capabilities")
+	case strings.HasPrefix(e.key, "capabil") && strings.ContainsAny(e.key, "-_"):
+		p.problems.Warnf(p.file, e.line, "Countersign does not use %s; what a skill calls goes under capabilities", e.key)
 	case strings.HasPrefix(e.key, "capabil"):
 		p.problems.Errorf(p.file, e.line, "there is no key %s; did you mean capabilities?", e.key)
 	}
@@ -154,6 +184,9 @@ func (p *parser) text(e entry, node *yaml.Node) string {
 		p.problems.Warnf(p.file, e.line, "%s is not valid YAML text, so it was read as it is written; put it in quotes", e.key)
 		lines := slices.DeleteFunc(slices.Clone(e.value), func(line string) bool { return strings.HasPrefix(line, "#") })
 		return strings.Join(strings.Fields(strings.Join(lines, " ")), " ")
+	}
+	if node.ShortTag() == "!!null" && node.LineComment == "" {
+		return ""
 	}
 	if e.key == "description" && node.Style == 0 && node.LineComment != "" {
 		p.problems.Warnf(p.file, e.line, "YAML takes %q for a comment; to keep it, put the description in quotes", node.LineComment)

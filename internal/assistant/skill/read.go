@@ -29,7 +29,7 @@ const (
 )
 
 var (
-	scriptEndings = []string{".py", ".sh", ".js", ".mjs", ".ts", ".ps1", ".bat", ".rb"}
+	scriptEndings = []string{".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".ps1", ".bat", ".cmd", ".rb", ".php", ".pl", ".bash", ".zsh"}
 	// clutter is what operating systems and tools leave in a folder.
 	clutter = []string{".git", ".DS_Store", "__MACOSX", "__pycache__", "node_modules", "Thumbs.db"}
 )

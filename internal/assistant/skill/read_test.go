@@ -70,10 +70,30 @@ func TestAFileAsPeopleSaveItIsTheSameAsACleanOne(t *testing.T) {
 		"Chinese commas": list(" crm_list，crm_note、"), "flow list": list(" [crm_list, 'crm_note']"), "block list": list("\n- crm_list\n- crm_note # both"),
 		"repeat": list(" crm_list, crm_note, crm_list"), "capital key": strings.Replace(clean, "capabilities", "Capabilities", 1),
 		"comment": strings.Replace(clean, "name:", "# mine\nname:", 1), "wide space": strings.Replace(clean, "name: ", "name: \u3000", 1),
+		"quoted keys":      strings.NewReplacer("name:", `"name":`, "code:", "'code' :").Replace(clean),
+		"other keys first": strings.Replace(clean, "name:", "$schema: x\n作者: 采购部\nname:", 1),
 	} {
 		got, problems := read(t, content)
 		if diff := cmp.Diff(cleanSkill, got, asWritten); diff != "" || problems != nil {
 			t.Errorf("%s: %v\n%s", name, problems, diff)
+		}
+	}
+}
+
+func TestUnusualButValidFilesLoseNothing(t *testing.T) {
+	for content, want := range map[string]skill.Skill{
+		"---\nname: a\ndescription: b\n---\n\uFFFD marks lost text":     {Name: "a", Description: "b", Prompt: "\uFFFD marks lost text"},
+		"<!-- MIT\nlicence -->\n\n---\nname: a\ndescription: b\n---\nc": {Name: "a", Description: "b", Prompt: "<!-- MIT\nlicence -->\n\nc"},
+		"<!-- only this -->": {Name: "folder", Prompt: "<!-- only this -->"},
+		"---\nname: a\ndescription: \"one\nExamples: two\"\n---\n": {Name: "a", Description: "one Examples: two"},
+		"---\nname: null\ndescription: ~\n---\n":                   {Name: "folder"},
+		"---\nname: a\ndescription: b\ncapability-level: 3\n---\n": {Name: "a", Description: "b"},
+	} {
+		want.Code = want.Name
+		got, problems := read(t, content)
+		again, _ := read(t, got.Markdown())
+		if diff := cmp.Diff([]skill.Skill{want, want}, []skill.Skill{got, again}, asWritten); diff != "" || !problems.OK() {
+			t.Errorf("%q: %v\n%s", content, problems, diff)
 		}
 	}
 }
