@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/exact"
@@ -60,6 +61,8 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 	facts, as := g.facts(snapshot, caller.Member, capability)
 	if caller.Member.Test {
 		facts.Tester = g.members.Member(caller.TesterID)
+		// A system that keeps its records by role must not show an administrator those of a role that they lack.
+		as.Roles = slices.DeleteFunc(slices.Clone(as.Roles), func(role string) bool { return facts.Tester == nil || !facts.Tester.HasRole(role) })
 	}
 	if err := policy.Decide(facts); err != nil {
 		return nil, err
