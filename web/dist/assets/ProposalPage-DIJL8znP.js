@@ -1,1 +1,0 @@
-import{$r as e,ai as i}from"./index-Bbv1VaBs.js";import{t}from"./Page-BMn3oVq-.js";import{n,r}from"./ProposalCard-B7ilLMyJ.js";var a=i();function o(){let i=r(),{id:o=``}=e();return a.jsx(t,{title:i(`page.title`),description:i(`page.description`),children:a.jsx(n,{id:o},o)})}export{o as default};

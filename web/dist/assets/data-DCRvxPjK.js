@@ -1,0 +1,1 @@
+var e=(e,t)=>`var(--${t??`chart-${e%8+1}`})`,t=e=>String(e??`–`).replace(/^-?\d+/,e=>e.replace(/\B(?=(\d{3})+$)/g,`,`));function n(e,t=e=>e){let n=e.flatMap(({values:e})=>e.map(Number)),r=-t(-Math.min(0,...n)),i=t(Math.max(0,...n))||+(r===0);return{low:r,high:i,at:e=>100*(Number(e??0)-r)/(i-r)}}export{n,t as r,e as t};

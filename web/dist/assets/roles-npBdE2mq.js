@@ -1,1 +1,0 @@
-import{I as e}from"./index-Bbv1VaBs.js";function t(){let t=e();return e=>e.map(e=>e===`member`||e===`admin`||e===`auditor`?t(`role.${e}`):e).join(` · `)}export{t};

@@ -1,1 +1,0 @@
-import{I as e}from"./index-Bbv1VaBs.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

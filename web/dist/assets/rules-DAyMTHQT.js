@@ -1,0 +1,1 @@
+import{U as e}from"./index-syV86DoX.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

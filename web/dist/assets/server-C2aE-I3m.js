@@ -1,1 +1,0 @@
-import{X as e,ri as t}from"./index-Bbv1VaBs.js";var n=()=>t({queryKey:[`server`],queryFn:()=>e.get(`/server`),staleTime:6e4}).data;export{n as t};
