@@ -68,15 +68,16 @@ func recordsOf(result []byte, at string) ([]any, error) {
 		return nil, fault.Invalid.New("the source cannot be read as records")
 	}
 	found := listsIn(value)
-	if at != "" {
+	switch {
+	case at != "":
 		path, err := sieve.ParsePath(at)
 		if err != nil {
 			return nil, fault.Invalid.New("records: %v", err)
 		}
 		found = path.Select(value)
-	} else if len(found) > 1 {
+	case len(found) > 1:
 		return nil, fault.Invalid.New("the source has several lists; say which with records")
-	} else if found == nil {
+	case found == nil:
 		found = []any{value}
 	}
 	if len(found) == 1 {
@@ -197,11 +198,12 @@ func number(text string) (decimal.Decimal, bool) {
 // sort orders a line by its category unless told otherwise, since that is usually time.
 func (d Description) sort(rows [][]string) {
 	by, direction := d.SortBy, 1
-	if by == 0 && d.Kind == Line {
+	switch {
+	case by == 0 && d.Kind == Line:
 		by = 1
-	} else if by == 0 {
+	case by == 0:
 		return
-	} else if by < 0 {
+	case by < 0:
 		by, direction = -by, -1
 	}
 	numbers, numeric := map[string]decimal.Decimal{}, true
