@@ -117,6 +117,9 @@ func (t *turn) readSkill(ctx context.Context, now standing, code, file string, o
 	} else if len(references) > 0 {
 		told["files"] = referencesOf(s)
 	}
+	if how := howToRun(s); how != "" && file == "" {
+		told["flow"] = how
+	}
 	p := cutText(text, offset, 2*tokens) // prose needs no room for quoting
 	if told["instructions"] = p.JSON; p.To < p.Total {
 		told["nextOffset"] = p.To

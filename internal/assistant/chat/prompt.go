@@ -30,11 +30,23 @@ func instructions(skills []*skill.Skill) string {
 	var whole strings.Builder
 	for _, s := range skills {
 		fmt.Fprintf(&whole, "\n\n## Skill: %s\n%s\n\n%s", s.Name, s.Description, s.Prompt)
+		if how := howToRun(s); how != "" {
+			whole.WriteString("\n\n" + how)
+		}
 		if files := referencesOf(s); files != nil {
 			fmt.Fprintf(&whole, "\n\nIts files, for %s: %s", readSkillTool, strings.Join(files, ", "))
 		}
 	}
 	return whole.String()
+}
+
+// howToRun is empty unless the skill is a flow. The tool's own list has room for only the first few.
+func howToRun(s *skill.Skill) string {
+	steps := s.Steps()
+	if steps == nil {
+		return ""
+	}
+	return fmt.Sprintf("It has fixed steps: run it with %s, as the flow %s. Input: %s", runFlowTool, s.Code, steps.InputSchema())
 }
 
 // descriptions lists skills, which share tokens equally. A character is at most one token.

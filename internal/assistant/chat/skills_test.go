@@ -49,11 +49,30 @@ func (s *scene) offered(request int, want ...string) {
 	}
 }
 
+// manyFlows returns flows of which each has an input of its own.
+func manyFlows(count int) (flows []skill.Skill) {
+	for i := range count {
+		flows = append(flows, skill.Skill{Name: fmt.Sprint("flow", i), Description: strings.Repeat(`"催<收>"`, 20),
+			Flow: fmt.Sprintf(`{"inputs":[{"name":"given%d","type":"date"}],"steps":[{"type":"capability","code":"crm_list_customers"}]}`, i)})
+	}
+	return flows
+}
+
+func TestTheModelLearnsOfFlowsThatTheToolHasNoRoomToList(t *testing.T) {
+	s := newScene(t)
+	s.window(200_000)
+	s.agent(skill.Agent{}, manyFlows(20)...)
+	s.begin("sales")
+	s.ask("催收", use("_read_skill", `{"skill":"flow19"}`), say("好。"))
+	has(t, s.script.Requests()[0].Body, "as the flow flow19", "given19")
+	has(t, s.script.Last().Last(), "_run_flow", "given19")
+}
+
 func TestBoundedATurnOpensWithAtMost16KBOfToolsAmong5000(t *testing.T) {
 	s := newScene(t)
 	codes := s.publishMany(5000, map[int]string{170: "差旅费用报销", 4999: "年度预算"})
 	s.Settings(func(settings *catalog.Settings) { settings.Components = true })
-	s.agent(skill.Agent{}, skill.Skill{Name: "all", Capabilities: codes}, skill.Skill{Name: "some", Capabilities: codes[:30]})
+	s.agent(skill.Agent{}, append(manyFlows(40), skill.Skill{Name: "all", Capabilities: codes}, skill.Skill{Name: "some", Capabilities: codes[:30]})...)
 	for _, window := range []int{0, 10_000_000} {
 		for _, agent := range []string{"", "sales"} {
 			s.window(window)
@@ -66,7 +85,7 @@ func TestBoundedATurnOpensWithAtMost16KBOfToolsAmong5000(t *testing.T) {
 				if t.Logf("%d bytes", len(body.Tools)); len(body.Tools) > 16_000 || len(body.Tools) < 2500 {
 					t.Errorf("with a window of %d, the agent %q opens with %d bytes", window, agent, len(body.Tools))
 				}
-				if s.offered(first, "_find_tools", "no erp_4999"); window > 0 {
+				if s.offered(first, "_find_tools", "_run_flow", "_show", "no erp_4999"); window > 0 {
 					s.offered(first+2, "erp_4999", "erp_0000", "erp_0029")
 				}
 			}
