@@ -59,7 +59,7 @@ test('a purchasing assistant is built from nothing, and only its role can see or
   await page.getByLabel('Address').fill(erp.url);
   await page.getByLabel('Token').fill('s3cret-token');
   await page.keyboard.press('Enter');
-  await button(section(page, 'ERP'), 'Import').click();
+  await button(page.getByRole('region', { name: 'ERP' }), 'Import').click();
   await page.getByLabel('Or give its address').fill(`${erp.url}/openapi.json`);
   await page.keyboard.press('Enter');
   await button(page, 'Import 3 operations').click();
@@ -209,7 +209,7 @@ test('without a model search recommends, and embeddings are set up beside the mo
   await button(page, 'Recommend').click();
   await expect(page.getByText('Recommended by search.')).toBeVisible();
   await expect(page.getByLabel('Code')).toHaveValue('receivables-helper');
-  await expect(section(page, 'Skills')).toContainText('Receivables');
+  await expect(section(page, 'Skills')).toContainText('Chase overdue invoices');
   await endpoint.close();
   expect(await me.get('/capabilities?q=plate')).toMatchObject({ items: [{ code: 'office_list_todos' }] });
 });

@@ -16,7 +16,7 @@ async function proposeAndApply(api: Api, capability: string, input: object) {
   await api.post(`${path}/apply`, { items: items.map(({ id, revision }) => ({ id, revision })) });
 }
 
-test('a new auditor chooses a password by the link, and sees only the audit log', async ({
+test('a new auditor chooses a password by the link, and can only look at the record', async ({
   page,
   browser,
   request,
@@ -39,7 +39,12 @@ test('a new auditor chooses a password by the link, and sees only the audit log'
   await theirs.keyboard.press('Enter');
   await theirs.getByRole('link', { name: 'Console' }).click();
   await expect(theirs.getByText('Added a member').first()).toBeVisible();
-  await expect(theirs.locator('.sidebar-items a')).toHaveText(['Back to the workbench', 'Audit log']);
+  await expect(theirs.locator('.sidebar-items a')).toHaveText([
+    'Back to the workbench',
+    'Operations',
+    'Traces',
+    'Audit log',
+  ]);
   await theirs.goto(new URL('console/members', link).href);
   await expect(theirs.getByRole('heading', { level: 1 })).toHaveText('Audit log');
   await theirs.close();

@@ -3,7 +3,7 @@ import { expectAccessible, expectNoSidewaysScrolling } from './support/checks';
 import { expect, test } from './support/fixtures';
 import { officeRows } from './support/office';
 
-test('overdue receivables get a reminder each after one confirmation', async ({ page, me, admin }, info) => {
+test('overdue receivables get a reminder each after one confirmation', async ({ page, me, admin }) => {
   const reminders = async () => (await officeRows(admin)).filter((row) => row.includes('到期 due'));
   await me.signIn('zhangwei');
   await page.goto('');
@@ -13,7 +13,6 @@ test('overdue receivables get a reminder each after one confirmation', async ({ 
   await page.goto('inbox');
   await expect(page.getByText('0 of 2 applied')).toBeVisible();
   await expectAccessible(page);
-  await page.screenshot({ path: info.outputPath('waiting.png') });
   expect(await reminders()).toEqual([]);
   await page.setViewportSize({ width: 375, height: 800 });
   await expectNoSidewaysScrolling(page);
@@ -55,13 +54,12 @@ test('the approval skill shows a to-do, comments once confirmed, and never appro
   expect(await office()).not.toContain('approved');
 });
 
-test('a flow built in the editor is tried, and asks for what it lacks', async ({ page, me }, info) => {
+test('a flow built in the editor is tried, and asks for what it lacks', async ({ page, me }) => {
   await me.signIn('admin');
   await page.goto('console/skills/reminders');
   await page.getByRole('listitem', { name: 'Step 3' }).getByLabel('For each row of').fill('');
   await page.getByLabel('编号 No.').fill('501');
   await page.getByLabel('内容 Text').fill('');
-  await page.screenshot({ path: info.outputPath('editor.png') });
   await page.getByRole('button', { name: 'Trial run' }).click();
   await page.getByRole('button', { name: 'Start the trial' }).click();
   await expect(page.getByRole('dialog').locator('.flow-step')).toContainText(['Done', 'Waiting', 'would be asked']);
@@ -75,7 +73,6 @@ test('a flow built in the editor is tried, and asks for what it lacks', async ({
   await page.getByRole('dialog').getByRole('button', { name: 'Chase overdue invoices' }).click();
   await page.getByRole('button', { name: 'Start', exact: true }).click();
   await expect(page.getByLabel('内容 Text')).toBeVisible();
-  await page.screenshot({ path: info.outputPath('asking.png') });
   await page.goto('inbox');
   await page.getByLabel('内容 Text').fill('Please pay.');
   await page.getByRole('button', { name: 'Continue' }).click();
