@@ -166,12 +166,7 @@ func (s *Suites) clearUp(ctx context.Context, member *identity.Member) error {
 	for _, conversation := range conversations {
 		err = errors.Join(err, s.config.Assistant.Delete(ctx, owner, conversation.ID))
 	}
-	asking, unread := s.config.Assistant.Flows.Asking(ctx, member.ID)
-	err = errors.Join(err, unread)
-	for _, run := range asking {
-		_, unstopped := s.config.Assistant.Flows.Stop(ctx, owner, run.ID)
-		err = errors.Join(err, unstopped)
-	}
+	err = errors.Join(err, s.config.Assistant.Flows.StopAll(ctx, owner))
 	for err == nil {
 		var open []*proposal.Proposal
 		open, err = s.config.Gate.Proposals(ctx, owner, proposal.Filter{States: []proposal.State{proposal.Pending, proposal.Stale}, Limit: clearUpBatch})

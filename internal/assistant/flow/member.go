@@ -7,7 +7,6 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
 )
@@ -15,7 +14,7 @@ import (
 // own answers alike for a run that does not exist and for someone else's. A token has only those that it began.
 func (r *Runner) own(ctx context.Context, caller identity.Caller, id string) (*record, error) {
 	run, err := r.store.get(ctx, r.config.DB, id)
-	if err == nil && (run.MemberID != caller.Member.ID || !caller.InPerson() && !caller.Member.Test && run.PassID != caller.Pass.ID) {
+	if err == nil && (run.MemberID != caller.Member.ID || !caller.InPerson() && run.PassID != caller.Pass.ID) {
 		return nil, errNoRun()
 	}
 	return run, err
@@ -144,12 +143,19 @@ func (r *Runner) change(ctx context.Context, caller identity.Caller, id, action 
 	return err
 }
 
-// endRunsOf stops the runs of a member who is reset. Those that wait on items have ended with them.
-func (r *Runner) endRunsOf(ctx context.Context, tx *audit.Tx, memberID string) error {
+// StopAll ends all of a member's runs. Those that wait on items end once the items are discarded.
+func (r *Runner) StopAll(ctx context.Context, owner identity.Caller) error {
+	return r.config.Log.Write(ctx, owner.Actor(), func(tx *audit.Tx) error {
+		return r.endRunsOf(ctx, tx, owner.Member.ID, errCancelled())
+	})
+}
+
+// endRunsOf only notes the reason in a run that waits on items, since it ends with them.
+func (r *Runner) endRunsOf(ctx context.Context, tx *audit.Tx, memberID string, why *fault.Error) error {
 	for _, state := range []State{Running, Asking, Waiting} {
 		runs, err := r.store.of(ctx, tx, memberID, state)
 		for _, run := range runs {
-			if run.Problem = gate.ErrAccountChanged.New("an administrator changed the account"); state == Waiting { // on a write that is under way
+			if run.Problem = why; state == Waiting {
 				err = errors.Join(err, r.store.save(ctx, tx.Tx, run))
 				continue
 			}

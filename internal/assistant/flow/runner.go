@@ -78,7 +78,7 @@ func New(c Config) *Runner {
 		if err := endItems(ctx, tx, memberID); err != nil {
 			return err
 		}
-		return r.endRunsOf(ctx, tx, memberID)
+		return r.endRunsOf(ctx, tx, memberID, gate.ErrAccountChanged.New("an administrator changed the account"))
 	}
 	return r
 }
