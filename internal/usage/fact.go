@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
@@ -46,9 +47,14 @@ func (f fact) isTurn() bool { return f.Action == "conversation.turn" }
 
 func (f fact) aboutCapability() bool { return f.isCall() || strings.HasPrefix(f.Action, "item.") }
 
+// flowRefused reports a flow that was not begun, or that stopped without asking the gate.
+func (f fact) flowRefused() bool {
+	return f.Action == "flow.start" && f.Outcome != audit.OK || f.Action == "flow.end" && flow.RefusesStep(f.Outcome)
+}
+
 // counts leaves out the gate's own reads: a preview that fails is its call's failure.
 func (f fact) counts() bool {
-	return f.isCall() || f.Action == "item.apply" || f.Action == "item.outcome" || f.Action == "agent.recommend" ||
+	return f.isCall() || f.flowRefused() || f.Action == "item.apply" || f.Action == "item.outcome" || f.Action == "agent.recommend" ||
 		f.Action == "item.settle" && f.applied() || strings.HasPrefix(f.Action, "conversation.")
 }
 

@@ -143,7 +143,7 @@ func (s Step) order() time.Time {
 func stepOf(f fact) Step {
 	step := Step{Kind: "end", At: db.Time{Time: f.At.Add(-time.Duration(f.Microseconds) * time.Microsecond)}, Microseconds: f.Microseconds,
 		Seq: f.Seq, Outcome: f.Outcome, Refused: f.refused()}
-	if f.isCall() {
+	if f.isCall() || f.flowRefused() {
 		step.Kind, step.Capability = "call", f.Subject
 	} else if f.aboutCapability() {
 		step.Kind, step.Capability = "apply", f.Subject

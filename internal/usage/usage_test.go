@@ -13,6 +13,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/chat/chattest"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/model/modeltest"
+	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
@@ -153,6 +154,37 @@ func TestATraceSaysWhyAndNotWhat(t *testing.T) {
 	other := f.Member("other", "2077")
 	if _, err := m.OwnTrace(ctx, other.Member, f.Begin(other), turn); !errors.Is(err, fault.NotFound) {
 		t.Errorf("another's turn gives %v", err)
+	}
+}
+
+func TestATraceSaysWhyAFlowWasRefused(t *testing.T) {
+	t.Parallel()
+	f, m := newMeter(t)
+	f.AddModel(model.Price{})
+	f.Configure(func(tx *audit.Tx) error {
+		return f.Library.Edit(t.Context(), tx, func(e *skill.Editor) error {
+			return errors.Join(e.PutSkill(skill.Skill{Name: "pay", Flow: `[{"type":"capability","code":"crm_refund"}]`}),
+				e.PutSkill(skill.Skill{Name: "dial", Flow: `[{"type":"capability","id":"it","code":"crm_get_customer","arguments":{"id":1}},
+					{"type":"capability","code":"crm_add_note","arguments":{"text":"{{steps.it.phone}}"}}]`}))
+		})
+	})
+	owner := f.Member("owner", "1042")
+	turn := f.Ask(owner, f.Begin(owner), "我的问题", use("_run_flow", `{"flow":"我的参数"}`), use("_run_flow", `{"flow":"dial","input":{"我的参数":1}}`),
+		use("_run_flow", `{"flow":"dial"}`), use("_run_flow", `{"flow":"pay"}`), say("我的回答"))
+	trace, err := m.Trace(t.Context(), turn)
+	f.Check(err)
+	var refusals []string
+	for _, step := range trace.Steps {
+		if step.Refused {
+			refusals = append(refusals, strings.TrimSpace(step.Outcome+" "+step.Capability+" "+step.Problem.Params["reference"]))
+		}
+	}
+	const want = "flow_unavailable, invalid_arguments dial, flow_value_redacted dial steps.it.phone, funds_refused crm_refund"
+	if told := string(exact.Encode(trace)); strings.Join(refusals, ", ") != want || strings.Contains(told, "我的") {
+		t.Errorf("the refusals are %v in %s", refusals, told)
+	}
+	if got := ranked(t, m, ByAgent); got != "*:2/0/4/0" {
+		t.Errorf("the counts are %s", got)
 	}
 }
 

@@ -23,6 +23,11 @@ var (
 	ErrRowLimit      = fault.Define("flow_row_limit", http.StatusUnprocessableEntity)
 )
 
+// RefusesStep reports whether a code is one of those faults, which stop a run before the gate is asked.
+func RefusesStep(code string) bool {
+	return code == ErrValueMissing.Error() || code == ErrValueRedacted.Error() || code == ErrRowLimit.Error()
+}
+
 // What a reference starts from.
 const (
 	rootInput = "input"

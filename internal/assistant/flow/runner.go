@@ -212,16 +212,24 @@ func (r *Runner) save(ctx context.Context, tx *audit.Tx, run *record) error {
 type note struct {
 	Run          string      `json:"run,omitempty"`
 	Conversation string      `json:"conversation,omitempty"`
+	Turn         string      `json:"turn,omitempty"`
+	Agent        string      `json:"agent,omitempty"`
 	Client       string      `json:"client,omitempty"`
 	Asked        string      `json:"asked,omitempty"`
 	Capabilities []string    `json:"capabilities,omitempty"`
 	Steps        []StepState `json:"steps,omitempty"`
+	// Problem is set only if the flow itself refused, since the gate records its own refusals.
+	Problem *fault.Error `json:"problem,omitempty"`
 }
 
 func (r *record) entry(action string) audit.Entry {
-	detail := note{Run: r.ID, Conversation: r.Conversation, Client: r.Client, Steps: states(r.Steps)}
+	detail := note{Conversation: r.Conversation, Turn: r.Turn, Agent: r.Agent, Client: r.Client}
 	if r.Definition == nil { // what was asked for may be anything
-		return audit.Entry{Action: action, Detail: note{Conversation: r.Conversation, Client: r.Client, Asked: r.Name}}
+		detail.Asked = r.Name
+		return audit.Entry{Action: action, Detail: detail}
+	}
+	if detail.Run, detail.Steps = r.ID, states(r.Steps); r.Problem != nil && RefusesStep(r.Problem.Code) {
+		detail.Problem = r.Problem
 	}
 	return audit.Entry{Action: action, Subject: r.Flow, Detail: detail}
 }
