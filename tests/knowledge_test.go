@@ -36,7 +36,7 @@ func TestAsTheMemberDocumentsAreFoundByRoleOverRESTAndMCP(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer session.Close()
+	t.Cleanup(func() { _ = session.Close() })
 	finds := func(want bool) {
 		t.Helper()
 		query := object{"query": "奖金"}
