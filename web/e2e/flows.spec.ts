@@ -57,6 +57,7 @@ test('the approval skill shows a to-do, comments once confirmed, and never appro
 test('a flow built in the editor is tried, and asks for what it lacks', async ({ page, me }) => {
   await me.signIn('admin');
   await page.goto('console/skills/reminders');
+  await expect(page.getByRole('link', { name: 'Export' })).toHaveText(['Export zip']);
   await page.getByRole('listitem', { name: 'Step 3' }).getByLabel('For each row of').fill('');
   await page.getByLabel('编号 No.').fill('501');
   await page.getByLabel('内容 Text').fill('');

@@ -110,12 +110,14 @@ function Standing({ missing, agents = [] }: { missing: string[]; agents?: string
   );
 }
 
-function Actions({ skill: { code, name } }: { skill: SkillDetail }) {
+function Actions({ skill: { code, name, flow } }: { skill: SkillDetail }) {
   const t = useSkillText();
   const navigate = useNavigate();
+  // A SKILL.md by itself would lose the steps.
+  const formats = flow ? (['zip'] as const) : (['markdown', 'zip'] as const);
   return (
     <>
-      {(['markdown', 'zip'] as const).map((format) => (
+      {formats.map((format) => (
         <Button
           key={format}
           icon={<Download />}
