@@ -1,1 +1,0 @@
-import{ci as e,h as o,hi as n}from"./index-syV86DoX.js";import{t}from"./RunCard-P5zsGLYR.js";import{t as a}from"./Page-CkPSZH6y.js";import{i,r}from"./StepLine-CJ-59CNO.js";var s=n();function c(){let n=i(),{id:c=``}=e(),l=o(c).data?.run;return s.jsx(a,{title:n(`page.title`),description:n(`page.description`),children:l?s.jsx(t,{id:l}):s.jsx(r,{id:c},c)})}export{c as default};

@@ -1,1 +1,0 @@
-import{U as e}from"./index-syV86DoX.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};
