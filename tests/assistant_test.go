@@ -111,7 +111,7 @@ func (s *eventStream) Ends() {
 
 func TestAConversationOverHTTP(t *testing.T) {
 	s, _ := newScriptedScene(t, modeltest.Use("list_customers", ""), modeltest.Use("add_note", `{"ref":9007199254740993}`), modeltest.Say("两家\n\ndata: [1]"))
-	s.member.Get("/agents").Want(http.StatusOK).Has("items", `[{"code":"","hasModel":true,"name":"","starters":[]}]`)
+	s.member.Get("/agents").Want(http.StatusOK).Has("items", `[{"code":"","flows":[],"hasModel":true,"name":"","starters":[]}]`)
 	path := beginConversation(s.member)
 	s.member.Post(path+"/messages", object{"text": "我的客户"}).Want(http.StatusAccepted)
 	events := followEvents(s.member, path+"/events")
