@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/secret"
 )
 
@@ -97,6 +98,16 @@ func (l *Log) Append(entry Entry) error {
 	case <-l.stopped:
 		return errClosed
 	}
+}
+
+// Refuse puts a refusal on record, with its code as the outcome, and returns it.
+// If that fails it returns the failure.
+func (l *Log) Refuse(actor Actor, entry Entry, refusal error) error {
+	entry.Actor, entry.Outcome = actor, fault.Public(refusal).Code
+	if err := l.Append(entry); err != nil {
+		return err
+	}
+	return refusal
 }
 
 // write commits whatever has queued while the last commit was being flushed.

@@ -155,17 +155,8 @@ func (g *Gate) refuseCall(snapshot *catalog.Snapshot, caller identity.Caller, re
 	refusal := fault.Public(err)
 	note.Problem, note.Params = refusal.Message, refusal.Params
 	entry.Detail = note
-	return g.refuse(caller, entry, err)
+	return g.log.Refuse(caller.Actor(), entry, err)
 }
 
 // maxRecordedArguments keeps refused calls from filling the log.
 const maxRecordedArguments = 4 << 10
-
-// refuse puts a refusal on record, and returns it.
-func (g *Gate) refuse(caller identity.Caller, entry audit.Entry, refusal error) error {
-	entry.Actor, entry.Outcome = caller.Actor(), fault.Public(refusal).Code
-	if err := g.log.Append(entry); err != nil {
-		return err
-	}
-	return refusal
-}

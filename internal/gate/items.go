@@ -113,7 +113,7 @@ func (g *Gate) refuseOn(ctx context.Context, caller identity.Caller, action, pro
 	if p, err := g.proposals.Get(ctx, proposalID); err == nil {
 		entry.Reference, entry.Subject = p.ID, p.Items[0].Capability
 	}
-	return g.refuse(caller, entry, refusal)
+	return g.log.Refuse(caller.Actor(), entry, refusal)
 }
 
 // ended returns item in a state that needs no more attention.

@@ -47,5 +47,5 @@ func (g *Gate) spendRate(caller identity.Caller, note callNote, perMinute int) e
 		return refusal
 	}
 	r.recorded, note.Problem = time.Now(), refusal.Message
-	return g.refuse(caller, audit.Entry{Action: "capability.call", Detail: note}, refusal)
+	return g.log.Refuse(caller.Actor(), audit.Entry{Action: "capability.call", Detail: note}, refusal)
 }

@@ -65,7 +65,7 @@ func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note
 	}
 	if err != nil {
 		note.Problem, note.Params = err.Error(), fault.Public(err).Params
-		return nil, g.refuse(call.caller, entry, err)
+		return nil, g.log.Refuse(call.caller.Actor(), entry, err)
 	}
 	note.ResultBytes, note.Dropped = len(result.JSON), result.Dropped
 	// The plain digest of an unredacted result would confirm a guess at a redacted value.
@@ -198,7 +198,7 @@ func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code 
 		if cause := errors.Unwrap(err); cause != nil {
 			err = fmt.Errorf("%w: %w", err, cause)
 		}
-		return g.refuse(caller, entry, ErrSystemFailed.New("%v", err).With("connection", connection.Name))
+		return g.log.Refuse(caller.Actor(), entry, ErrSystemFailed.New("%v", err).With("connection", connection.Name))
 	}
 	return g.log.Append(entry)
 }

@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -84,8 +83,8 @@ func (d *Directory) checkPassword(door, address, login, password string) (*Membe
 	}
 	// An unknown login is not recorded: it is often a password typed into the wrong field.
 	refuse := func(refusal *fault.Error) error {
-		return cmp.Or[error](d.log.Append(audit.Entry{Actor: audit.Actor{MemberID: member.ID, Door: door}, Action: "session.start",
-			Outcome: refusal.Code, Detail: map[string]string{"address": address}}), refusal)
+		return d.log.Refuse(audit.Actor{MemberID: member.ID, Door: door},
+			audit.Entry{Action: "session.start", Detail: map[string]string{"address": address}}, refusal)
 	}
 	passed, err := d.throttle.try(hashOf(NormalLogin(login)), address, func() bool {
 		return member.passwordHash.matches(password) && !member.Disabled

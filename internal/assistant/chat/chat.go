@@ -155,9 +155,5 @@ type note struct {
 func (a *Assistant) refuse(caller identity.Caller, action, subject string, detail note, refusal error) error {
 	problem := fault.Public(refusal)
 	detail.Client, detail.Problem, detail.Params = caller.Pass.Name, problem.Message, problem.Params
-	err := a.config.Log.Append(audit.Entry{Actor: caller.Actor(), Action: action, Subject: subject, Outcome: problem.Code, Detail: detail})
-	if err != nil {
-		return err
-	}
-	return refusal
+	return a.config.Log.Refuse(caller.Actor(), audit.Entry{Action: action, Subject: subject, Detail: detail}, refusal)
 }

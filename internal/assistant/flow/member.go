@@ -121,7 +121,7 @@ func (r *Runner) discard(ctx context.Context, caller identity.Caller, run *recor
 func (r *Runner) change(ctx context.Context, caller identity.Caller, id, action string, fn func(*audit.Tx, *record) error) error {
 	seen, err := r.own(ctx, caller, id)
 	if err != nil {
-		return r.refuse(caller, audit.Entry{Action: action, Detail: note{Client: caller.Pass.Name}}, err)
+		return r.config.Log.Refuse(caller.Actor(), audit.Entry{Action: action, Detail: note{Client: caller.Pass.Name}}, err)
 	}
 	err = r.config.Log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
 		run, err := r.store.get(ctx, tx, id)
@@ -138,7 +138,7 @@ func (r *Runner) change(ctx context.Context, caller identity.Caller, id, action 
 		return r.save(ctx, tx, run)
 	})
 	if err != nil && !errors.Is(err, errMoved) {
-		return r.refuse(caller, seen.entry(action), err)
+		return r.config.Log.Refuse(caller.Actor(), seen.entry(action), err)
 	}
 	return err
 }

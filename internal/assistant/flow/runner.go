@@ -115,7 +115,7 @@ func (r *Runner) Start(ctx context.Context, caller identity.Caller, request Requ
 	r.advancing.Store(run.ID, true)
 	defer r.advancing.Delete(run.ID)
 	if err := r.begin(ctx, caller, run, request); err != nil {
-		return r.refuse(caller, run.entry("flow.start"), err)
+		return r.config.Log.Refuse(caller.Actor(), run.entry("flow.start"), err)
 	}
 	return r.advance(ctx, run)
 }
@@ -239,15 +239,6 @@ func states(steps []Progress) (all []StepState) {
 		all = append(all, step.State)
 	}
 	return all
-}
-
-// refuse puts a refusal on record, and returns it.
-func (r *Runner) refuse(caller identity.Caller, entry audit.Entry, refusal error) error {
-	entry.Actor, entry.Outcome = caller.Actor(), fault.Public(refusal).Code
-	if err := r.config.Log.Append(entry); err != nil {
-		return err
-	}
-	return refusal
 }
 
 // public returns what may be shown of an error, and logs the rest.

@@ -33,7 +33,7 @@ func (r *Runner) Try(ctx context.Context, caller identity.Caller, f *Flow, input
 	entry := audit.Entry{Actor: caller.Actor(), Action: "flow.trial", Detail: &detail}
 	input, err := f.complete(input)
 	if err != nil {
-		return Trial{}, r.refuse(caller, entry, err)
+		return Trial{}, r.config.Log.Refuse(caller.Actor(), entry, err)
 	}
 	w := &walk{Runner: r, caller: caller.AsAssistant(caller.Door), results: map[int]any{},
 		run: &record{Run: Run{Steps: r.outline(f)}, Definition: f, Input: input, Versions: map[int]int{}}}

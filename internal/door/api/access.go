@@ -82,8 +82,8 @@ func (s *Server) admit(r *http.Request, op operation) (identity.Caller, error) {
 	if refusal == nil {
 		return caller, nil
 	}
-	return caller, cmp.Or(s.Log.Append(audit.Entry{Actor: caller.Actor(), Action: "route.use", Subject: op.id,
-		Outcome: fault.Public(refusal).Code, Detail: map[string]string{"client": caller.Pass.Name}}), refusal)
+	return caller, s.Log.Refuse(caller.Actor(), audit.Entry{Action: "route.use", Subject: op.id,
+		Detail: map[string]string{"client": caller.Pass.Name}}, refusal)
 }
 
 // authenticate takes a request with a token for that token's, whatever cookie comes with it.
