@@ -30,6 +30,11 @@ type Client interface {
 	Close()
 }
 
+// Lister is a [Client] that can say what its system offers: presets, or a server's own list.
+type Lister interface {
+	Operations(ctx context.Context, as Member) ([]Operation, error)
+}
+
 // Call is one operation, ready to run.
 type Call interface {
 	// Check reports arguments that cannot be sent, so that nobody is asked to
@@ -41,8 +46,12 @@ type Call interface {
 
 // Endpoint says where a business system is and how to sign in to it.
 type Endpoint struct {
-	BaseURL string
-	Auth    Auth
+	// Connection is the connection's code.
+	Connection string
+	BaseURL    string
+	Auth       Auth
+	// Options are the adapter's own settings: a JSON object, or nothing. They hold no secret.
+	Options json.RawMessage
 }
 
 // Auth says how a credential is presented.
@@ -65,8 +74,12 @@ type Credential struct {
 
 // Member is on whose behalf a call is made.
 type Member struct {
+	// ID and Name are theirs in Countersign.
+	ID, Name string
 	// Identity is who they are on this connection; it may be empty.
 	Identity string
+	// Attributes are their other names there, such as a salesperson number.
+	Attributes map[string]string
 	// Credential is their own, or the connection's shared one.
 	Credential Credential
 	// Roles are their roles in Countersign, for a system that has no accounts of its
@@ -81,6 +94,8 @@ type Request struct {
 	Arguments map[string]any
 	// Write is true if the call may change something, whatever its method looks like.
 	Write bool
+	// Attempt comes with every write that is sent, and with no read or dry-run.
+	Attempt *Attempt
 }
 
 // Operation describes something that a system offers. It becomes a capability
@@ -89,7 +104,9 @@ type Operation struct {
 	// Key identifies the operation within its connection across imports, as in "GET /customers".
 	Key string
 	// Code is a suggested name, unique within one import.
-	Code        string
+	Code string
+	// Name, if given, is the capability's whole code, without the connection's before it.
+	Name        string
 	Title       string
 	Description string
 	Tags        []string
@@ -98,6 +115,9 @@ type Operation struct {
 	InputSchema json.RawMessage
 	// Risk is a suggestion that errs strict.
 	Risk Risk
+	// Labels suggests the rest of the review, in a bundle's words: a JSON object
+	// such as {"kind": "update", "redact": ["phone"]}, or nothing.
+	Labels json.RawMessage
 }
 
 // Risk says what an operation can do.
@@ -124,6 +144,10 @@ type Error struct {
 	BadArguments bool
 	// Missing means that the system says that there is no such record.
 	Missing bool
+	// Stale means that the system refused a write because its record had moved on. It goes with NotDone.
+	Stale bool
+	// Issues are the system's own objections to the input. The gate redacts them.
+	Issues []Issue
 	// Reply is what the system answered, as JSON. The gate redacts it.
 	Reply json.RawMessage
 	// Cause is for administrators.

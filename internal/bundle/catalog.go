@@ -63,7 +63,7 @@ func (a *application) changedSettings(name string, written, given any) any {
 
 func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
 	spec := catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth,
-		TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External}
+		Options: c.Options, TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External}
 	old, credential := e.Connection(c.Code), c.Auth.credential()
 	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
 	if a.changed("connection "+c.Code+" credential", credential) || specChanged {

@@ -140,10 +140,11 @@ type connectionEntry struct {
 		adapter.Auth
 		secretsEntry
 	} `json:"auth"`
-	Timeout  string   `json:"timeout"`
-	Roles    []string `json:"roles"`
-	External bool     `json:"external"`
-	OpenAPI  string   `json:"openapi"`
+	Options  json.RawMessage `json:"options"`
+	Timeout  string          `json:"timeout"`
+	Roles    []string        `json:"roles"`
+	External bool            `json:"external"`
+	OpenAPI  string          `json:"openapi"`
 	// Import narrows the document's operations.
 	Import struct {
 		Tags         []string `json:"tags"`

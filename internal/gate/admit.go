@@ -32,6 +32,20 @@ type admitted struct {
 	arguments map[string]any
 	// secret masks the redacted fields of the capability and of its preview.
 	secret *sieve.Redaction
+	// attempt is set once a write is committed to be sent.
+	attempt *adapter.Attempt
+}
+
+// admitNamed admits a call that its caller named, for whom a hidden capability does not exist.
+func (g *Gate) admitNamed(snapshot *catalog.Snapshot, caller identity.Caller, request Request) (*admitted, error) {
+	if capability := snapshot.Capability(request.Capability); capability != nil && capability.Review.Hidden {
+		return nil, noCapability(request.Capability)
+	}
+	return g.admit(snapshot, caller, request.Capability, request.Arguments)
+}
+
+func noCapability(code string) error {
+	return fault.NotFound.New("there is no capability %.100q", code)
 }
 
 func (g *Gate) admit(snapshot *catalog.Snapshot, caller identity.Caller, code string, arguments json.RawMessage) (*admitted, error) {
@@ -55,7 +69,7 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 	}
 	capability := snapshot.Capability(code)
 	if capability == nil {
-		return nil, fault.NotFound.New("there is no capability %.100q", code)
+		return nil, noCapability(code)
 	}
 	caller.Member = g.members.Member(caller.Member.ID)
 	facts, as := g.facts(snapshot, caller.Member, capability)
@@ -119,5 +133,6 @@ func decodeArguments(text json.RawMessage, limit int) (map[string]any, error) {
 func (a *admitted) send(ctx context.Context) (json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, a.connection.Timeout())
 	defer cancel()
-	return a.Call.Do(ctx, adapter.Request{Member: a.as, Arguments: a.arguments, Write: a.capability.Review.Risk != adapter.Read})
+	return a.Call.Do(ctx, adapter.Request{Member: a.as, Arguments: a.arguments,
+		Write: a.capability.Review.Risk != adapter.Read, Attempt: a.attempt})
 }

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
@@ -111,9 +113,14 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	if err != nil {
 		return err
 	}
+	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
+		Revision: item.Revision, Way: way(item), RecordVersion: now.version}
 	reply, err := call.send(ctx)
 	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
 }
+
+// attemptKey differs between revisions, because a system may replay an answer without comparing the input.
+func attemptKey(item proposal.Item) string { return fmt.Sprintf("%s.%d", item.ID, item.Revision) }
 
 // showsNoChange reports whether a re-check merely could not be made.
 func showsNoChange(err error) bool {

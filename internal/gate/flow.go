@@ -44,7 +44,7 @@ func (g *Gate) PreviewInOrder(ctx context.Context, caller identity.Caller, reque
 			break
 		}
 		previews.Go(func() error {
-			call, err := g.admit(snapshot, caller, request.Capability, request.Arguments)
+			call, err := g.admitNamed(snapshot, caller, request)
 			if err == nil {
 				previewed[i].request = request
 				previewed[i].plan, err = g.plan(ctx, call, "")

@@ -97,7 +97,7 @@ func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request
 	if err := g.spendRate(caller, note, snapshot.Settings.Limits.CallsPerMinute); err != nil {
 		return Answer{}, err
 	}
-	call, err := g.admit(snapshot, caller, request.Capability, request.Arguments)
+	call, err := g.admitNamed(snapshot, caller, request)
 	if err == nil && request.ReadOnly && call.capability.Review.Risk != adapter.Read {
 		err = ErrCapabilityChanged.New("%s is no longer a read", request.Capability)
 	}

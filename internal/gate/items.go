@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -160,7 +161,7 @@ type itemNote struct {
 	Agent        string `json:"agent,omitempty"`
 
 	Shown         *proposal.Shown `json:"shown,omitempty"`
-	Way           string          `json:"way,omitempty"`
+	Way           adapter.Way     `json:"way,omitempty"`
 	Version       int             `json:"version,omitempty"`
 	InputDigest   string          `json:"inputDigest,omitempty"`
 	RecordVersion string          `json:"recordVersion,omitempty"`
@@ -189,11 +190,11 @@ func (g *Gate) record(tx *audit.Tx, action string, item proposal.Item, note item
 }
 
 // way names how a write was authorised.
-func way(item proposal.Item) string {
+func way(item proposal.Item) adapter.Way {
 	if item.Kind.Drafted() {
-		return "draft"
+		return adapter.ByDraft
 	}
-	return "confirm"
+	return adapter.ByConfirm
 }
 
 func (g *Gate) discardItemsOf(ctx context.Context, tx *audit.Tx, memberID string) error {

@@ -34,6 +34,8 @@ type plan struct {
 	proposal.Binding
 	// secrets are the redacted values in the input and the record, which a receipt must not quote.
 	secrets []string
+	// version is the record's, in the clear, if the system gives one.
+	version string
 }
 
 // plan previews a write. It runs when the write is proposed, and again just before
@@ -102,7 +104,7 @@ func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p 
 		if len(versions) == 0 {
 			return nil, ErrMisconfigured.New("the preview of %s finds no version at %s", call.capability.Code, preview.Version)
 		}
-		version = versions
+		version, p.version = versions, exact.Text(versions[0])
 	}
 	arguments := bind(preview.Arguments, call.arguments)
 	key := []string{"record", read.connection.Code, cmp.Or(read.capability.Definition.Operation, preview.Read)}

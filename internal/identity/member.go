@@ -48,6 +48,7 @@ type Profile struct {
 	// Identities says who they are on each connection. The key is the connection's
 	// code, or "code.attribute" for a named attribute.
 	Identities map[string]string `json:"identities"`
+	Manager    string            `json:"manager,omitempty" doc:"The login of whom they report to."`
 	Disabled   bool              `json:"disabled"`
 }
 
@@ -83,6 +84,19 @@ func (m *Member) Identity(connection, attribute string) string {
 		connection += "." + attribute
 	}
 	return m.Identities[connection]
+}
+
+// Attributes returns the member's named attributes on a connection, or nil.
+func (m *Member) Attributes(connection string) (attributes map[string]string) {
+	for key, value := range m.Identities {
+		if code, name, named := strings.Cut(key, "."); named && code == connection {
+			if attributes == nil {
+				attributes = map[string]string{}
+			}
+			attributes[name] = value
+		}
+	}
+	return attributes
 }
 
 // Credential returns the member's own credential for a connection at origin.
@@ -140,6 +154,6 @@ func (p Profile) normal(login string) Profile {
 			identities[connection] = id
 		}
 	}
-	p.Identities = identities
+	p.Identities, p.Manager = identities, NormalLogin(p.Manager)
 	return p
 }

@@ -79,6 +79,16 @@ type Definition struct {
 	Template      json.RawMessage `json:"template"`
 	InputSchema   json.RawMessage `json:"inputSchema"`
 	SuggestedRisk adapter.Risk    `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
+	// SuggestedLabels is a part of a [Review].
+	SuggestedLabels json.RawMessage `json:"suggestedLabels,omitempty"`
+}
+
+// suggested is the review that a capability has until a person gives one.
+func (d Definition) suggested() Review {
+	var review Review
+	_ = json.Unmarshal(d.SuggestedLabels, &review) // most operations have none
+	review.Risk = cmp.Or(d.SuggestedRisk, adapter.Write)
+	return review.withDefaults()
 }
 
 // Pin is what publishing fixes.
@@ -90,20 +100,26 @@ type Pin struct {
 
 // Review is what a reviewer says about an operation.
 type Review struct {
-	Title       string       `json:"title,omitempty" doc:"Replaces the imported title."`
-	Description string       `json:"description,omitempty" doc:"Replaces the imported description."`
-	Examples    []string     `json:"examples,omitempty" doc:"Questions that it answers, in members' own words. They only help search."`
-	Risk        adapter.Risk `json:"risk" enum:"read,write,funds,approval"`
-	Kind        Kind         `json:"kind,omitempty" enum:"create,update,delete,action" doc:"Of a write; the default is action."`
-	Impact      Impact       `json:"impact,omitempty" enum:"low,high,critical" doc:"Of a write; the default is high."`
-	Scope       Scope        `json:"scope"`
-	Redact      []string     `json:"redact,omitempty" doc:"Field names at any depth, or JSONPaths."`
-	Roles       []string     `json:"roles,omitempty" doc:"Empty: everyone."`
-	Link        string       `json:"link,omitempty" doc:"Where members can do it themselves."`
-	Confirm     string       `json:"confirm,omitempty" doc:"A consequence to show before a write is confirmed."`
-	Preview     *Preview     `json:"preview,omitempty"`
-	Recovery    *Recovery    `json:"recovery,omitempty"`
-	Success     *Condition   `json:"success,omitempty" doc:"What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown."`
+	Title       string               `json:"title,omitempty" doc:"Replaces the imported title."`
+	Description string               `json:"description,omitempty" doc:"Replaces the imported description."`
+	Examples    []string             `json:"examples,omitempty" doc:"Questions that it answers, in members' own words. They only help search."`
+	Risk        adapter.Risk         `json:"risk" enum:"read,write,funds,approval"`
+	Kind        Kind                 `json:"kind,omitempty" enum:"create,update,delete,action" doc:"Of a write; the default is action."`
+	Impact      Impact               `json:"impact,omitempty" enum:"low,high,critical" doc:"Of a write; the default is high."`
+	Scope       Scope                `json:"scope"`
+	Redact      []string             `json:"redact,omitempty" doc:"Field names at any depth, or JSONPaths."`
+	Roles       []string             `json:"roles,omitempty" doc:"Empty: everyone."`
+	Link        string               `json:"link,omitempty" doc:"Where members can do it themselves."`
+	Confirm     string               `json:"confirm,omitempty" doc:"A consequence to show before a write is confirmed."`
+	Choose      []string             `json:"choose,omitempty" doc:"Arguments that the member picks, and that are never preselected."`
+	Ask         []string             `json:"ask,omitempty" doc:"Arguments that only the member fills in."`
+	Card        bool                 `json:"card,omitempty" doc:"A create or update gets a card, and not a place in a draft."`
+	NoRules     bool                 `json:"noRules,omitempty" doc:"No rule applies it."`
+	Hidden      bool                 `json:"hidden,omitempty" doc:"Kept from models and other assistants. Forms can still call it."`
+	References  map[string]Reference `json:"references,omitempty" doc:"By the x-ref of the input schema: how such a record is found."`
+	Preview     *Preview             `json:"preview,omitempty"`
+	Recovery    *Recovery            `json:"recovery,omitempty"`
+	Success     *Condition           `json:"success,omitempty" doc:"What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown."`
 }
 
 // Scope limits a capability to the member's own records.
@@ -121,6 +137,12 @@ type Preview struct {
 	Arguments map[string]Binding `json:"arguments,omitempty"`
 	Record    string             `json:"record,omitempty" doc:"The path to the record; the default is the read's records, or $."`
 	Version   string             `json:"version,omitempty" doc:"The path to its version; the default is a digest of the record."`
+}
+
+// Reference names the read that finds a record by its id, so that it can be shown by name.
+type Reference struct {
+	Read     string `json:"read"`
+	Argument string `json:"argument,omitempty" doc:"The read's argument for the id; the default is id."`
 }
 
 // Recovery names the read that can tell what became of a write whose outcome is unknown.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -22,13 +23,14 @@ const (
 
 // ConnectionSpec is what an administrator says about a business system.
 type ConnectionSpec struct {
-	Name           string       `json:"name,omitempty"`
-	Adapter        string       `json:"adapter"`
-	BaseURL        string       `json:"baseUrl"`
-	Auth           adapter.Auth `json:"auth"`
-	TimeoutSeconds float64      `json:"timeoutSeconds,omitempty" doc:"The default is 30."`
-	Roles          []string     `json:"roles,omitempty" doc:"Empty: everyone."`
-	External       bool         `json:"external,omitempty" doc:"What it returns was written outside the organisation."`
+	Name           string          `json:"name,omitempty"`
+	Adapter        string          `json:"adapter"`
+	BaseURL        string          `json:"baseUrl"`
+	Auth           adapter.Auth    `json:"auth"`
+	Options        json.RawMessage `json:"options,omitempty" doc:"The adapter's own settings."`
+	TimeoutSeconds float64         `json:"timeoutSeconds,omitempty" doc:"The default is 30."`
+	Roles          []string        `json:"roles,omitempty" doc:"Empty: everyone."`
+	External       bool            `json:"external,omitempty" doc:"What it returns was written outside the organisation."`
 }
 
 // Connection is one business system.
@@ -59,7 +61,8 @@ func (c *Connection) Client() (adapter.Client, error) { return c.client, c.broke
 // As returns how a member appears to the system, and false if it needs a
 // credential of their own that they have not given.
 func (c *Connection) As(member *identity.Member) (adapter.Member, bool) {
-	as, ok := adapter.Member{Identity: member.Identity(c.Code, ""), Credential: c.credential, Roles: member.Roles}, true
+	as, ok := adapter.Member{ID: member.ID, Name: member.Name, Identity: member.Identity(c.Code, ""),
+		Attributes: member.Attributes(c.Code), Credential: c.credential, Roles: member.Roles}, true
 	if c.Auth.PerMember {
 		as.Credential, ok = member.Credential(c.Code, c.origin)
 	}
@@ -113,7 +116,7 @@ func (c *Connection) open(adapters map[string]adapter.Adapter) {
 	}
 	// Without a credential to bind to it, the adapter says whether an address is needed.
 	if err == nil || c.BaseURL == "" && c.Auth.Type == "none" {
-		c.client, err = protocol.Open(adapter.Endpoint{BaseURL: c.BaseURL, Auth: c.Auth})
+		c.client, err = protocol.Open(adapter.Endpoint{Connection: c.Code, BaseURL: c.BaseURL, Auth: c.Auth, Options: c.Options})
 	}
 	if err != nil {
 		c.broken = fault.Invalid.New("%v", err)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -92,7 +93,7 @@ func (e *Editor) PutConnection(code string, spec ConnectionSpec, credential *ada
 	for _, capability := range e.of(code) {
 		if old.address() != next.address() {
 			e.returnToReview(capability, "the connection's address changed")
-		} else if old.Auth != next.Auth {
+		} else if old.Auth != next.Auth || !bytes.Equal(old.Options, next.Options) {
 			capability.Version++
 		}
 		e.to.put(*capability)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,9 +36,9 @@ func (e *Editor) Import(connection string, operations []adapter.Operation) (Impo
 	}
 	for _, operation := range operations {
 		definition := Definition{operation.Key, operation.Title, operation.Description, operation.Tags,
-			operation.Template, operation.InputSchema, operation.Risk}
+			operation.Template, operation.InputSchema, operation.Risk, operation.Labels}
 		if known[operation.Key] == nil {
-			result.Added = append(result.Added, e.add(e.freeCode(connection+"_"+operation.Code), connection, definition).Code)
+			result.Added = append(result.Added, e.add(e.freeCode(cmp.Or(operation.Name, connection+"_"+operation.Code)), connection, definition).Code)
 		}
 		for _, old := range known[operation.Key] {
 			switch {

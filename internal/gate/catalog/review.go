@@ -84,6 +84,7 @@ func (e *Editor) Define(code, connectionCode string, definition Definition) (*Ca
 		return e.add(code, connectionCode, definition), nil
 	}
 	definition.Operation, definition.SuggestedRisk = old.Definition.Operation, old.Definition.SuggestedRisk
+	definition.SuggestedLabels = old.Definition.SuggestedLabels
 	return e.redefine(*old, definition), nil
 }
 
@@ -98,9 +99,8 @@ func (e *Editor) Remove(code string) error {
 }
 
 func (e *Editor) add(code, connection string, definition Definition) *Capability {
-	review := Review{Risk: cmp.Or(definition.SuggestedRisk, adapter.Write)}.withDefaults()
 	return e.to.put(Capability{Code: code, Connection: connection, Status: Pending, Version: 1,
-		Definition: definition, Review: review})
+		Definition: definition, Review: definition.suggested()})
 }
 
 func (e *Editor) redefine(capability Capability, definition Definition) *Capability {
@@ -108,7 +108,7 @@ func (e *Editor) redefine(capability Capability, definition Definition) *Capabil
 		e.returnToReview(&capability, "the template or the schema changed")
 	}
 	if capability.Definition = definition; !capability.Reviewed {
-		capability.Review = Review{Risk: cmp.Or(definition.SuggestedRisk, adapter.Write)}.withDefaults()
+		capability.Review = definition.suggested()
 	}
 	return e.to.put(capability)
 }

@@ -43,7 +43,7 @@ type Facts struct {
 
 // Offered reports whether the member is shown the capability. They may still be refused it.
 func Offered(f Facts) bool {
-	return f.Capability.Status == catalog.Published && admitted(f)
+	return f.Capability.Status == catalog.Published && !f.Capability.Review.Hidden && admitted(f)
 }
 
 func admitted(f Facts) bool {

@@ -1830,6 +1830,8 @@ export interface components {
             external?: boolean;
             hasCredential: boolean;
             name?: string;
+            /** @description The adapter's own settings. */
+            options?: unknown;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -1847,6 +1849,8 @@ export interface components {
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
             name?: string;
+            /** @description The adapter's own settings. */
+            options?: unknown;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -1898,6 +1902,7 @@ export interface components {
             description?: string;
             inputSchema: unknown;
             operation?: string;
+            suggestedLabels?: unknown;
             /** @enum {string} */
             suggestedRisk?: "read" | "write" | "funds" | "approval";
             tags?: string[];
@@ -2618,6 +2623,8 @@ export interface components {
             external?: boolean;
             hasCredential: boolean;
             name?: string;
+            /** @description The adapter's own settings. */
+            options?: unknown;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -2634,6 +2641,8 @@ export interface components {
                 [key: string]: string;
             };
             login: string;
+            /** @description The login of whom they report to. */
+            manager?: string;
             name: string;
             notice?: components["schemas"]["Notice"];
             roles: string[];
@@ -2664,6 +2673,8 @@ export interface components {
                 [key: string]: string;
             };
             login: string;
+            /** @description The login of whom they report to. */
+            manager?: string;
             name: string;
             notice?: components["schemas"]["Notice"];
             roles: string[];
@@ -2780,6 +2791,8 @@ export interface components {
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
             name?: string;
+            /** @description The adapter's own settings. */
+            options?: unknown;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -2798,6 +2811,8 @@ export interface components {
                 [key: string]: string;
             };
             login: string;
+            /** @description The login of whom they report to. */
+            manager?: string;
             name: string;
             roles: string[];
             /** @description Adds a test member. It cannot be changed later. */
@@ -3034,6 +3049,8 @@ export interface components {
             identities: {
                 [key: string]: string;
             };
+            /** @description The login of whom they report to. */
+            manager?: string;
             name: string;
             roles: string[];
         };
@@ -3074,16 +3091,29 @@ export interface components {
             read: string;
             succeeded: components["schemas"]["Condition"];
         };
+        Reference: {
+            /** @description The read's argument for the id; the default is id. */
+            argument?: string;
+            read: string;
+        };
         Renaming: {
             title: string;
         };
         Review: {
+            /** @description Arguments that only the member fills in. */
+            ask?: string[];
+            /** @description A create or update gets a card, and not a place in a draft. */
+            card?: boolean;
+            /** @description Arguments that the member picks, and that are never preselected. */
+            choose?: string[];
             /** @description A consequence to show before a write is confirmed. */
             confirm?: string;
             /** @description Replaces the imported description. */
             description?: string;
             /** @description Questions that it answers, in members' own words. They only help search. */
             examples?: string[];
+            /** @description Kept from models and other assistants. Forms can still call it. */
+            hidden?: boolean;
             /**
              * @description Of a write; the default is high.
              * @enum {string}
@@ -3096,10 +3126,16 @@ export interface components {
             kind?: "create" | "update" | "delete" | "action";
             /** @description Where members can do it themselves. */
             link?: string;
+            /** @description No rule applies it. */
+            noRules?: boolean;
             preview?: components["schemas"]["Preview"];
             recovery?: components["schemas"]["Recovery"];
             /** @description Field names at any depth, or JSONPaths. */
             redact?: string[];
+            /** @description By the x-ref of the input schema: how such a record is found. */
+            references?: {
+                [key: string]: components["schemas"]["Reference"];
+            };
             /** @enum {string} */
             risk: "read" | "write" | "funds" | "approval";
             /** @description Empty: everyone. */
