@@ -61,6 +61,7 @@ type memberEntry struct {
 	Login       string                   `json:"login"`
 	Name        string                   `json:"name"`
 	Roles       []string                 `json:"roles"`
+	Manager     string                   `json:"manager"`
 	Disabled    bool                     `json:"disabled"`
 	Test        bool                     `json:"test"`
 	Password    *secretSource            `json:"password"`
@@ -76,7 +77,7 @@ func (m *memberEntry) profile() identity.Profile {
 			identities[connection+"."+name] = value
 		}
 	}
-	return identity.Profile{Name: m.Name, Roles: m.Roles, Identities: identities, Disabled: m.Disabled}
+	return identity.Profile{Name: m.Name, Roles: m.Roles, Identities: identities, Manager: m.Manager, Disabled: m.Disabled}
 }
 
 // identityEntry is one id, or named attributes of which "id" is the default.

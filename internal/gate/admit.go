@@ -27,8 +27,8 @@ type admitted struct {
 	connection *catalog.Connection
 	caller     identity.Caller
 	as         adapter.Member
-	// owner is the identity that the scope is kept to.
-	owner     string
+	// owners are the identities that the scope is kept to, sorted.
+	owners    []string
 	arguments map[string]any
 	// secret masks the redacted fields of the capability and of its preview.
 	secret *sieve.Redaction
@@ -56,7 +56,7 @@ func (g *Gate) admit(snapshot *catalog.Snapshot, caller identity.Caller, code st
 	if call.arguments, err = decodeArguments(arguments, snapshot.Settings.Limits.InputBytes); err != nil {
 		return nil, err
 	}
-	if err := call.Input.Complete(call.arguments, call.owner, call.secret); err != nil {
+	if err := call.Input.Complete(call.arguments, call.owners, call.secret); err != nil {
 		return nil, err
 	}
 	return call, nil
@@ -86,8 +86,24 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 		return nil, ErrMisconfigured.New("%s cannot be called as it is set up; an administrator must review it", code).Because(err)
 	}
 	return &admitted{Compiled: compiled, snapshot: snapshot, capability: capability, connection: facts.Connection,
-		caller: caller, as: as, owner: caller.Member.Identity(capability.Connection, capability.Review.Scope.Attribute),
+		caller: caller, as: as, owners: g.owners(caller.Member, capability),
 		secret: secretOf(snapshot, capability)}, nil
+}
+
+func (g *Gate) owners(member *identity.Member, capability *catalog.Capability) (owners []string) {
+	scope, team := capability.Review.Scope, []*identity.Member{member}
+	if scope.Kind == catalog.ScopeAll {
+		return nil
+	} else if scope.Kind == catalog.ScopeTeam {
+		team = g.members.Team(member)
+	}
+	for _, m := range team {
+		if id := m.Identity(capability.Connection, scope.Attribute); id != "" {
+			owners = append(owners, id)
+		}
+	}
+	slices.Sort(owners)
+	return slices.Compact(owners)
 }
 
 func (g *Gate) facts(snapshot *catalog.Snapshot, member *identity.Member, capability *catalog.Capability) (policy.Facts, adapter.Member) {

@@ -45,7 +45,7 @@ func receipt(call *admitted, secrets []string, reply json.RawMessage) json.RawMe
 	if err != nil {
 		return nil
 	}
-	kept, err := sieve.Pass(reply, call.Scope, call.owner, call.secret.Knowing(append(secrets, call.secret.Values(value)...)))
+	kept, err := sieve.Pass(reply, call.Scope, call.owners, call.secret.Knowing(append(secrets, call.secret.Values(value)...)))
 	if err != nil {
 		return nil
 	}

@@ -60,7 +60,7 @@ func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note
 	var result sieve.Result
 	if err != nil {
 		err = g.explain(call, err, call.secret.InProse())
-	} else if result, err = sieve.Pass(reply, call.Scope, call.owner, redaction); err != nil {
+	} else if result, err = sieve.Pass(reply, call.Scope, call.owners, redaction); err != nil {
 		err = withheld(err)
 	}
 	if err != nil {
@@ -149,7 +149,7 @@ var messageFields = []string{"message", "msg", "errmsg", "error", "error_descrip
 // systemsWords returns the explanation in an error reply. Under a scope it takes
 // only plain messages, because anything else may be someone else's record.
 func systemsWords(call *admitted, reply json.RawMessage, secret *sieve.Redaction) string {
-	redacted, err := sieve.Pass(reply, nil, "", secret)
+	redacted, err := sieve.Pass(reply, nil, nil, secret)
 	if err != nil {
 		return ""
 	}

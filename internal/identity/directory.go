@@ -30,6 +30,8 @@ type Directory struct {
 	mu      sync.RWMutex
 	byID    map[string]*Member
 	byLogin map[string]*Member
+	// reports lists the logins of those who report directly to a login.
+	reports map[string][]string
 
 	// seen maps the hashes of valid passes to *Pass. A revocation replaces the
 	// whole map, so that a look-up which raced it stores into the discarded one.
@@ -42,7 +44,7 @@ type Directory struct {
 // Open loads the members.
 func Open(ctx context.Context, database *db.DB, log *audit.Log, keys *secret.Keys) (*Directory, error) {
 	d := &Directory{db: database, log: log, keys: keys, throttle: newThrottle(),
-		byID: map[string]*Member{}, byLogin: map[string]*Member{}}
+		byID: map[string]*Member{}, byLogin: map[string]*Member{}, reports: map[string][]string{}}
 	d.forgetPasses()
 	members, err := db.List(ctx, database, d.scanMember, selectMembers)
 	for _, member := range members {
@@ -204,5 +206,6 @@ func (d *Directory) save(ctx context.Context, tx *audit.Tx, m *Member) error {
 func (d *Directory) remember(m *Member) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.noteManager(m)
 	d.byID[m.ID], d.byLogin[m.Login] = m, m
 }

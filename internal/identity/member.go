@@ -133,6 +133,9 @@ func Check(login string, p Profile) error {
 	if utf8.RuneCountInString(p.Name) > maxNameLength || strings.ContainsFunc(p.Name, unicode.IsControl) {
 		return fault.Invalid.New("a name is one line of at most %d characters", maxNameLength)
 	}
+	if manager := NormalLogin(p.Manager); manager != "" && (manager == NormalLogin(login) || !loginPattern.MatchString(manager)) {
+		return fault.Invalid.New("the manager %.100q must be the login of someone else", p.Manager)
+	}
 	for connection, id := range p.Identities {
 		if utf8.RuneCountInString(id) > maxNameLength || strings.ContainsFunc(id, unicode.IsControl) {
 			return fault.Invalid.New("the identity on %s must be one line of at most %d characters", connection, maxNameLength)

@@ -100,7 +100,7 @@ func (f *Flow) complete(given json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return exact.Encode(values), schema.Complete(values, "", nil)
+	return exact.Encode(values), schema.Complete(values, nil, nil)
 }
 
 // decodeObject takes nothing, and null, for an empty object.

@@ -45,12 +45,6 @@ const (
 	Critical Impact = "critical"
 )
 
-// The kinds of scope.
-const (
-	ScopeAll  = "all"
-	ScopeSelf = "self"
-)
-
 // Capability is one callable operation. A value in a [Snapshot] is never changed.
 type Capability struct {
 	Code       string `json:"code"`
@@ -120,15 +114,6 @@ type Review struct {
 	Preview     *Preview             `json:"preview,omitempty"`
 	Recovery    *Recovery            `json:"recovery,omitempty"`
 	Success     *Condition           `json:"success,omitempty" doc:"What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown."`
-}
-
-// Scope limits a capability to the member's own records.
-type Scope struct {
-	Kind       string `json:"kind" enum:"all,self"`
-	Parameter  string `json:"parameter,omitempty" doc:"The argument that the gate fills with the member's identity."`
-	Records    string `json:"records,omitempty" doc:"The path to a reply's records."`
-	OwnerField string `json:"ownerField,omitempty" doc:"Where a record names its owner."`
-	Attribute  string `json:"attribute,omitempty" doc:"Which of the member's named attributes to use; the default is their id."`
 }
 
 // Preview names the read that shows a write's target as it is now.

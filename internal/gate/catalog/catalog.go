@@ -161,16 +161,3 @@ func (s *Snapshot) Tool(name string) *Capability {
 func (s *Snapshot) Pin(c *Capability) *Pin {
 	return &Pin{s.connections[c.Connection].address(), c.Definition.Template, c.Definition.InputSchema}
 }
-
-// Scoped reports whether something keeps a write to the scope that it declares.
-func (s *Snapshot) Scoped(write *Capability) bool {
-	review := &write.Review
-	if review.Scope.Kind == ScopeAll || review.Scope.Parameter != "" {
-		return true
-	}
-	if review.Preview == nil {
-		return false
-	}
-	read := s.Capability(review.Preview.Read)
-	return read != nil && read.Review.Scope.Kind != ScopeAll
-}

@@ -46,7 +46,7 @@ func compile(c *Capability, connection *Connection) (*Compiled, error) {
 	if c.Review.Risk == adapter.Read {
 		unsearchable = compiled.Redaction
 	}
-	compiled.Input, err = newInput(c.Definition.InputSchema, c.Review.Scope.Parameter, unsearchable)
+	compiled.Input, err = newInput(c.Definition.InputSchema, c.Review.Scope, unsearchable)
 	return compiled, err
 }
 
@@ -73,7 +73,6 @@ const (
 )
 
 func (r Review) check() error {
-	scope := r.Scope
 	switch {
 	case !slices.Contains([]adapter.Risk{adapter.Read, adapter.Write, adapter.Funds, adapter.Approval}, r.Risk):
 		return fmt.Errorf("the risk %q is not read, write, funds or approval", r.Risk)
@@ -83,16 +82,9 @@ func (r Review) check() error {
 		return fmt.Errorf("the impact %q is not low, high or critical", r.Impact)
 	case len(r.Examples) > maxExamples || slices.ContainsFunc(r.Examples, func(example string) bool { return utf8.RuneCountInString(example) > maxExampleLength }):
 		return fmt.Errorf("there can be %d examples, of %d characters each", maxExamples, maxExampleLength)
-	case scope.Kind != ScopeAll && scope.Kind != ScopeSelf:
-		return fmt.Errorf("the scope %q is not all or self", scope.Kind)
-	case scope.Kind == ScopeAll && scope != Scope{Kind: ScopeAll}:
-		return errors.New("a scope of all takes no parameter, records or ownerField; did you mean self?")
-	case (scope.Records == "") != (scope.OwnerField == ""):
-		return errors.New("a scope's records and ownerField go together")
-	case scope.Kind == ScopeSelf && r.Risk == adapter.Read && scope.Parameter == "" && scope.Records == "":
-		return errors.New("a scoped read needs a scope parameter, or records and an ownerField")
-	case scope.Kind == ScopeSelf && r.Risk == adapter.Write && scope.Parameter == "" && r.Preview == nil:
-		return errors.New("a scoped write needs a scope parameter or a scoped preview")
+	}
+	if err := r.checkScope(); err != nil {
+		return err
 	}
 	if _, err := sieve.NewRedaction(r.Redact); err != nil {
 		return fmt.Errorf("redact: %w", err)
@@ -114,7 +106,7 @@ func (s *Snapshot) checkReads(write *Capability, input *Input) error {
 			return fmt.Errorf("preview: %w", err)
 		}
 		if !s.Scoped(write) {
-			return fmt.Errorf("a scoped write needs a scope parameter or a scoped preview, and %s is not scoped", preview.Read)
+			return fmt.Errorf("a scoped write needs a scope parameter or a scoped preview, and %s is not scoped as narrowly", preview.Read)
 		}
 	}
 	if recovery := write.Review.Recovery; recovery != nil {

@@ -51,15 +51,18 @@ type Input struct {
 	// scopedInBody that of the parameter within a whole body or its elements.
 	scoped       map[string]any
 	scopedInBody any
+	// scopeOptional says that the parameter may be left out, and the reply sieved in its place.
+	scopeOptional bool
 }
 
-func newInput(text json.RawMessage, scopeParameter string, unsearchable *sieve.Redaction) (*Input, error) {
+func newInput(text json.RawMessage, scope Scope, unsearchable *sieve.Redaction) (*Input, error) {
 	root, err := readSchema(text)
 	if err != nil {
 		return nil, err
 	}
-	in := &Input{properties: properties(root), unsearchable: unsearchable, scopeParameter: scopeParameter,
-		open: root["additionalProperties"] != false && root["unevaluatedProperties"] != false, scoped: map[string]any{}}
+	in := &Input{properties: properties(root), unsearchable: unsearchable, scopeParameter: scope.Parameter,
+		open: root["additionalProperties"] != false && root["unevaluatedProperties"] != false, scoped: map[string]any{},
+		scopeOptional: scope.Records != ""}
 	if in.validator, err = compileSchema(root); err != nil {
 		return nil, err
 	}
@@ -67,22 +70,25 @@ func newInput(text json.RawMessage, scopeParameter string, unsearchable *sieve.R
 	for name, property := range in.properties {
 		if in.isScopeParameter(name) {
 			in.scoped[name] = property
-			removeProperty(shown, name)
+			in.scopeOptional = !removeProperty(shown, name) && in.scopeOptional
 		} else if unsearchable.Selects(name) && removeProperty(shown, name) {
 			return nil, fmt.Errorf("the argument %s is required, but would filter by a redacted field", name)
 		}
 	}
-	if scopeParameter != "" {
+	if scope.Parameter != "" {
 		body := properties(shown)["body"]
 		if allowsType(body, "array") {
 			body = keyword(body, "items")
 		}
-		in.scopedInBody = properties(body)[scopeParameter]
-		removeProperty(body, scopeParameter)
+		in.scopedInBody = properties(body)[scope.Parameter]
+		in.scopeOptional = !removeProperty(body, scope.Parameter) && in.scopeOptional
 		if len(in.scoped) == 0 && in.scopedInBody == nil {
-			return nil, fmt.Errorf("the scope parameter %q is not one of the operation's arguments (%s)", scopeParameter,
+			return nil, fmt.Errorf("the scope parameter %q is not one of the operation's arguments (%s)", scope.Parameter,
 				strings.Join(slices.Sorted(maps.Keys(in.properties)), ", "))
 		}
+	}
+	if scope.Kind == ScopeTeam && !in.takesList() && !in.scopeOptional {
+		return nil, fmt.Errorf("a team does not fit the scope parameter %q: it must take a list, or be optional beside records and an ownerField", scope.Parameter)
 	}
 	in.Schema, in.Names = exact.EncodeLike(shown, text), exact.Keys(text, "properties")
 	return in, nil
@@ -133,21 +139,25 @@ func (in *Input) Label(name string) string {
 	return in.WireName(name)
 }
 
-// Complete puts the member's identity wherever the scope parameter goes, whatever
+// Complete puts the owners' identities wherever the scope parameter goes, whatever
 // the caller put there, and then validates the arguments. Messages quote no value
 // of a field that secret hides.
-func (in *Input) Complete(arguments map[string]any, identity string, secret *sieve.Redaction) error {
+func (in *Input) Complete(arguments map[string]any, owners []string, secret *sieve.Redaction) error {
 	maps.DeleteFunc(arguments, func(name string, _ any) bool { return in.isScopeParameter(name) })
 	for name, value := range arguments {
 		if in.unsearchable.Probes(name, value) {
 			return ErrRedactedFilter.New("%.100s would filter or sort by a redacted field", name)
 		}
 	}
+	owners, err := in.ownersToSend(owners)
+	if err != nil {
+		return err
+	}
 	for name, property := range in.scoped {
-		arguments[name] = identityAs(property, identity)
+		setOwners(arguments, name, property, owners)
 	}
 	if in.scopedInBody != nil {
-		in.fillBody(arguments["body"], identity)
+		in.fillBody(arguments["body"], owners)
 	}
 	if !reasonableNumbers(arguments) {
 		return ErrArguments.New("a number has more than 100 digits, or an exponent of more than three")
@@ -160,25 +170,36 @@ func (in *Input) Complete(arguments map[string]any, identity string, secret *sie
 	return nil
 }
 
-func (in *Input) fillBody(body any, identity string) {
+func (in *Input) fillBody(body any, owners []string) {
 	switch body := body.(type) {
 	case []any:
 		for _, element := range body {
-			in.fillBody(element, identity)
+			in.fillBody(element, owners)
 		}
 	case map[string]any:
 		maps.DeleteFunc(body, func(name string, _ any) bool { return strings.EqualFold(name, in.scopeParameter) })
-		body[in.scopeParameter] = identityAs(in.scopedInBody, identity)
+		setOwners(body, in.scopeParameter, in.scopedInBody, owners)
 	}
 }
 
 var wholeNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)$`)
 
-func identityAs(schema any, identity string) any {
+func setOwners(object map[string]any, name string, schema any, owners []string) {
 	switch {
+	case len(owners) == 0:
 	case allowsType(schema, "array"):
-		return []any{identityAs(keyword(schema, "items"), identity)}
-	case (allowsType(schema, "integer") || allowsType(schema, "number")) && wholeNumber.MatchString(identity):
+		list := make([]any, len(owners))
+		for i, owner := range owners {
+			list[i] = identityAs(keyword(schema, "items"), owner)
+		}
+		object[name] = list
+	default:
+		object[name] = identityAs(schema, owners[0])
+	}
+}
+
+func identityAs(schema any, identity string) any {
+	if (allowsType(schema, "integer") || allowsType(schema, "number")) && wholeNumber.MatchString(identity) {
 		return json.Number(identity)
 	}
 	return identity

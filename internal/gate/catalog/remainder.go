@@ -8,7 +8,7 @@ import (
 )
 
 // NewInput compiles an input schema that belongs to no capability.
-func NewInput(schema json.RawMessage) (*Input, error) { return newInput(schema, "", nil) }
+func NewInput(schema json.RawMessage) (*Input, error) { return newInput(schema, Scope{}, nil) }
 
 // Remainder is the arguments that are left once some have been given.
 type Remainder struct {

@@ -47,13 +47,13 @@ type Result struct {
 	Dropped int
 }
 
-// Pass keeps owner's records and masks redacted fields. Once a record is dropped,
-// all that stands beside the records goes too, since a total would still count it.
-func Pass(reply []byte, scope *Scope, owner string, redaction *Redaction) (Result, error) {
+// Pass keeps the records of owners, who are sorted, and masks redacted fields. Once
+// a record is dropped, all that stands beside the records goes too, since a total would still count it.
+func Pass(reply []byte, scope *Scope, owners []string, redaction *Redaction) (Result, error) {
 	if scope == nil && redaction == nil {
 		return Result{JSON: reply}, nil
 	}
-	first := walker{scope: scope, owner: owner, redaction: redaction}
+	first := walker{scope: scope, owners: owners, redaction: redaction}
 	kept, err := first.run(reply)
 	if err == nil && first.lostSomething {
 		second := walker{scope: scope, onlyRecords: true}

@@ -67,7 +67,7 @@ func TestScope(t *testing.T) {
 		{"a second value", "$[*]", "o", `[] [{"o":8}]`, "", ErrUnreadable},
 		{"too deep", "$", "o", `{"o":7,"x":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + `}`, "", ErrUnreadable},
 	} {
-		result, err := Pass([]byte(c.reply), scope(t, c.records, c.owner), "7", nil)
+		result, err := Pass([]byte(c.reply), scope(t, c.records, c.owner), []string{"7"}, nil)
 		if !errors.Is(err, c.err) || string(result.JSON) != c.want {
 			t.Errorf("%s: got %s, %v; want %s, %v", c.name, result.JSON, err, c.want, c.err)
 		}
@@ -94,7 +94,7 @@ func TestRedaction(t *testing.T) {
 		{"harmless text", "phone", `{"a":"call by phone","b":"{ \"n\": 1 }","c":"{name}"}`, `{"a":"call by phone","b":"{ \"n\": 1 }","c":"{name}"}`},
 		{"digits stay", "phone", `[9007199254740993, 0.10, 1E400]`, `[9007199254740993,0.10,1E400]`},
 	} {
-		result, err := Pass([]byte(c.reply), nil, "", redaction(t, c.field))
+		result, err := Pass([]byte(c.reply), nil, nil, redaction(t, c.field))
 		if want := strings.ReplaceAll(c.want, "M", quotedMask); err != nil || string(result.JSON) != want {
 			t.Errorf("%s: got %s, %v; want %s", c.name, result.JSON, err, want)
 		}
@@ -102,7 +102,7 @@ func TestRedaction(t *testing.T) {
 }
 
 func TestARedactedOwnerStillScopes(t *testing.T) {
-	result, err := Pass([]byte(`[{"user":{"id":7}},{"user":{"id":8}}]`), scope(t, "$[*]", "user.id"), "7", redaction(t, "user"))
+	result, err := Pass([]byte(`[{"user":{"id":7}},{"user":{"id":8}}]`), scope(t, "$[*]", "user.id"), []string{"7"}, redaction(t, "user"))
 	if err != nil || string(result.JSON) != `[{"user":"[redacted]"}]` || result.Dropped != 1 {
 		t.Fatalf("got %s, %d dropped, %v", result.JSON, result.Dropped, err)
 	}
@@ -141,7 +141,7 @@ func TestPathsThatCannotBeFollowedAreRefused(t *testing.T) {
 }
 
 func values(depth int) *rapid.Generator[any] {
-	scalar := rapid.SampledFrom([]any{nil, true, "7", "8", "文\n\"", json.Number("7"), json.Number("12345678901234567890.10")})
+	scalar := rapid.SampledFrom([]any{nil, true, []string{"7"}, "8", "文\n\"", json.Number("7"), json.Number("12345678901234567890.10")})
 	if depth == 0 {
 		return scalar
 	}
@@ -183,7 +183,7 @@ func TestThePassAgreesWithDecodingTheWholeReply(t *testing.T) {
 		if len(kept) < len(list) {
 			reply = map[string]any{"list": kept}
 		}
-		result, err := Pass(text, s, "7", r)
+		result, err := Pass(text, s, []string{"7"}, r)
 		if want := exact.Encode(maskTree(reply)); err != nil || !bytes.Equal(result.JSON, want) || result.Dropped != len(list)-len(kept) {
 			t.Fatalf("got %s, %v; want %s", result.JSON, err, want)
 		}
@@ -205,7 +205,7 @@ func BenchmarkPass(b *testing.B) {
 			}
 			reply := []byte(`{"total":1,"list":[` + strings.Join(records, ",") + `]}`)
 			for method, run := range map[string]func() bool{
-				"pass":                func() bool { _, err := Pass(reply, s, "7", r); return err == nil },
+				"pass":                func() bool { _, err := Pass(reply, s, []string{"7"}, r); return err == nil },
 				"baseline-json.Valid": func() bool { return json.Valid(reply) },
 			} {
 				b.Run(fmt.Sprintf("%s/dropping=%v/%s", name, owners > 1, method), func(b *testing.B) {

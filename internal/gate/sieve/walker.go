@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"sort"
 	"strings"
 	"sync"
 
@@ -23,7 +24,7 @@ var (
 // walker copies JSON from its decoder to out, taking back what must not stay.
 type walker struct {
 	scope     *Scope
-	owner     string
+	owners    []string
 	redaction *Redaction
 	// onlyRecords leaves out whatever is not on the way to the records.
 	onlyRecords bool
@@ -121,7 +122,7 @@ func (w *walker) copy(kind jsontext.Kind, at position) error {
 		return err
 	}
 	if at.owner != offPath && at.owner == len(w.scope.owner.steps) {
-		if (kind == '"' || kind == '0') && w.owner != "" && string(unquote(raw)) == w.owner {
+		if (kind == '"' || kind == '0') && w.isOwner(unquote(raw)) {
 			w.ownedByMember = true
 		} else {
 			w.ownedByOther = true
@@ -243,4 +244,9 @@ func unquote(raw []byte) []byte {
 func isContainer(text []byte) bool {
 	value := jsontext.Value(text)
 	return (value.Kind() == '{' || value.Kind() == '[') && value.IsValid(allowDuplicates)
+}
+
+func (w *walker) isOwner(name []byte) bool {
+	at := sort.Search(len(w.owners), func(i int) bool { return w.owners[i] >= string(name) })
+	return len(name) > 0 && at < len(w.owners) && w.owners[at] == string(name)
 }
