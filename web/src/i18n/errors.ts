@@ -37,6 +37,7 @@ const en = {
   writes_stopped: 'An administrator has stopped all writes.',
   adoption_level: 'Your organisation’s adoption level does not allow this write.',
   unscoped_write: 'Nothing keeps this write to your own records. An administrator must review it again.',
+  team_too_large: 'Your team is too large for this capability. Ask an administrator to review its scope.',
   identity_missing: 'You have no identity on {{connection}}. Ask an administrator to add it.',
   credential_missing: '{{connection}} needs your own credential. Add it under your account.',
   beyond_tester:
@@ -134,6 +135,7 @@ export const useErrorText = defineText('errors', en, {
   writes_stopped: '管理员已停止所有写入。',
   adoption_level: '组织当前的采用级别不允许此类写入。',
   unscoped_write: '无法将此写入限定在你自己的记录内，需要管理员重新审核。',
+  team_too_large: '你的团队人数超出了该能力的上限，请管理员重新审核它的数据范围。',
   identity_missing: '你在“{{connection}}”中还没有身份，请联系管理员添加。',
   credential_missing: '“{{connection}}”需要你本人的凭据，请在“我的账户”中添加。',
   beyond_tester: '该能力不限于测试成员本人的数据，只有管理员自己的角色也包含它时，测试才能读取。',
