@@ -29,6 +29,8 @@ const (
 	Assistant Kind = "assistant"
 	// Admin is a token that changes configuration and cannot act as a member.
 	Admin Kind = "admin"
+	// App is an app's page in the member's panel. It edits and discards its own items, and applies nothing.
+	App Kind = "app"
 	// passwordLink sets a password, once.
 	passwordLink Kind = "link"
 )
@@ -71,6 +73,9 @@ func (c Caller) Actor() audit.Actor { return audit.Actor{MemberID: c.Member.ID, 
 
 // InPerson reports whether the caller is the member's own browser sign-in.
 func (c Caller) InPerson() bool { return c.Pass.Kind == Browser }
+
+// MayEdit reports whether the caller is the member at a screen: ours, or an app's in the panel.
+func (c Caller) MayEdit() bool { return c.InPerson() || c.Pass.Kind == App }
 
 // RequireInPerson refuses any token.
 func (c Caller) RequireInPerson() error {

@@ -110,6 +110,10 @@ func (n Network) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 	if n.Resolve != nil {
 		return n.Resolve(ctx, host)
 	}
+	// Browsers take such names for loopback (RFC 6761), and many resolvers do not know them.
+	if strings.HasSuffix(strings.ToLower(host), ".localhost") {
+		host = "localhost"
+	}
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 }
 
