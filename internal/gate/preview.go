@@ -5,11 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -24,55 +22,6 @@ const (
 
 // subjectFields are tried in turn for a record's own name.
 var subjectFields = []string{"title", "name", "subject", "displayName", "display_name", "summary", "标题", "名称"}
-
-// maskAsValue finds the mask as a JSON string, also in JSON inside text.
-var maskAsValue = regexp.MustCompile(`"` + regexp.QuoteMeta(sieve.Mask) + `\\*"`)
-
-// plan is a write as it would be shown now.
-type plan struct {
-	proposal.Shown
-	proposal.Binding
-	// secrets are the redacted values in the input and the record, which a receipt must not quote.
-	secrets []string
-	// version is the record's, in the clear, if the system gives one.
-	version string
-}
-
-// plan previews a write. It runs when the write is proposed, and again just before
-// it is sent: the two must agree.
-func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*plan, error) {
-	if call.capability.Review.Risk != adapter.Write {
-		return nil, ErrCapabilityChanged.New("%s is no longer a write", call.capability.Code)
-	}
-	if err := call.Call.Check(call.arguments); err != nil {
-		return nil, catalog.ErrArguments.New("%v", err)
-	}
-	input, capability, review := exact.Encode(call.arguments), call.capability, &call.capability.Review
-	p := &plan{
-		Shown: proposal.Shown{Capability: capability.Code, Title: capability.Title(), Connection: call.connection.Name,
-			Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
-			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{}},
-		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(),
-			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
-		secrets: call.secret.Values(call.arguments),
-	}
-	// A model that copies a record it has read would overwrite what it could not see.
-	if maskAsValue.Match(input) {
-		return nil, catalog.ErrArguments.New("%s stands for a hidden value and cannot be written; leave that field out", sieve.Mask)
-	}
-	if review.Confirm != "" {
-		p.Consequences = []string{review.Confirm}
-	}
-	var record map[string]any
-	if review.Preview != nil {
-		var err error
-		if record, err = g.preview(ctx, call, reference, p); err != nil {
-			return nil, err
-		}
-	}
-	p.compare(call, record)
-	return p, nil
-}
 
 // preview reads the write's target, and notes in p which record it is and at what version.
 func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p *plan) (map[string]any, error) {
@@ -141,68 +90,6 @@ func (p *plan) describe(call *admitted, record map[string]any) {
 			p.Record = append(p.Record, proposal.Field{Field: name, Label: call.Input.Label(name), Value: value})
 		}
 	}
-}
-
-// compare lists every argument, as part of the target or as a change, so that nothing runs unseen.
-func (p *plan) compare(call *admitted, record map[string]any) {
-	picksRecord := map[string]bool{}
-	if preview := call.capability.Review.Preview; preview != nil {
-		for _, binding := range preview.Arguments {
-			picksRecord[strings.TrimPrefix(binding.From, "input.")] = true
-		}
-	}
-	names := slices.Sorted(maps.Keys(call.arguments))
-	slices.SortStableFunc(names, func(a, b string) int {
-		return cmp.Compare(uint(slices.Index(call.Input.Names, a)), uint(slices.Index(call.Input.Names, b))) // as uint, -1 sorts last
-	})
-	for _, name := range names {
-		label, value := call.Input.Label(name), exact.Encode(call.arguments[name])
-		if picksRecord[name] || call.Input.Scoped(name) {
-			p.Target = append(p.Target, proposal.Field{Field: name, Label: label, Value: value})
-			continue
-		}
-		var before any
-		if call.capability.Review.Kind == catalog.Update {
-			if before = record[call.Input.WireName(name)]; before == nil && name == "body" && isObject(call.arguments[name]) {
-				before = record
-			}
-		}
-		p.Changes = append(p.Changes, proposal.Change{Field: name, Label: label,
-			Before: exact.Encode(confirmable(before, call.arguments[name], call.secret)), After: value})
-	}
-}
-
-// confirmable returns a before-value without the redacted fields that the write
-// does not touch: the owner sees clear only what they are asked to confirm.
-func confirmable(before, after any, secret *sieve.Redaction) any {
-	switch before := before.(type) {
-	case map[string]any:
-		written, _ := after.(map[string]any)
-		shown := make(map[string]any, len(before))
-		for name, value := range before {
-			if next, touched := written[name]; touched || !secret.Hides(name) {
-				shown[name] = confirmable(value, next, secret)
-			}
-		}
-		return shown
-	case []any:
-		written, _ := after.([]any)
-		shown := make([]any, len(before))
-		for i, value := range before {
-			var next any
-			if i < len(written) {
-				next = written[i]
-			}
-			shown[i] = confirmable(value, next, secret)
-		}
-		return shown
-	}
-	return before
-}
-
-func isObject(value any) bool {
-	_, ok := value.(map[string]any)
-	return ok
 }
 
 // bind returns the arguments of a read that serves a write with the given input.

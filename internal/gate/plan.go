@@ -1,0 +1,62 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/gate/sieve"
+)
+
+// maskAsValue finds the mask as a JSON string, also in JSON inside text.
+var maskAsValue = regexp.MustCompile(`"` + regexp.QuoteMeta(sieve.Mask) + `\\*"`)
+
+// plan is a write as it would be shown now.
+type plan struct {
+	proposal.Shown
+	proposal.Binding
+	// secrets are the redacted values in the input and the record, which a receipt must not quote.
+	secrets []string
+	// version is the record's, in the clear, if the system gives one.
+	version string
+}
+
+// plan previews a write. It runs when the write is proposed, and again just before
+// it is sent: the two must agree.
+func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*plan, error) {
+	if call.capability.Review.Risk != adapter.Write {
+		return nil, ErrCapabilityChanged.New("%s is no longer a write", call.capability.Code)
+	}
+	if err := call.Call.Check(call.arguments); err != nil {
+		return nil, catalog.ErrArguments.New("%v", err)
+	}
+	input, capability, review := exact.Encode(call.arguments), call.capability, &call.capability.Review
+	p := &plan{
+		Shown: proposal.Shown{Capability: capability.Code, Title: capability.Title(), Connection: call.connection.Name,
+			Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
+			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{}},
+		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(),
+			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
+		secrets: call.secret.Values(call.arguments),
+	}
+	// A model that copies a record it has read would overwrite what it could not see.
+	if maskAsValue.Match(input) {
+		return nil, catalog.ErrArguments.New("%s stands for a hidden value and cannot be written; leave that field out", sieve.Mask)
+	}
+	if review.Confirm != "" {
+		p.Consequences = []string{review.Confirm}
+	}
+	var record map[string]any
+	if review.Preview != nil {
+		var err error
+		if record, err = g.preview(ctx, call, reference, p); err != nil {
+			return nil, err
+		}
+	}
+	p.compare(call, record)
+	return p, nil
+}
