@@ -15,6 +15,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/flow"
+	"github.com/countersign/countersign/internal/assistant/host"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -72,6 +73,7 @@ type Assistant struct {
 	config  Config
 	store   *store
 	closing chan struct{}
+	hosted  []host.Tool
 
 	mu sync.Mutex
 	// turns holds those under way, by conversation. It is nil once the assistant is closing.

@@ -26,6 +26,7 @@ type Conversation struct {
 	ID        string  `json:"id"`
 	Agent     string  `json:"agent" doc:"Empty for the general agent."`
 	Title     string  `json:"title" doc:"Empty until the first turn."`
+	Project   string  `json:"project,omitempty" doc:"The label that it was created with, if any."`
 	Client    string  `json:"client,omitempty" doc:"The name of the token that began it, if any."`
 	CreatedAt db.Time `json:"createdAt"`
 	UpdatedAt db.Time `json:"updatedAt"`
@@ -41,7 +42,12 @@ func (c Conversation) Cursor() string { return fmt.Sprintf("%d.%s", c.UpdatedAt.
 
 // Create begins a conversation with an agent, whose prompt, model and skills it keeps as they are now.
 func (a *Assistant) Create(ctx context.Context, caller identity.Caller, agentCode string) (Conversation, error) {
-	c := Conversation{ID: db.NewID("con"), Agent: agentCode, memberID: caller.Member.ID}
+	return a.CreateIn(ctx, caller, agentCode, "")
+}
+
+// CreateIn is [Assistant.Create] with a project's label, which forms can pass on as context.projectId.
+func (a *Assistant) CreateIn(ctx context.Context, caller identity.Caller, agentCode, project string) (Conversation, error) {
+	c := Conversation{ID: db.NewID("con"), Agent: agentCode, Project: project, memberID: caller.Member.ID}
 	if !caller.InPerson() {
 		c.passID, c.Client = caller.Pass.ID, caller.Pass.Name
 	}

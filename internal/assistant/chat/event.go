@@ -6,6 +6,7 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/component"
 	"github.com/countersign/countersign/internal/assistant/flow"
+	"github.com/countersign/countersign/internal/assistant/host"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -15,9 +16,9 @@ import (
 // Type is the kind of an event.
 type Type string
 
-// The types of event. A turn begins with a message, a retry or a direct call, and
-// ends with an end. Each call gets one result, proposal or refusal. An outcome
-// belongs to no turn, and can come at any time.
+// The types of event. A turn begins with a message, a retry, a resume or a direct
+// call, and ends with an end. Each call gets one result, proposal or refusal. An
+// outcome or a submission belongs to no turn, and can come at any time.
 const (
 	TypeMessage    Type = "message"
 	TypeAttachment Type = "attachment"
@@ -30,6 +31,9 @@ const (
 	TypeRefusal    Type = "refusal"
 	TypeComponent  Type = "component"
 	TypeFlow       Type = "flow"
+	TypePresented  Type = "presented"
+	TypeSubmission Type = "submission"
+	TypeResume     Type = "resume"
 	TypeEnd        Type = "end"
 	TypeOutcome    Type = "outcome"
 )
@@ -55,6 +59,9 @@ var Shapes = []Shape{
 	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, []string{"run"}},
 	{TypeComponent, "A table, a chart or key figures, made from a source.", []string{"turn", "component"}, nil},
 	{TypeFlow, "With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it.", []string{"run"}, []string{"turn", "call"}},
+	{TypePresented, "A form, a collection or an input request. Fetch the instance to show it.", []string{"kind", "instance", "title"}, []string{"turn"}},
+	{TypeSubmission, "The member has sent an instance's answers, which text sums up.", []string{"kind", "instance", "title", "submission", "text"}, nil},
+	{TypeResume, "Begins a turn that answers submissions.", []string{"turn"}, nil},
 	{TypeEnd, "The turn is over.", []string{"turn", "status"}, []string{"problem", "sources", "canRetry"}},
 	{TypeOutcome, "An item of one of the conversation's proposals has moved.",
 		[]string{"proposal", "item", "capability", "title", "state"}, []string{"result", "problem"}},
@@ -98,6 +105,10 @@ type Event struct {
 	Bytes  int             `json:"bytes,omitempty" doc:"The size of the result."`
 	Result json.RawMessage `json:"result,omitempty"`
 
+	Kind       host.Kind `json:"kind,omitempty" enum:"form,ui,input"`
+	Instance   string    `json:"instance,omitempty"`
+	Submission string    `json:"submission,omitempty" doc:"The submission's id."`
+
 	Component *component.Component `json:"component,omitempty"`
 
 	Proposal string         `json:"proposal,omitempty" doc:"The proposal's id."`
@@ -119,6 +130,8 @@ type entry struct {
 	Told *page `json:"told,omitempty"`
 	// Report belongs to a flow event: the run as it then stood.
 	Report *flow.Run `json:"report,omitempty"`
+	// Notice belongs to a submission event: what the model is told of it.
+	Notice string `json:"notice,omitempty"`
 	// Version is that of the capability, in a call event.
 	Version int `json:"version,omitempty"`
 }

@@ -25,6 +25,8 @@ type history struct {
 	// message is the member's last, and foundEarlier the length that found had then.
 	message      string
 	foundEarlier int
+	// unheard is the number of the last submission, until the model has replied knowing of it.
+	unheard int64
 
 	// The rest describes the last turn.
 	turn       string
@@ -55,16 +57,21 @@ func (h *history) catchUp(ctx context.Context, s *store, conversation string) er
 
 func (h *history) add(e *entry) {
 	h.entries, h.seq = append(h.entries, e), e.Seq
-	if e.Type == TypeMessage || e.Direct {
+	if e.Type == TypeMessage || e.Direct || e.Type == TypeResume {
 		h.read = nil
 	}
-	if e.Type == TypeMessage || e.Direct || e.Type == TypeRetry {
+	if e.Type == TypeMessage || e.Direct || e.Type == TypeRetry || e.Type == TypeResume {
 		h.turn, h.direct, h.canRetry, h.finished = e.Turn, e.Direct, false, false
 	}
 	switch e.Type {
 	case TypeMessage:
 		h.message, h.foundEarlier = e.Text, len(h.found)
+	case TypeSubmission:
+		h.unheard = e.Seq
 	case TypeStep:
+		if !e.Step.Partial && e.Step.Seen >= h.unheard {
+			h.unheard = 0
+		}
 		h.finished = !e.Step.Partial && e.Step.Calls == nil
 		for _, call := range e.Step.Calls {
 			h.found = append(h.found, call.Found...)

@@ -50,7 +50,9 @@ func (t *turn) answerOwn(ctx context.Context, now standing, asked model.Call, to
 		file, _ := arguments["file"].(string)
 		answered, err = t.readSkill(ctx, now, exact.Text(arguments["skill"]), file, number("offset"), tokens)
 	default:
-		return answered, false
+		if answered, own, err = t.answerHosted(ctx, now, asked); !own {
+			return answered, false
+		}
 	}
 	if err != nil {
 		answered.Answer = string(exact.Encode(map[string]any{"error": t.public(err)}))

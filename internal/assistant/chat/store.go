@@ -34,8 +34,8 @@ func (s *store) create(ctx context.Context, tx *db.Tx, c Conversation, b brief) 
 	if _, err := tx.Exec(ctx, `INSERT INTO briefs (digest, definition) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, digest, text); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, member_id, pass_id, client, agent, brief, title, created_at, updated_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8)`, c.ID, c.memberID, c.passID, c.Client, c.Agent, digest, s.keys.Seal(titlePlace(c.ID), ""), tx.Now)
+	_, err := tx.Exec(ctx, `INSERT INTO conversations (id, member_id, pass_id, client, agent, brief, title, created_at, updated_at, project)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, c.ID, c.memberID, c.passID, c.Client, c.Agent, digest, s.keys.Seal(titlePlace(c.ID), ""), tx.Now, c.Project)
 	return err
 }
 
@@ -52,12 +52,12 @@ func (s *store) count(ctx context.Context, q db.Querier, memberID string) (count
 func (s *store) conversations(ctx context.Context, where db.Where, limit int) ([]Conversation, error) {
 	return db.List(ctx, s.db, func(row db.Row) (c Conversation, err error) {
 		var title []byte
-		err = row.Scan(&c.ID, &c.memberID, &c.Client, &c.Agent, &c.brief, &title, &c.CreatedAt, &c.UpdatedAt, &c.LastSeq, &c.turns, &c.Turn)
+		err = row.Scan(&c.ID, &c.memberID, &c.Client, &c.Agent, &c.brief, &title, &c.CreatedAt, &c.UpdatedAt, &c.LastSeq, &c.turns, &c.Turn, &c.Project)
 		if err == nil {
 			err = s.keys.Open(titlePlace(c.ID), title, &c.Title)
 		}
 		return c, err
-	}, fmt.Sprintf(`SELECT id, member_id, client, agent, brief, title, created_at, updated_at, last_seq, turns, turn
+	}, fmt.Sprintf(`SELECT id, member_id, client, agent, brief, title, created_at, updated_at, last_seq, turns, turn, project
 		FROM conversations%s ORDER BY updated_at DESC, id DESC LIMIT %d`, &where, limit), where.Args...)
 }
 

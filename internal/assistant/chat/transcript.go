@@ -40,13 +40,13 @@ type transcriber struct {
 func (t *transcriber) transcribe() []passage {
 	for _, e := range t.entries {
 		switch {
-		case e.Type == TypeOutcome, e.Report != nil && e.Call == "":
+		case e.Type == TypeOutcome, e.Type == TypeSubmission, e.Report != nil && e.Call == "":
 			t.outcomes = append(t.outcomes, e)
 		case e.Type == TypeMessage:
 			t.message(e)
 		case e.Type == TypeAttachment:
 			t.attachment(e)
-		case e.Type == TypeRetry && t.passages[len(t.passages)-1].partial:
+		case e.Type == TypeRetry && len(t.passages) > 0 && t.passages[len(t.passages)-1].partial:
 			t.passages = t.passages[:len(t.passages)-1]
 		case e.Type == TypeStep:
 			t.tellOutcomes(e.Step.Seen)
@@ -162,6 +162,9 @@ func (t *transcriber) tellOutcomes(upTo int64) {
 		e := t.outcomes[0]
 		if e.Report != nil {
 			t.tellReport(e)
+			continue
+		} else if e.Type == TypeSubmission {
+			t.tellSubmission(e)
 			continue
 		}
 		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meanings[e.State]}

@@ -46,10 +46,12 @@ type turn struct {
 	// room is that of the model which was last asked, in tokens.
 	room int
 
-	// ending is guarded by the assistant's lock.
+	// ending and submitter are guarded by the assistant's lock.
 	ending bool
-	cancel context.CancelCauseFunc
-	done   chan struct{}
+	// submitter has delivered a submission during the turn.
+	submitter *identity.Caller
+	cancel    context.CancelCauseFunc
+	done      chan struct{}
 }
 
 // begin stores the entry that open returns, and starts work. A refusal goes on record.
@@ -68,7 +70,9 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 	t := &turn{Assistant: a, id: db.NewID("trn"), conversation: c, caller: caller.AsAssistant(door), history: newHistory(),
 		account: note{Conversation: id, Agent: c.Agent, Client: caller.Pass.Name}, began: time.Now(), cancel: cancel, done: make(chan struct{})}
 	leave := func() {
-		t.vacate()
+		if submitter := t.vacate(); submitter != nil && running.Err() == nil {
+			a.wake(context.WithoutCancel(ctx), *submitter, id)
+		}
 		cancel(nil)
 		release()
 		close(t.done)
@@ -157,12 +161,13 @@ func (t *turn) occupy() error {
 	return nil
 }
 
-func (t *turn) vacate() {
+func (t *turn) vacate() (submitter *identity.Caller) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.turns[t.conversation.ID] == t {
 		delete(t.turns, t.conversation.ID)
 	}
+	return t.submitter
 }
 
 // end stores how the turn ended.

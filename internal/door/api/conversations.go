@@ -14,7 +14,8 @@ type agentList struct {
 }
 
 type newConversation struct {
-	Agent string `json:"agent,omitempty" doc:"An agent's code; empty for the general agent."`
+	Agent   string `json:"agent,omitempty" doc:"An agent's code; empty for the general agent."`
+	Project string `json:"project,omitempty" maxLength:"200" pattern:"^[^\\x00-\\x1f]*$" doc:"A label that forms can pass on as context.projectId."`
 }
 
 type renaming struct {
@@ -51,7 +52,7 @@ func (s *Server) conversationRoutes() {
 			if in.Body == nil {
 				in.Body = &newConversation{}
 			}
-			return s.Assistant.Create(ctx, x.Caller, in.Body.Agent)
+			return s.Assistant.CreateIn(ctx, x.Caller, in.Body.Agent, in.Body.Project)
 		})
 	route(s, operation{pattern: "GET /conversations", id: "listConversations", summary: "List my conversations; a token has only those that it began", access: member},
 		func(ctx context.Context, x exchange, in *Paging) (page[chat.Conversation], error) {

@@ -1875,6 +1875,8 @@ export interface components {
              * @description The number of its last event.
              */
             lastSeq: number;
+            /** @description The label that it was created with, if any. */
+            project?: string;
             /** @description Empty until the first turn. */
             title: string;
             /** @description The turn that is under way, if any. */
@@ -2108,7 +2110,7 @@ export interface components {
             /** Format: int64 */
             cases: number;
         };
-        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventFlow"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventFlow"] | components["schemas"]["EventPresented"] | components["schemas"]["EventSubmission"] | components["schemas"]["EventResume"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
         /** @description A file of the message before it, by its name. Its text is a source. */
         EventAttachment: {
             at: string;
@@ -2250,6 +2252,22 @@ export interface components {
             /** @enum {string} */
             type: "outcome";
         };
+        /** @description A form, a collection or an input request. Fetch the instance to show it. */
+        EventPresented: {
+            at: string;
+            instance: string;
+            /** @enum {string} */
+            kind: "form" | "ui" | "input";
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            title: string;
+            turn?: string;
+            /** @enum {string} */
+            type: "presented";
+        };
         /** @description A write waits for the member. Fetch the proposal to show it. */
         EventProposal: {
             at: string;
@@ -2314,6 +2332,18 @@ export interface components {
             /** @enum {string} */
             type: "result";
         };
+        /** @description Begins a turn that answers submissions. */
+        EventResume: {
+            at: string;
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            turn: string;
+            /** @enum {string} */
+            type: "resume";
+        };
         /** @description Begins a turn that goes on from where the last one ended. */
         EventRetry: {
             at: string;
@@ -2341,6 +2371,24 @@ export interface components {
             turn: string;
             /** @enum {string} */
             type: "step";
+        };
+        /** @description The member has sent an instance's answers, which text sums up. */
+        EventSubmission: {
+            at: string;
+            instance: string;
+            /** @enum {string} */
+            kind: "form" | "ui" | "input";
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            /** @description The submission's id. */
+            submission: string;
+            text: string;
+            title: string;
+            /** @enum {string} */
+            type: "submission";
         };
         /** @description The next piece of the assistant's Markdown, in which [n] cites source n. */
         EventText: {
@@ -2804,6 +2852,8 @@ export interface components {
         NewConversation: {
             /** @description An agent's code; empty for the general agent. */
             agent?: string;
+            /** @description A label that forms can pass on as context.projectId. */
+            project?: string;
         };
         NewMember: {
             disabled: boolean;

@@ -59,7 +59,7 @@ function Chat({ conversation, agent }: Props) {
   const control = useMutation({
     mutationFn: async (verb: 'stop' | 'retry') => api.post(`/conversations/{id}/${verb}`, { params: { path: { id } } }),
   });
-  const last = transcript.turns.at(-1);
+  const last = transcript.turns.findLast(({ aside }) => !aside);
   const running = ready && last !== undefined && !last.end;
   const retry = last?.end?.canRetry && (
     <Button size="small" icon={<RotateCcw />} loading={control.isPending} onClick={() => control.mutate('retry')}>
@@ -106,6 +106,7 @@ function Chat({ conversation, agent }: Props) {
 
 function Turns({ turns, retry }: { turns: Turn[]; retry: ReactNode }) {
   const t = useChatText();
+  const last = turns.findLast(({ aside }) => !aside);
   const [hidden, setHidden] = useState(Math.max(0, turns.length - turnsPerPage));
   return (
     <>
@@ -115,7 +116,7 @@ function Turns({ turns, retry }: { turns: Turn[]; retry: ReactNode }) {
         </Button>
       )}
       {turns.slice(hidden).map((turn) => (
-        <TurnView key={turn.id} turn={turn} retry={turn === turns.at(-1) ? retry : undefined} />
+        <TurnView key={turn.id} turn={turn} retry={turn === last ? retry : undefined} />
       ))}
     </>
   );

@@ -10,6 +10,7 @@ import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Loaded } from '../ui/states';
 import { Markdown } from './Markdown';
+import { Presented, Submitted } from './presented';
 import { useSource } from './queries';
 import { SourcesRow, useSources } from './Sources';
 import { useChatText } from './text';
@@ -43,7 +44,7 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
       {parts.map((part, index) => (
         <PartView key={index} part={part} />
       ))}
-      {!end && (
+      {!end && !turn.aside && (
         <p className="working faint">
           <LoaderCircle />
           {t('working')}
@@ -71,6 +72,10 @@ const PartView = memo(function PartView({ part }: { part: Part }) {
       return <RunCard id={part.run} />;
     case 'proposal':
       return <StoredProposal id={part.id} inConversation />;
+    case 'presented':
+      return <Presented event={part.event} />;
+    case 'submission':
+      return <Submitted event={part.event} />;
     case 'component':
       return (
         <Suspense>

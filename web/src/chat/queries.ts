@@ -56,7 +56,9 @@ export function useTranscript({ id, lastSeq }: Schemas['Conversation']) {
           void refreshProposal(proposal);
         for (const run of new Set(news.flatMap((event) => (event.type === 'flow' ? [event.run] : []))))
           void refreshRun(run);
-        if (news.some(({ type }) => type === 'end')) void refreshConversations();
+        if (news.some(({ type }) => type === 'end' || type === 'presented')) void refreshConversations();
+        if (news.some(({ type }) => ['submission', 'outcome', 'end'].includes(type)))
+          void queryClient.invalidateQueries({ queryKey: ['instance'] });
       },
       onConnection(up) {
         setConnected(up);

@@ -12,6 +12,8 @@ export type Part =
   | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
   | { kind: 'flow'; run: string }
   | { kind: 'component'; component: Schemas['Component'] }
+  | { kind: 'presented'; event: Schemas['EventPresented'] }
+  | { kind: 'submission'; event: Schemas['EventSubmission'] }
   | { kind: 'proposal'; id: string };
 
 export interface Turn {
@@ -19,6 +21,8 @@ export interface Turn {
   message?: Schemas['EventMessage'];
   attachments?: Schemas['EventAttachment'][];
   parts: Part[];
+  /** It is no turn, but something that the member opened or submitted between or during turns. */
+  aside?: boolean;
   end?: Schemas['EventEnd'];
 }
 
@@ -76,9 +80,14 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
       };
     case 'component':
       return { ...turn, parts: [...parts, { kind: 'component', component: event.component }] };
+    case 'presented':
+      return { ...turn, parts: [...parts, { kind: 'presented', event }] };
+    case 'submission':
+      return { ...turn, parts: [...parts, { kind: 'submission', event }] };
     case 'end':
       return { ...turn, end: event };
     case 'retry':
+    case 'resume':
       return turn;
   }
 }
@@ -92,15 +101,20 @@ export function advance(transcript: Transcript, events: Event[]): Transcript {
       next.anyApplied ||= event.state === 'applied';
       continue;
     }
+    if (event.type === 'submission' || (event.type === 'presented' && event.turn === undefined)) {
+      next.turns.push(withEvent({ id: String(event.seq), parts: [], aside: true }, event));
+      continue;
+    }
     // A flow's own events can come at any time, and its card shows them.
     if (event.turn === undefined || (event.type !== 'flow' && 'run' in event)) {
       if (event.type === 'call') next.flowCall = event;
       if (event.type === 'result' && next.flowCall) read.push([event.source, next.flowCall]);
       continue;
     }
-    const current = next.turns.at(-1)?.id === event.turn ? next.turns.pop() : undefined;
-    const turn = withEvent(current ?? { id: event.turn, parts: [] }, event);
-    next.turns.push(turn);
+    const last = next.turns.findLastIndex(({ aside }) => !aside);
+    const at = next.turns[last]?.id === event.turn ? last : next.turns.length;
+    const turn = withEvent(next.turns[at] ?? { id: event.turn, parts: [] }, event);
+    next.turns[at] = turn;
     if (event.type === 'attachment') read.push([event.source, event]);
     if (event.type === 'result') {
       for (const part of turn.parts)

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE conversations ADD COLUMN project TEXT NOT NULL DEFAULT '';
