@@ -18,8 +18,9 @@ import (
 
 // Editor changes a private copy of the library.
 type Editor struct {
-	catalog    *catalog.Snapshot
-	before, to *Snapshot
+	catalog       *catalog.Snapshot
+	before, to    *Snapshot
+	readTemplates func(*Skill) fault.Problems
 }
 
 // Edit runs fn, checks that every agent's skills and model exist, and stores what
@@ -28,7 +29,8 @@ type Editor struct {
 func (l *Library) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error) error {
 	before := l.Now()
 	to := &Snapshot{maps.Clone(before.skills), maps.Clone(before.agents)}
-	if err := fn(&Editor{l.catalog.Now(), before, to}); err != nil {
+	readTemplates := func(s *Skill) fault.Problems { return s.readStoredTemplates(ctx, tx) }
+	if err := fn(&Editor{l.catalog.Now(), before, to, readTemplates}); err != nil {
 		return err
 	}
 	for _, agent := range to.Agents() {
@@ -82,6 +84,9 @@ func (e *Editor) PutSkill(skill Skill) error {
 	}
 	// What is saved can be exported and imported again.
 	if _, problems := parse([]byte(skill.Markdown()), fileName, skill.Code); !problems.OK() {
+		return problems.Err()
+	}
+	if problems := e.readTemplates(&skill); !problems.OK() {
 		return problems.Err()
 	}
 	if !bytes.Equal(exact.Encode(e.to.skills[skill.Code]), exact.Encode(skill)) {

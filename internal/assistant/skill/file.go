@@ -45,8 +45,12 @@ func (s *Skill) References() []File {
 }
 
 // Content returns what a stored file holds.
-func (l *Library) Content(ctx context.Context, file File) (content []byte, err error) {
-	err = l.db.QueryRowContext(ctx, `SELECT content FROM skill_files WHERE digest = $1`, file.Digest).Scan(&content)
+func (l *Library) Content(ctx context.Context, file File) ([]byte, error) {
+	return contentOf(ctx, l.db, file)
+}
+
+func contentOf(ctx context.Context, q db.Querier, file File) (content []byte, err error) {
+	err = q.QueryRowContext(ctx, `SELECT content FROM skill_files WHERE digest = $1`, file.Digest).Scan(&content)
 	return content, err
 }
 

@@ -39,6 +39,9 @@ func Open(ctx context.Context, database *db.DB, capabilities *catalog.Catalog, m
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range skills {
+		s.readStoredTemplates(ctx, database) // it keeps its problems
+	}
 	l := &Library{db: database, catalog: capabilities, models: models}
 	l.use(&Snapshot{skills, agents})
 	models.OnRemove = refuseIfNamed

@@ -81,7 +81,11 @@ func ReadUploads(uploads []Upload) (Skill, fault.Problems) {
 func readOne(location, folderName string, content []byte) (Skill, fault.Problems) {
 	ending := filepath.Ext(location)
 	if !strings.EqualFold(ending, ".zip") && !strings.EqualFold(ending, ".skill") {
-		return parse(content, location, folderName)
+		skill, problems := parse(content, location, folderName)
+		if problems.OK() {
+			problems = append(problems, skill.readTemplates(location, string(flow.Text(content)), nil)...)
+		}
+		return skill, problems
 	}
 	var found folder
 	if err := found.unzip(content); err != nil {
@@ -198,6 +202,7 @@ func (f *folder) read(location, name, kind string) (Skill, fault.Problems) {
 			skill.Files = append(skill.Files, file)
 		}
 	}
+	problems = append(problems, skill.readTemplates(filepath.Join(location, main.Path), string(flow.Text(main.content)), nil)...)
 	if at := slices.IndexFunc(skill.Files, File.IsScript); at >= 0 {
 		problems.Warnf(filepath.Join(location, top, skill.Files[at].Path), 0, "scripts are kept, but never run; a skill acts only through its capabilities")
 	}

@@ -22,7 +22,7 @@ const clean = "---\nname: 客户跟进\ncode: customers\ndescription: 查客户�
 var cleanSkill = skill.Skill{Code: "customers", Name: "客户跟进", Description: "查客户、记备注", Version: "1.10",
 	Capabilities: []string{"crm_list", "crm_note"}, Prompt: "先查，再记。\n\n---\n未确认不要说已完成。"}
 
-var asWritten = cmpopts.IgnoreFields(skill.Skill{}, "FrontMatter", "Files")
+var asWritten = cmp.Options{cmpopts.IgnoreFields(skill.Skill{}, "FrontMatter", "Files"), cmpopts.IgnoreUnexported(skill.Skill{})}
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()

@@ -41,6 +41,8 @@ type Skill struct {
 	// FrontMatter is that of the imported SKILL.md, with its comments and the keys that Countersign does not use.
 	FrontMatter string `json:"frontMatter,omitempty"`
 	Files       []File `json:"files,omitempty"`
+
+	templates *Templates
 }
 
 // Missing lists the skill's capabilities that are not published. It is usable only if there are none.

@@ -56,7 +56,7 @@ func TestARoundTripLosesNothing(t *testing.T) {
 	s.Restart()
 	s.open()
 	stored := s.library.Now().Skill("tenders")
-	if diff := cmp.Diff(original, s.travel(stored), cmp.AllowUnexported(skill.File{})); diff != "" || stored.Markdown() != open || len(stored.Files) != 5 {
+	if diff := cmp.Diff(original, s.travel(stored), cmp.AllowUnexported(skill.File{}), cmpopts.IgnoreUnexported(skill.Skill{})); diff != "" || stored.Markdown() != open || len(stored.Files) != 5 {
 		t.Errorf("%s\n%s", stored.Markdown(), diff)
 	}
 	if references := stored.References(); len(references) != 2 || references[1].Path != "references/规则.md" {

@@ -1,0 +1,57 @@
+package skill
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/internal/assistant/form/source"
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// Templates is what a skill declares. It is derived from the prompt and the files, and not stored.
+type Templates struct {
+	Strings source.Strings
+	// Problems is empty but for a stored skill that today's rules would refuse.
+	Problems fault.Problems
+}
+
+// Templates returns the skill's forms and UI templates.
+func (s *Skill) Templates() *Templates {
+	if s.templates == nil {
+		return &Templates{}
+	}
+	return s.templates
+}
+
+// readTemplates finds and checks what the skill declares. Lines are counted in
+// markdown, which is the text of the file. stored reads files that are not in memory.
+func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, error)) fault.Problems {
+	folder := source.Folder{Location: filepath.Dir(file), Read: func(path string) ([]byte, error) {
+		switch at := slices.IndexFunc(s.Files, func(f File) bool { return f.Path == path }); {
+		case at < 0:
+			return nil, fs.ErrNotExist
+		case s.Files[at].content != nil:
+			return s.Files[at].content, nil
+		default:
+			return stored(s.Files[at])
+		}
+	}}
+	for _, f := range s.Files {
+		folder.Paths = append(folder.Paths, f.Path)
+	}
+	// The prompt is how the file ends.
+	above := strings.Count(strings.TrimRight(lineEnds.Replace(markdown), " \t\n"), "\n") - strings.Count(s.Prompt, "\n")
+	set, problems := source.Discover(source.Block{File: file, Line: above, Text: s.Prompt}, folder)
+	t := &Templates{Strings: set.Strings}
+	t.Problems, s.templates = problems, t
+	return problems
+}
+
+// readStoredTemplates is readTemplates for a skill whose files may be in the database.
+func (s *Skill) readStoredTemplates(ctx context.Context, q db.Querier) fault.Problems {
+	return s.readTemplates(fileName, s.Markdown(), func(file File) ([]byte, error) { return contentOf(ctx, q, file) })
+}
