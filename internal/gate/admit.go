@@ -38,7 +38,7 @@ type admitted struct {
 
 // admitNamed admits a call that its caller named, for whom a hidden capability does not exist.
 func (g *Gate) admitNamed(snapshot *catalog.Snapshot, caller identity.Caller, request Request) (*admitted, error) {
-	if capability := snapshot.Capability(request.Capability); capability != nil && capability.Review.Hidden {
+	if capability := snapshot.Capability(request.Capability); capability != nil && capability.Review.Hidden && !request.fromForm {
 		return nil, noCapability(request.Capability)
 	}
 	return g.admit(snapshot, caller, request.Capability, request.Arguments)

@@ -98,6 +98,9 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 		return err
 	}
 	call, now, err := g.recheck(ctx, caller, item)
+	if err == nil {
+		err = g.releaseForm(ctx, call, item)
+	}
 	if err != nil && showsNoChange(err) {
 		return err
 	} else if err != nil {
@@ -114,7 +117,7 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 		return err
 	}
 	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
-		Revision: item.Revision, Way: way(item), RecordVersion: now.version}
+		Revision: item.Revision, Way: way(item), Form: formContext(item), RecordVersion: now.version}
 	reply, err := call.send(ctx)
 	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
 }

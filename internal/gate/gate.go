@@ -44,6 +44,8 @@ type Gate struct {
 	OnOutcome func(ctx context.Context, tx *db.Tx, item proposal.Item) error
 	// OnFlowOutcome follows OnOutcome for an item that a flow proposed.
 	OnFlowOutcome func(ctx context.Context, tx *audit.Tx, item proposal.Item) error
+	// Forms must be set before a form proposes anything.
+	Forms Forms
 
 	log       *audit.Log
 	keys      *secret.Keys
@@ -76,6 +78,8 @@ type Request struct {
 	Conversation, Turn, Agent string
 	// ReadOnly refuses a write, where it would otherwise be proposed.
 	ReadOnly bool
+
+	fromForm bool
 }
 
 func (r Request) note(caller identity.Caller) callNote {

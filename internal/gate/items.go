@@ -147,6 +147,9 @@ func (g *Gate) moveIn(ctx context.Context, tx *audit.Tx, action string, from pro
 			return err
 		}
 	}
+	if to.Private.Form != nil {
+		return g.followForm(ctx, tx, *to)
+	}
 	return g.followFlow(ctx, tx, *to)
 }
 
@@ -191,6 +194,9 @@ func (g *Gate) record(tx *audit.Tx, action string, item proposal.Item, note item
 
 // way names how a write was authorised.
 func way(item proposal.Item) adapter.Way {
+	if item.Private.Form != nil {
+		return adapter.ByForm
+	}
 	if item.Kind.Drafted() {
 		return adapter.ByDraft
 	}

@@ -28,6 +28,7 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 	failure, told := errors.AsType[*adapter.Error](err)
 	if told {
 		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
+		attempt.Private.Form = withObjections(attempt.Private.Form, call, failure.Issues)
 	}
 	if told && failure.NotDone {
 		return ended(attempt, proposal.Failed, problem)

@@ -23,6 +23,7 @@ type plan struct {
 	secrets []string
 	// version is the record's, in the clear, if the system gives one.
 	version string
+	form    *proposal.Form
 }
 
 // plan previews a write. It runs when the write is proposed, and again just before

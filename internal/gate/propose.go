@@ -67,7 +67,7 @@ func (g *Gate) add(ctx context.Context, tx *audit.Tx, holder proposal.Proposal, 
 func (g *Gate) waiting(item proposal.Item, shown *plan) proposal.Item {
 	item.State, item.Shown, item.Private.Binding, item.Problem = proposal.Pending, shown.Shown, shown.Binding, nil
 	item.ExpiresAt = db.At(time.Now().Add(time.Duration(g.catalog.Now().Settings.Limits.PendingHours) * time.Hour))
-	item.Private.Due = item.ExpiresAt
+	item.Private.Due, item.Private.Form = item.ExpiresAt, shown.form
 	return item
 }
 

@@ -107,6 +107,9 @@ func (g *Gate) LookUp(ctx context.Context, caller identity.Caller, proposalID, i
 
 // lookUp settles an unknown item if its recovery read is conclusive. Finding nothing is not.
 func (g *Gate) lookUp(ctx context.Context, caller identity.Caller, item proposal.Item) (conclusive bool, err error) {
+	if item.Private.Form != nil {
+		return g.lookUpSubmission(ctx, caller, item)
+	}
 	snapshot := g.catalog.Now()
 	write := snapshot.Capability(item.Capability)
 	if write == nil || write.Review.Recovery == nil {

@@ -64,7 +64,7 @@ var Shapes = []Shape{
 	{TypeResume, "Begins a turn that answers submissions.", []string{"turn"}, nil},
 	{TypeEnd, "The turn is over.", []string{"turn", "status"}, []string{"problem", "sources", "canRetry"}},
 	{TypeOutcome, "An item of one of the conversation's proposals has moved.",
-		[]string{"proposal", "item", "capability", "title", "state"}, []string{"result", "problem"}},
+		[]string{"proposal", "item", "capability", "title", "state"}, []string{"result", "problem", "instance"}},
 }
 
 // Status says how a turn ended.
@@ -132,7 +132,7 @@ type entry struct {
 	Report *flow.Run `json:"report,omitempty"`
 	// Notice belongs to a submission event: what the model is told of it.
 	Notice string `json:"notice,omitempty"`
-	// Version is that of the capability, in a call event.
+	// Version is that of the capability, in a call event and in the outcome of a form's operation.
 	Version int `json:"version,omitempty"`
 }
 

@@ -121,6 +121,7 @@ func (t *turn) currency(now standing) func(call *entry) bool {
 			return call != nil
 		}
 		capability := snapshot.Capability(call.Capability)
-		return t.config.Gate.Offers(snapshot, now.member, capability) && capability.Version == call.Version
+		// A form's operation may be hidden from models, but its receipt is not.
+		return (call.Instance != "" && capability != nil || t.config.Gate.Offers(snapshot, now.member, capability)) && capability.Version == call.Version
 	}
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -168,10 +169,13 @@ func (t *transcriber) tellOutcomes(upTo int64) {
 			continue
 		}
 		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meanings[e.State]}
+		if e.Instance != "" {
+			told["form"] = e.Instance
+		}
 		if e.Problem != nil {
 			told["error"] = e.Problem
 		}
-		if receipt, err := exact.Plain(e.Result); err == nil && len(receipt) <= maxToldReceipt && t.current(t.proposers[e.Item]) {
+		if receipt, err := exact.Plain(e.Result); err == nil && len(receipt) <= maxToldReceipt && t.current(cmp.Or(t.proposers[e.Item], e)) {
 			told["receipt"] = receipt
 		}
 		t.passages = append(t.passages, passage{full: model.Message{Text: noticeMark + " " + string(exact.Encode(told))}})

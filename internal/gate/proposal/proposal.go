@@ -146,6 +146,8 @@ type Private struct {
 	ProposalID, MemberID, Conversation string
 	// Run is that of the flow which proposed the item, and After the item that must be applied first.
 	Run, After string
+	// Form is set if the item is an operation of a form.
+	Form *Form `json:",omitempty"`
 	Binding
 	// OwnersReply is the system's explanation of a failure, for the owner's eyes only.
 	OwnersReply string

@@ -58,7 +58,9 @@ func readReply(response *http.Response, call adapter.Request, textExpected bool)
 		}
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, statusError(response.StatusCode, reply)
+		failure := statusError(response.StatusCode, reply)
+		failure.Issues = issuesIn(reply)
+		return nil, failure
 	}
 	if err != nil {
 		return nil, &adapter.Error{Message: "the business system answered with " + err.Error(), Reply: reply}

@@ -180,7 +180,7 @@ func encodeMultipart(fields []placed) (body []byte, fullType string, err error) 
 			fields[i].Style = "json"
 		}
 	}
-	pairs, err := spread(fields)
+	pairs, err := spread(withoutFiles(fields))
 	if err != nil {
 		return nil, "", err
 	}
@@ -199,7 +199,7 @@ func encodeMultipart(fields []placed) (body []byte, fullType string, err error) 
 			return nil, "", err
 		}
 	}
-	err = writer.Close()
+	err = errors.Join(writeFiles(writer, fields), writer.Close())
 	return buffer.Bytes(), writer.FormDataContentType(), err
 }
 

@@ -98,6 +98,7 @@ func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessa
 	if identity := call.Member.Identity; o.client.auth.IdentityHeader != "" && (strings.TrimSpace(identity) == "" || !httpguts.ValidHeaderFieldValue(identity)) {
 		return nil, &adapter.Error{Message: "your identity on this connection is missing, or cannot be sent in a header", NotDone: true}
 	}
+	setFormHeaders(request.Header, call.Attempt)
 	response, err := o.client.send(request, call)
 	if err != nil {
 		return nil, err
