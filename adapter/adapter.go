@@ -118,6 +118,8 @@ type Operation struct {
 	// Labels suggests the rest of the review, in a bundle's words: a JSON object
 	// such as {"kind": "update", "redact": ["phone"]}, or nothing.
 	Labels json.RawMessage
+	// Floor makes Labels the system's own rules, which a review can add to and never take from.
+	Floor bool
 }
 
 // Risk says what an operation can do.

@@ -75,6 +75,7 @@ type Definition struct {
 	SuggestedRisk adapter.Risk    `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
 	// SuggestedLabels is a part of a [Review].
 	SuggestedLabels json.RawMessage `json:"suggestedLabels,omitempty"`
+	Floor           bool            `json:"floor,omitempty" doc:"The suggested labels are the system's own rules, which a review can only add to."`
 }
 
 // suggested is the review that a capability has until a person gives one.

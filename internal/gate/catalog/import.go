@@ -35,8 +35,9 @@ func (e *Editor) Import(connection string, operations []adapter.Operation) (Impo
 		known[capability.Definition.Operation] = append(known[capability.Definition.Operation], capability)
 	}
 	for _, operation := range operations {
-		definition := Definition{operation.Key, operation.Title, operation.Description, operation.Tags,
-			operation.Template, operation.InputSchema, operation.Risk, operation.Labels}
+		definition := Definition{Operation: operation.Key, Title: operation.Title, Description: operation.Description, Tags: operation.Tags,
+			Template: operation.Template, InputSchema: operation.InputSchema, SuggestedRisk: operation.Risk, SuggestedLabels: operation.Labels,
+			Floor: operation.Floor}
 		if known[operation.Key] == nil {
 			result.Added = append(result.Added, e.add(e.freeCode(cmp.Or(operation.Name, connection+"_"+operation.Code)), connection, definition).Code)
 		}

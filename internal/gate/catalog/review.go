@@ -25,7 +25,7 @@ func (e *Editor) Review(code string, version int, status Status, review Review) 
 		return nil, invalid(code, "the status "+string(status)+" is not pending, published or withdrawn")
 	}
 	next := *old
-	next.Status, next.Review, next.Reviewed = status, review.withDefaults(), true
+	next.Status, next.Review, next.Reviewed = status, old.Definition.floored(review).withDefaults(), true
 	if old.Reviewed && status == old.Status && bytes.Equal(exact.Encode(next.Review), exact.Encode(old.Review)) {
 		return old, nil
 	}
@@ -84,7 +84,7 @@ func (e *Editor) Define(code, connectionCode string, definition Definition) (*Ca
 		return e.add(code, connectionCode, definition), nil
 	}
 	definition.Operation, definition.SuggestedRisk = old.Definition.Operation, old.Definition.SuggestedRisk
-	definition.SuggestedLabels = old.Definition.SuggestedLabels
+	definition.SuggestedLabels, definition.Floor = old.Definition.SuggestedLabels, old.Definition.Floor
 	return e.redefine(*old, definition), nil
 }
 
@@ -106,7 +106,13 @@ func (e *Editor) add(code, connection string, definition Definition) *Capability
 func (e *Editor) redefine(capability Capability, definition Definition) *Capability {
 	if !sameCall(capability.Definition, definition) {
 		e.returnToReview(&capability, "the template or the schema changed")
+	} else if movesFloor(capability.Definition, definition) {
+		e.returnToReview(&capability, "the system's own labels changed")
 	}
+	if definition.Floor && definition.SuggestedRisk != capability.Definition.SuggestedRisk {
+		capability.Review.Risk = definition.SuggestedRisk
+	}
+	capability.Review = definition.floored(capability.Review).withDefaults()
 	if capability.Definition = definition; !capability.Reviewed {
 		capability.Review = definition.suggested()
 	}

@@ -169,3 +169,9 @@ func plainlyChanges(action, id []string, title string, endsInVariable bool) bool
 	}
 	return !endsInVariable && (perhapsChanging.in(action) || subjects.ends(action))
 }
+
+// SuggestWriteRisk judges by its words a write that no API description covers.
+// The subjects name what it acts on.
+func SuggestWriteRisk(name, title string, subjects ...string) adapter.Risk {
+	return suggestRisk(http.MethodPost, "/"+name, name, title, subjects)
+}
