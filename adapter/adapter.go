@@ -3,18 +3,20 @@
 // confirmation and the audit record have all been seen to before it is called.
 //
 // It has two duties. It never sends a write more than once, and it reports a
-// write as not done only when it has proof; see [Error].
+// write as not done only when it has proof; see [Error]. Sending through
+// [Endpoint.HTTP] sees to both, and package adaptertest checks them.
 package adapter
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 )
 
 // Adapter speaks one protocol.
 type Adapter interface {
-	// Name is what a connection gives as its adapter.
-	Name() string
+	// Describe returns the same every time.
+	Describe() Info
 	// Open checks an endpoint and returns a client for it, without reaching the
 	// network. Its errors are shown to administrators.
 	Open(Endpoint) (Client, error)
@@ -24,8 +26,9 @@ type Adapter interface {
 type Client interface {
 	// Prepare checks and compiles a call template, without reaching the network.
 	Prepare(template json.RawMessage) (Call, error)
-	// Test reports whether the system answers. It changes nothing there.
-	Test(ctx context.Context, as Member) error
+	// Test checks that the system answers, and changes nothing there. It may
+	// return a line for the administrator, such as the system's version.
+	Test(ctx context.Context, as Member) (string, error)
 	// Close releases idle resources. Calls that are under way go on.
 	Close()
 }
@@ -50,26 +53,18 @@ type Endpoint struct {
 	Connection string
 	BaseURL    string
 	Auth       Auth
+	// Secrets holds the auth type's secret fields. Read them with [Endpoint.Setting].
+	Secrets map[string]string
 	// Options are the adapter's own settings: a JSON object, or nothing. They hold no secret.
 	Options json.RawMessage
+	// HTTP is the way to the system. Whoever made it closes it.
+	HTTP *HTTP
 }
 
-// Auth says how a credential is presented.
-type Auth struct {
-	Type string `json:"type" enum:"none,header,bearer,basic"`
-	// Header and Prefix place the credential when Type is "header".
-	Header string `json:"header,omitempty"`
-	Prefix string `json:"prefix,omitempty"`
-	// PerMember means that each member has a credential of their own.
-	PerMember bool `json:"perMember,omitempty"`
-	// IdentityHeader tells the system on whose behalf a shared credential is used.
-	IdentityHeader string `json:"identityHeader,omitempty"`
-}
-
-// Credential is a token, or a user name and password.
-type Credential struct {
-	Username string `json:"username,omitempty"`
-	Secret   string `json:"secret"`
+// Setting returns the value of one of the auth type's fields, secret or not.
+func (e Endpoint) Setting(name string) string {
+	own := map[string]string{"header": e.Auth.Header, "prefix": e.Auth.Prefix, "identityHeader": e.Auth.IdentityHeader}
+	return cmp.Or(e.Secrets[name], e.Auth.Settings[name], own[name])
 }
 
 // Member is on whose behalf a call is made.
@@ -132,29 +127,3 @@ const (
 	Funds    Risk = "funds"
 	Approval Risk = "approval"
 )
-
-// Error is a failed call. A write that fails with any other error, or without
-// NotDone, has an unknown outcome.
-type Error struct {
-	// Message is shown to members and models: keep secrets, internal addresses
-	// and the system's own words out of it.
-	Message string
-	// NotDone claims proof that nothing happened: the request never left, or the
-	// system refused it.
-	NotDone bool
-	// BadArguments means that the arguments could not be put into a request.
-	BadArguments bool
-	// Missing means that the system says that there is no such record.
-	Missing bool
-	// Stale means that the system refused a write because its record had moved on. It goes with NotDone.
-	Stale bool
-	// Issues are the system's own objections to the input. The gate redacts them.
-	Issues []Issue
-	// Reply is what the system answered, as JSON. The gate redacts it.
-	Reply json.RawMessage
-	// Cause is for administrators.
-	Cause error
-}
-
-func (e *Error) Error() string { return e.Message }
-func (e *Error) Unwrap() error { return e.Cause }

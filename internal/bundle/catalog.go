@@ -61,12 +61,21 @@ func (a *application) changedSettings(name string, written, given any) any {
 	return group
 }
 
+func (c connectionEntry) spec() catalog.ConnectionSpec {
+	secrets := map[string]string{catalog.ProxyPassword: c.ProxyPassword.reveal()}
+	for name, source := range c.Auth.Secrets {
+		secrets[name] = source.reveal()
+	}
+	return catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth, Secrets: secrets,
+		Options: c.Options, TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External, Headers: c.Headers,
+		CA: string(c.certificates), Proxy: c.Proxy, ProxyUsername: c.ProxyUsername, MaxConcurrent: c.MaxConcurrent}
+}
+
 func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
-	spec := catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth,
-		Options: c.Options, TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External}
+	spec := c.spec()
 	old, credential := e.Connection(c.Code), c.Auth.credential()
 	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
-	if a.changed("connection "+c.Code+" credential", credential) || specChanged {
+	if a.changed("connection "+c.Code+" credential", credential, spec.Secrets) || specChanged {
 		// A new token alone must not undo an administrator's narrowing of the roles.
 		if !specChanged && !isNew {
 			spec.Name, spec.TimeoutSeconds, spec.Roles = old.Name, old.TimeoutSeconds, old.Roles

@@ -140,7 +140,17 @@ type connectionEntry struct {
 	Auth    struct {
 		adapter.Auth
 		secretsEntry
+		Secrets map[string]*secretSource `json:"secrets"`
 	} `json:"auth"`
+	Headers map[string]string `json:"headers"`
+	// CA names a PEM file.
+	CA            string        `json:"ca"`
+	Proxy         string        `json:"proxy"`
+	ProxyUsername string        `json:"proxyUsername"`
+	ProxyPassword *secretSource `json:"proxyPassword"`
+	MaxConcurrent int           `json:"maxConcurrent"`
+	// Sync registers the adapter's presets, or what the server offers.
+	Sync     bool            `json:"sync"`
 	Options  json.RawMessage `json:"options"`
 	Timeout  string          `json:"timeout"`
 	Roles    []string        `json:"roles"`
@@ -152,8 +162,9 @@ type connectionEntry struct {
 		PathPrefixes []string `json:"pathPrefixes"`
 	} `json:"import"`
 
-	timeout     time.Duration
-	description []byte
+	timeout      time.Duration
+	description  []byte
+	certificates []byte
 }
 
 type capabilityEntry struct {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/system/openapi"
 )
@@ -158,6 +159,11 @@ func (b *Bundle) readConnection(c *connectionEntry) {
 	// A secret that would not be sent means that the entry does not say what its author thinks.
 	if auth := c.Auth; auth.credential().Secret != "" && (auth.Type == "" || auth.Type == "none" || auth.PerMember) {
 		b.errorf(c.line, "%s has a shared secret, so its auth needs a type (header, bearer or basic) and no perMember", c.Code)
+	}
+	if c.CA != "" {
+		if c.certificates, err = ReadText(b.beside(c.CA), catalog.MaxCABytes); err != nil {
+			b.errorf(c.line, "ca: %v", err)
+		}
 	}
 	switch {
 	case c.OpenAPI == "":

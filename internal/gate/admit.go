@@ -22,6 +22,7 @@ var ErrMisconfigured = fault.Define("misconfigured", http.StatusConflict)
 // Only [Gate.admit] makes one, and only one can be sent.
 type admitted struct {
 	*catalog.Compiled
+	gate       *Gate
 	snapshot   *catalog.Snapshot
 	capability *catalog.Capability
 	connection *catalog.Connection
@@ -85,7 +86,7 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 	if err != nil {
 		return nil, ErrMisconfigured.New("%s cannot be called as it is set up; an administrator must review it", code).Because(err)
 	}
-	return &admitted{Compiled: compiled, snapshot: snapshot, capability: capability, connection: facts.Connection,
+	return &admitted{Compiled: compiled, gate: g, snapshot: snapshot, capability: capability, connection: facts.Connection,
 		caller: caller, as: as, owners: g.owners(caller.Member, capability),
 		secret: secretOf(snapshot, capability)}, nil
 }
@@ -145,10 +146,12 @@ func decodeArguments(text json.RawMessage, limit int) (map[string]any, error) {
 	return arguments, nil
 }
 
-// send is the one place where a business system is called.
-func (a *admitted) send(ctx context.Context) (json.RawMessage, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.connection.Timeout())
-	defer cancel()
-	return a.Call.Do(ctx, adapter.Request{Member: a.as, Arguments: a.arguments,
-		Write: a.capability.Review.Risk != adapter.Read, Attempt: a.attempt})
+// send is the one place where a capability runs.
+func (a *admitted) send(ctx context.Context) (reply json.RawMessage, err error) {
+	write := a.capability.Review.Risk != adapter.Read
+	err = a.reach(ctx, write, func(ctx context.Context, as adapter.Member) error {
+		reply, err = a.Call.Do(ctx, adapter.Request{Member: as, Arguments: a.arguments, Write: write, Attempt: a.attempt})
+		return err
+	})
+	return reply, err
 }

@@ -57,6 +57,10 @@ type Gate struct {
 
 	rates   sync.Map // a member's id to their *callRate
 	records locks
+	// renewals is held, by connection and member, while a credential is renewed.
+	renewals locks
+	// authorising maps a member's id to the *authorisation that they have begun.
+	authorising sync.Map
 }
 
 // New returns a gate, which from now on ends the pending items of members who

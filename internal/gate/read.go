@@ -17,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/policy"
 	"github.com/countersign/countersign/internal/gate/sieve"
 	"github.com/countersign/countersign/internal/identity"
 )
@@ -125,6 +126,8 @@ func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *faul
 	switch {
 	case failure.BadArguments:
 		code = catalog.ErrArguments
+	case errors.Is(failure.Cause, errSignedOut):
+		code = policy.ErrCredentialMissing
 	case failure.Missing:
 		code = ErrNoRecord
 	case failure.NotDone && failure.Cause == nil:
@@ -175,30 +178,4 @@ func messagesIn(value any) (messages []string) {
 		}
 	}
 	return messages
-}
-
-// TestConnection reports whether a business system answers the caller. It reads no data.
-func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code string) error {
-	connection := g.catalog.Now().Connection(code)
-	if connection == nil {
-		return fault.NotFound.New("there is no connection %q", code)
-	}
-	client, err := connection.Client()
-	if err != nil {
-		return err
-	}
-	var as adapter.Member
-	if caller.InPerson() || !connection.Auth.PerMember {
-		as, _ = connection.As(caller.Member) // without a credential, the address can still be tested
-	}
-	ctx, cancel := context.WithTimeout(ctx, connection.Timeout())
-	defer cancel()
-	entry := audit.Entry{Actor: caller.Actor(), Action: "connection.test", Subject: code}
-	if err := client.Test(ctx, as); err != nil {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = fmt.Errorf("%w: %w", err, cause)
-		}
-		return g.log.Refuse(caller.Actor(), entry, ErrSystemFailed.New("%v", err).With("connection", connection.Name))
-	}
-	return g.log.Append(entry)
 }

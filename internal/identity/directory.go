@@ -157,6 +157,26 @@ func (d *Directory) SetCredential(ctx context.Context, tx *audit.Tx, memberID, c
 	return d.save(ctx, tx, member)
 }
 
+// RenewCredential replaces a credential with what the system gave for it, or with
+// nothing. It fails with a conflict if the old one has been removed or replaced meanwhile.
+func (d *Directory) RenewCredential(ctx context.Context, tx *audit.Tx, memberID, connection string, old, next adapter.Credential) error {
+	member, err := d.load(ctx, tx, "id", memberID)
+	if err != nil {
+		return err
+	}
+	stored, action := member.credentials[connection], "credential.renew"
+	if stored.Secret != old.Secret {
+		return fault.Conflict.New("the credential changed while it was being renewed")
+	}
+	member.credentials[connection] = boundCredential{next, stored.Origin}
+	if next.Secret == "" {
+		action = "credential.expire"
+		delete(member.credentials, connection)
+	}
+	tx.Record(audit.Entry{Action: action, Subject: connection, Detail: map[string]string{"login": member.Login}})
+	return d.save(ctx, tx, member)
+}
+
 // DismissNotice records that the member has seen their notice.
 func (d *Directory) DismissNotice(ctx context.Context, tx *audit.Tx, memberID string) error {
 	member, err := d.load(ctx, tx, "id", memberID)

@@ -21,7 +21,9 @@ func (b *Base) Adapter() adapter.Adapter { return searcher{b} }
 // searcher is adapter, client and call in one, since there is one base and one operation.
 type searcher struct{ base *Base }
 
-func (searcher) Name() string { return adapterName }
+func (searcher) Describe() adapter.Info {
+	return adapter.Info{Vendor: adapterName, Name: adapter.Text{ZH: "知识库", EN: "Knowledge base"}, Managed: true}
+}
 
 func (s searcher) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	if endpoint.BaseURL != "" {
@@ -30,10 +32,13 @@ func (s searcher) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	return s, nil
 }
 
-func (s searcher) Prepare(json.RawMessage) (adapter.Call, error)    { return s, nil }
-func (s searcher) Test(ctx context.Context, _ adapter.Member) error { return s.base.db.Ping(ctx) }
-func (searcher) Close()                                             {}
-func (searcher) Check(map[string]any) error                         { return nil }
+func (s searcher) Prepare(json.RawMessage) (adapter.Call, error) { return s, nil }
+func (searcher) Close()                                          {}
+func (searcher) Check(map[string]any) error                      { return nil }
+
+func (s searcher) Test(ctx context.Context, _ adapter.Member) (string, error) {
+	return "", s.base.db.Ping(ctx)
+}
 
 func (s searcher) Do(ctx context.Context, request adapter.Request) (json.RawMessage, error) {
 	limit := defaultFound

@@ -3,12 +3,9 @@ package api
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 )
@@ -23,15 +20,6 @@ type account struct {
 type passwordChange struct {
 	Current string `json:"current" maxLength:"1024"`
 	New     string `json:"new"`
-}
-
-type ownConnection struct {
-	Code            string `json:"code"`
-	Name            string `json:"name"`
-	Identity        string `json:"identity"`
-	AuthType        string `json:"authType" enum:"none,header,bearer,basic"`
-	NeedsCredential bool   `json:"needsCredential" doc:"The connection takes each member's own credential."`
-	HasCredential   bool   `json:"hasCredential"`
 }
 
 type tokenRequest struct {
@@ -82,14 +70,7 @@ func (s *Server) accountRoutes() {
 			return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Members.DismissNotice(ctx, tx, x.Member.ID) })
 		})
 
-	route(s, operation{pattern: "GET /me/connections", id: "listOwnConnections", summary: "List who I am on each connection", access: member}, s.ownConnections)
-	command(s, operation{pattern: "PUT /me/connections/{code}/credential", id: "setCredential", summary: "Store my own credential", access: inPerson}, s.setCredential)
-	command(s, operation{pattern: "DELETE /me/connections/{code}/credential", id: "removeCredential", summary: "Remove my own credential", access: inPerson},
-		func(ctx context.Context, x exchange, in *byCode) error {
-			return s.configure(ctx, x, func(tx *audit.Tx) error {
-				return s.Members.SetCredential(ctx, tx, x.Member.ID, in.Code, "", adapter.Credential{})
-			})
-		})
+	s.credentialRoutes()
 
 	route(s, operation{pattern: "GET /tokens", id: "listTokens", summary: "List my tokens", access: inPerson},
 		func(ctx context.Context, x exchange, _ *nothing) (page[identity.Pass], error) {
@@ -104,36 +85,4 @@ func (s *Server) accountRoutes() {
 		})
 	command(s, operation{pattern: "DELETE /tokens/{id}", id: "revokeToken", summary: "Revoke a token", access: inPerson},
 		func(ctx context.Context, x exchange, in *byID) error { return s.Members.Revoke(ctx, x.Caller, in.ID) })
-}
-
-func (s *Server) ownConnections(_ context.Context, x exchange, _ *nothing) (page[ownConnection], error) {
-	list := page[ownConnection]{Items: []ownConnection{}}
-	for _, c := range s.Catalog.Now().Connections() {
-		if as, ready := c.As(x.Member); x.Member.Admitted(c.Roles) {
-			list.Items = append(list.Items, ownConnection{c.Code, c.Name, as.Identity, c.Auth.Type, c.Auth.PerMember, c.Auth.PerMember && ready})
-		}
-	}
-	return list, nil
-}
-
-func (s *Server) setCredential(ctx context.Context, x exchange, in *withCode[adapter.Credential]) error {
-	connection := s.Catalog.Now().Connection(in.Code)
-	if connection == nil || !connection.Auth.PerMember || !x.Member.Admitted(connection.Roles) {
-		return fault.NotFound.New("there is no connection %q that takes your own credential", in.Code)
-	}
-	credential := tidied(in.Body, connection.Auth)
-	if err := connection.CheckCredential(credential); err != nil {
-		return err
-	}
-	return s.configure(ctx, x, func(tx *audit.Tx) error {
-		return s.Members.SetCredential(ctx, tx, x.Member.ID, connection.Code, connection.Origin(), credential)
-	})
-}
-
-// tidied removes the white space that comes along when a token is pasted. A password may have its own.
-func tidied(credential adapter.Credential, auth adapter.Auth) adapter.Credential {
-	if credential.Username = strings.TrimSpace(credential.Username); auth.Type != "basic" {
-		credential.Secret = strings.TrimSpace(credential.Secret)
-	}
-	return credential
 }

@@ -11,7 +11,8 @@ import (
 // ConnectionInput is a connection with its secret.
 type ConnectionInput struct {
 	catalog.ConnectionSpec
-	Credential *adapter.Credential `json:"credential,omitempty" doc:"The shared credential. Left out, the stored one stays."`
+	Credential *Credential       `json:"credential,omitempty" doc:"The shared credential. Left out, the stored one stays."`
+	Secrets    map[string]string `json:"secrets,omitempty" doc:"The auth type's secret fields, and proxyPassword. One that is left out stays; an empty one is removed."`
 }
 
 type newConnection struct {
@@ -26,7 +27,11 @@ type managedConnection struct {
 
 type connectionList struct {
 	Items    []managedConnection `json:"items"`
-	Adapters []string            `json:"adapters"`
+	Adapters []adapter.Info      `json:"adapters"`
+}
+
+type connectionTest struct {
+	Found string `json:"found,omitempty" doc:"What the adapter has to say, such as the system's version."`
 }
 
 func (s *Server) connectionRoutes() {
@@ -52,9 +57,14 @@ func (s *Server) connectionRoutes() {
 		func(ctx context.Context, x exchange, in *byCode) error {
 			return s.edit(ctx, x, func(e *catalog.Editor) error { return e.RemoveConnection(in.Code) })
 		})
-	command(s, operation{pattern: "POST /admin/connections/{code}/test", id: "testConnection", summary: "Test that a business system answers", access: admin},
-		func(ctx context.Context, x exchange, in *byCode) error {
-			return s.Gate.TestConnection(ctx, x.Caller, in.Code)
+	route(s, operation{pattern: "POST /admin/connections/{code}/test", id: "testConnection", summary: "Test that a business system answers", access: admin},
+		func(ctx context.Context, x exchange, in *byCode) (connectionTest, error) {
+			found, err := s.Gate.TestConnection(ctx, x.Caller, in.Code)
+			return connectionTest{found}, err
+		})
+	route(s, operation{pattern: "POST /admin/connections/{code}/sync", id: "syncConnection", summary: "Register a connection's presets, or what its server offers; they wait for review", access: admin},
+		func(ctx context.Context, x exchange, in *byCode) (catalog.Synced, error) {
+			return s.Gate.Sync(ctx, x.Caller, in.Code)
 		})
 }
 
@@ -76,14 +86,16 @@ func (s *Server) listConnections(context.Context, exchange, *nothing) (connectio
 }
 
 func (s *Server) putConnection(ctx context.Context, x exchange, code string, in ConnectionInput, isNew bool) (saved *catalog.Connection, err error) {
+	var credential *adapter.Credential
 	if in.Credential != nil {
-		in.Credential = new(tidied(*in.Credential, in.Auth))
+		credential = new(in.Credential.tidied())
 	}
+	in.ConnectionSpec.Secrets = in.Secrets
 	err = s.edit(ctx, x, func(e *catalog.Editor) error {
 		if err := expect("connection", code, e.Connection(code) != nil, isNew); err != nil {
 			return err
 		}
-		saved, err = e.PutConnection(code, in.ConnectionSpec, in.Credential)
+		saved, err = e.PutConnection(code, in.ConnectionSpec, credential)
 		return err
 	})
 	return saved, err

@@ -49,7 +49,7 @@ type Snapshot struct {
 func Open(ctx context.Context, database *db.DB, keys *secret.Keys, adapters ...adapter.Adapter) (*Catalog, error) {
 	c := &Catalog{keys: keys, adapters: map[string]adapter.Adapter{}}
 	for _, protocol := range adapters {
-		c.adapters[protocol.Name()] = protocol
+		c.adapters[protocol.Describe().Vendor] = protocol
 	}
 	c.SetAgentRoles(nil)
 	s := newSnapshot(DefaultSettings(), map[string]*Connection{}, map[string]*Capability{})
@@ -84,7 +84,9 @@ func (c *Catalog) scanConnection(row db.Row) (*Connection, error) {
 	if err := row.Scan(db.JSON(connection), &sealed); err != nil {
 		return nil, err
 	}
-	err := c.keys.Open("connection/"+connection.Code, sealed, &connection.credential)
+	var secrets connectionSecrets
+	err := c.keys.Open("connection/"+connection.Code, sealed, &secrets)
+	connection.credential, connection.Secrets = secrets.Credential, secrets.Fields
 	connection.open(c.adapters)
 	return connection, err
 }
@@ -99,8 +101,13 @@ func (c *Catalog) Close() {
 // Now returns the current snapshot.
 func (c *Catalog) Now() *Snapshot { return c.current.Load() }
 
-// Adapters lists the names of this program's adapters.
-func (c *Catalog) Adapters() []string { return slices.Sorted(maps.Keys(c.adapters)) }
+// Adapters describes this program's adapters, by vendor.
+func (c *Catalog) Adapters() (all []adapter.Info) {
+	for _, vendor := range slices.Sorted(maps.Keys(c.adapters)) {
+		all = append(all, infoOf(c.adapters[vendor]))
+	}
+	return all
+}
 
 // SetAgentRoles gives, for each capability that appears only in role-limited
 // agents, the roles of those agents.

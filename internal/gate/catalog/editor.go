@@ -1,12 +1,10 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
@@ -63,37 +61,21 @@ func (e *Editor) SetSettings(settings Settings) error {
 }
 
 // PutConnection adds or replaces a connection. A nil credential keeps the stored
-// one, unless the connection now points elsewhere. A changed address sends its
-// published capabilities back to review.
+// one, and so does a secret field that is left out, unless the connection now
+// points elsewhere. A changed address sends its published capabilities back to review.
 func (e *Editor) PutConnection(code string, spec ConnectionSpec, credential *adapter.Credential) (*Connection, error) {
-	spec.Name, spec.BaseURL = cmp.Or(strings.TrimSpace(spec.Name), code), strings.TrimSpace(spec.BaseURL)
-	spec.Auth.Type = cmp.Or(spec.Auth.Type, "none")
-	next, old := &Connection{Code: code, ConnectionSpec: spec}, e.Connection(code)
-	if err := next.check(); err != nil {
-		return nil, err
-	}
-	keeps := next.takesSharedCredential() && credential == nil && old != nil && old.HasCredential
-	if keeps {
-		next.credential = old.credential
-	} else if next.takesSharedCredential() && credential != nil {
-		next.credential = *credential
-	}
-	if next.open(e.catalog.adapters); next.broken != nil {
-		return nil, next.broken
-	}
-	if keeps && old.origin != next.origin {
-		return nil, fault.Invalid.New("the address names another host, so the credential must be entered again")
-	}
-	if err := next.CheckCredential(next.credential); err != nil && next.takesSharedCredential() {
+	old := e.Connection(code)
+	next, err := newConnection(code, spec, credential, old, e.catalog.adapters)
+	if err != nil {
 		return nil, err
 	}
 	e.to.connections[code] = next
 	e.tx.Record(audit.Entry{Action: "connection.save", Subject: code,
-		Detail: map[string]any{"before": old, "after": next, "credentialChanged": credential != nil}})
+		Detail: map[string]any{"before": old, "after": next, "credentialChanged": credential != nil || len(spec.Secrets) > 0}})
 	for _, capability := range e.of(code) {
 		if old.address() != next.address() {
 			e.returnToReview(capability, "the connection's address changed")
-		} else if old.Auth != next.Auth || !bytes.Equal(old.Options, next.Options) {
+		} else if !old.sendsLike(next) {
 			capability.Version++
 		}
 		e.to.put(*capability)
@@ -146,7 +128,7 @@ func (e *Editor) storeConnections(ctx context.Context) error {
 		}
 		_, err = e.tx.Exec(ctx, `INSERT INTO connections (code, definition, secret) VALUES ($1, $2, $3)
 			ON CONFLICT (code) DO UPDATE SET definition = $2, secret = $3`,
-			code, db.JSON(next), e.catalog.keys.Seal("connection/"+code, next.credential))
+			code, db.JSON(next), e.catalog.keys.Seal("connection/"+code, connectionSecrets{next.credential, next.Secrets}))
 		return err
 	})
 }

@@ -71,7 +71,7 @@ func Decide(f Facts) error {
 	system := f.Connection
 	switch {
 	case review.Scope.Kind != catalog.ScopeAll && f.Member.Identity(system.Code, review.Scope.Attribute) == "",
-		system.Auth.IdentityHeader != "" && f.Member.Identity(system.Code, "") == "":
+		system.NeedsIdentity() && f.Member.Identity(system.Code, "") == "":
 		return ErrIdentityMissing.New("you have no identity on %s; ask an administrator to add it", system.Name).
 			With("connection", system.Name)
 	case !f.HasCredential:

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/system/rest"
 )
 
@@ -106,7 +107,7 @@ func (c *call) addHeader(p *node, name string) {
 	case strings.EqualFold(name, "Content-Type") || strings.EqualFold(name, "Accept") && fixed == "":
 	case credentialName.MatchString(name) || callerName.MatchString(name):
 		c.note(p, "the header %s is required, but is left to the connection's auth or identity header", name)
-	case fixed != "" && rest.SettableHeader(name) && httpguts.ValidHeaderFieldValue(fixed):
+	case fixed != "" && adapter.SettableHeader(name) && httpguts.ValidHeaderFieldValue(fixed):
 		c.template.Parameters = append(c.template.Parameters, rest.Parameter{Name: name, In: rest.InHeader, Value: &fixed})
 	default:
 		c.note(p, "the header %s is required, but has no default and is not sent; give it a fixed value in the call template", name)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/adapter/adaptertest"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -20,10 +21,7 @@ func send(t *testing.T, operation openapi.Operation, path, arguments string) gat
 	t.Helper()
 	crm := gatetest.NewCRM(t)
 	crm.Answer("/", http.StatusOK, "{}")
-	client, err := rest.Adapter{}.Open(adapter.Endpoint{BaseURL: crm.URL + path})
-	if err != nil {
-		t.Fatal(err)
-	}
+	client := adaptertest.Open(t, rest.Adapter{}, adapter.Endpoint{BaseURL: crm.URL + path})
 	defer client.Close()
 	call, err := client.Prepare(operation.Template)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -24,13 +25,9 @@ const (
 	connectTimeout   = 10 * time.Second
 	idleConnections  = 128
 	idleTimeout      = 90 * time.Second
-	maxRedirects     = 5
 	downloadTimeout  = time.Minute
 	minAttemptWindow = 2 * time.Second
 )
-
-// ErrLinkLocal means that an address was refused without being dialled.
-var ErrLinkLocal = errors.New("link-local addresses are refused")
 
 var (
 	// otherMetadata holds the services that lie outside the link-local ranges: AWS's
@@ -67,12 +64,7 @@ func (n Network) Transport() *http.Transport {
 // Client returns a client that follows redirects only within their origin, so
 // that no credential is carried to another.
 func (n Network) Client() *http.Client {
-	return &http.Client{Transport: n.Transport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if len(via) > maxRedirects || Origin(next.URL) != Origin(via[0].URL) {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}}
+	return &http.Client{Transport: n.Transport(), CheckRedirect: adapter.WithinOrigin}
 }
 
 // dial connects to the very addresses that it checked, so a name cannot change its answer in between.
@@ -90,7 +82,7 @@ func (n Network) dial(ctx context.Context, _, hostPort string) (net.Conn, error)
 		return nil, err
 	}
 	if slices.ContainsFunc(addresses, refused) {
-		return nil, fmt.Errorf("%s: %w", host, ErrLinkLocal)
+		return nil, fmt.Errorf("%s: %w", host, adapter.ErrLinkLocal)
 	}
 	err = fmt.Errorf("%s has no address", host)
 	window := max(connectTimeout/time.Duration(max(len(addresses), 1)), minAttemptWindow)
@@ -137,13 +129,7 @@ func ParseURL(address string) (*url.URL, error) {
 }
 
 // Origin returns the scheme, host and port of an address.
-func Origin(address *url.URL) string {
-	port := address.Port()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[address.Scheme]
-	}
-	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), port)
-}
+func Origin(address *url.URL) string { return adapter.Origin(address) }
 
 // Download fetches a public document of at most limit bytes, without credentials.
 func (n Network) Download(ctx context.Context, address string, limit int64) ([]byte, error) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/system/outbound"
 )
@@ -57,7 +58,7 @@ func TestLinkLocalIsNeverDialled(t *testing.T) {
 		"fe80::1", "fe80::1%eth0", "ff02::1", "fd00:ec2::254", "fd20:ce::254", "100.100.100.200"} {
 		p := newPretend(t, http.NotFound, map[string]string{"crm.test": address, "mixed.test": "192.0.2.1 " + address})
 		for _, host := range []string{"crm.test", "mixed.test", net.JoinHostPort(strings.ReplaceAll(address, "%", "%25"), "80")} {
-			if err := p.get("http://" + host); !errors.Is(err, outbound.ErrLinkLocal) || len(p.dialled) > 0 {
+			if err := p.get("http://" + host); !errors.Is(err, adapter.ErrLinkLocal) || len(p.dialled) > 0 {
 				t.Errorf("%s at %s gave %v, and %v was dialled", host, address, err, p.dialled)
 			}
 		}

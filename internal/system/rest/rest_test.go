@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/adapter/adaptertest"
 	"github.com/countersign/countersign/internal/system/outbound"
 	"github.com/countersign/countersign/internal/system/rest"
 )
@@ -67,7 +68,7 @@ func TestBadEndpoints(t *testing.T) {
 		{BaseURL: "http://crm.test", Auth: adapter.Auth{Type: "bearer", IdentityHeader: "Authorization"}},
 		{BaseURL: "http://crm.test", Auth: adapter.Auth{Type: "header", Header: "X-Key", IdentityHeader: "x-key"}},
 	} {
-		if _, err := (rest.Adapter{}).Open(endpoint); err == nil {
+		if _, err := adapter.Open(rest.Adapter{}, endpoint); err == nil {
 			t.Errorf("%+v was accepted", endpoint)
 		}
 	}
@@ -169,7 +170,7 @@ func TestAnUnreachableSystemDidNothing(t *testing.T) {
 				return nil, errors.New("no route to " + address)
 			},
 		}
-		client, err := rest.Adapter{Network: network}.Open(adapter.Endpoint{BaseURL: "http://crm.test"})
+		client, err := rest.Adapter{}.Open(adapter.Endpoint{BaseURL: "http://crm.test", HTTP: adapter.NewHTTP(network.Transport(), "", nil)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -184,8 +185,16 @@ func TestAnUnreachableSystemDidNothing(t *testing.T) {
 func TestConnectionTest(t *testing.T) {
 	for status, works := range map[int]bool{200: true, 404: true, 401: false, 502: false} {
 		s := newSystem(t, answer(status, rest.JSON, "{}"))
-		if err := open(t, s.URL+"/api", adapter.Auth{Type: "bearer"}).Test(t.Context(), member); (err == nil) != works || s.only(t).URI != "/api/" {
+		if _, err := open(t, s.URL+"/api", adapter.Auth{Type: "bearer"}).Test(t.Context(), member); (err == nil) != works || s.only(t).URI != "/api/" {
 			t.Errorf("%d gave %v", status, err)
 		}
 	}
+}
+
+func TestContract(t *testing.T) {
+	adaptertest.Run(t, adaptertest.Subject{Adapter: rest.Adapter{}, Endpoint: adapter.Endpoint{Auth: adapter.Auth{Type: "bearer"}}, Member: member,
+		System:  func(*testing.T) http.Handler { return answer(200, rest.JSON, `{"id":1}`) },
+		Read:    adaptertest.Call{Template: get},
+		Write:   adaptertest.Call{Template: post, Arguments: `{"name":"华东"}`},
+		IsWrite: func(r *http.Request, _ []byte) bool { return r.Method == http.MethodPost }})
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/adapter/adaptertest"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/system/rest"
 )
@@ -71,12 +72,7 @@ func answer(status int, contentType, body string) http.HandlerFunc {
 
 func open(t *testing.T, address string, auth adapter.Auth) adapter.Client {
 	t.Helper()
-	client, err := rest.Adapter{}.Open(adapter.Endpoint{BaseURL: address, Auth: auth})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(client.Close)
-	return client
+	return adaptertest.Open(t, rest.Adapter{}, adapter.Endpoint{BaseURL: address, Auth: auth})
 }
 
 func prepare(t *testing.T, client adapter.Client, template string) adapter.Call {

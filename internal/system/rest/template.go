@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/countersign/countersign/adapter"
 )
 
 // Template says how a capability's arguments become an HTTP request.
@@ -84,9 +86,6 @@ var (
 	styles     = map[Location][]string{
 		InPath: {"", "simple", "label", "matrix"}, InQuery: formStyles, InBody: formStyles, InHeader: {""}, AsBody: {""},
 	}
-	// reservedHeaders carry credentials or framing, which the adapter alone sets.
-	reservedHeaders = []string{"Authorization", "Connection", "Content-Length", "Content-Type", "Cookie", "Host",
-		"Proxy-Authorization", "Transfer-Encoding"}
 )
 
 // ParseTemplate reads and checks a template, and fills in its defaults.
@@ -146,13 +145,8 @@ func (t *Template) check(p Parameter) error {
 		return errors.New("is not in the path")
 	case p.In == InHeader && p.Value == nil:
 		return errors.New("is a header, which takes a fixed value and no argument")
-	case p.In == InHeader && (!SettableHeader(p.Name) || !httpguts.ValidHeaderFieldValue(*p.Value)):
+	case p.In == InHeader && (!adapter.SettableHeader(p.Name) || !httpguts.ValidHeaderFieldValue(*p.Value)):
 		return errors.New("is not a header that a template can set")
 	}
 	return nil
-}
-
-// SettableHeader reports whether a template may give a header a fixed value.
-func SettableHeader(name string) bool {
-	return httpguts.ValidHeaderFieldName(name) && !slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name))
 }

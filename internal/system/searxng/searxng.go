@@ -26,37 +26,38 @@ const (
 )
 
 // Adapter implements [adapter.Adapter]. Its one operation takes a query.
-type Adapter struct {
-	Network outbound.Network
+type Adapter struct{}
+
+// Describe implements [adapter.Adapter].
+func (Adapter) Describe() adapter.Info {
+	return adapter.Info{Vendor: "searxng", Name: adapter.Text{ZH: "SearXNG 网页搜索", EN: "SearXNG web search"}, Managed: true,
+		AuthTypes: []adapter.AuthType{adapter.NoAuth, adapter.Bearer, adapter.APIKey, adapter.Basic}}
 }
 
-// Name implements [adapter.Adapter].
-func (Adapter) Name() string { return "searxng" }
-
 // Open implements [adapter.Adapter]. The address may end in /search, and may have parameters such as language.
-func (a Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
+func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	address, err := outbound.ParseURL(endpoint.BaseURL)
 	if err != nil {
 		return nil, err
 	}
 	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/search") + "/search"
-	return &client{*address, endpoint.Auth, a.Network.Client()}, nil
+	return &client{*address, endpoint.Auth, endpoint.HTTP}, nil
 }
 
 type client struct {
 	address url.URL
 	auth    adapter.Auth
-	http    *http.Client
+	http    *adapter.HTTP
 }
 
 func (c *client) Prepare(json.RawMessage) (adapter.Call, error) { return c, nil }
 func (c *client) Check(map[string]any) error                    { return nil }
-func (c *client) Close()                                        { c.http.CloseIdleConnections() }
+func (c *client) Close()                                        {}
 
 // Test searches, since a server whose pages work may still refuse JSON.
-func (c *client) Test(ctx context.Context, as adapter.Member) error {
+func (c *client) Test(ctx context.Context, as adapter.Member) (string, error) {
 	_, err := c.Do(ctx, adapter.Request{Member: as, Arguments: map[string]any{"query": "searxng"}})
-	return err
+	return "", err
 }
 
 type result struct {
@@ -75,7 +76,7 @@ func (c *client) Do(ctx context.Context, request adapter.Request) (json.RawMessa
 	if query == "" {
 		return nil, &adapter.Error{Message: "the query has no words", NotDone: true, BadArguments: true}
 	}
-	answer, err := c.ask(ctx, query, request.Member.Credential)
+	answer, err := c.ask(ctx, query, request.Member)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func plain(query string) string {
 	return strings.Join(words, " ")
 }
 
-func (c *client) ask(ctx context.Context, query string, credential adapter.Credential) (answer reply, err error) {
+func (c *client) ask(ctx context.Context, query string, as adapter.Member) (answer reply, err error) {
 	address, parameters := c.address, c.address.Query()
 	parameters.Set("q", query)
 	parameters.Set("format", "json")
@@ -112,10 +113,12 @@ func (c *client) ask(ctx context.Context, query string, credential adapter.Crede
 		return answer, err
 	}
 	request.Header.Set("Accept", "application/json")
-	outbound.Sign(request, c.auth, credential)
-	response, err := c.http.Do(request)
+	if err := c.auth.Sign(request, as); err != nil {
+		return answer, err
+	}
+	response, err := c.http.Do(request, false)
 	if err != nil {
-		return answer, &adapter.Error{Message: "the search server could not be reached", Cause: errors.Unwrap(err)} // without the query
+		return answer, &adapter.Error{Message: "the search server could not be reached", Unavailable: true, Cause: errors.Unwrap(err)}
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {

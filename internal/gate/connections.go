@@ -1,0 +1,146 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/policy"
+	"github.com/countersign/countersign/internal/identity"
+)
+
+// TestConnection reports whether a business system answers the caller, with what
+// its adapter has to say. It reads no data. It is tried even while the connection
+// is paused, and ends the pause if it succeeds.
+func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code string) (found string, err error) {
+	connection, client, err := g.client(code)
+	if err != nil {
+		return "", err
+	}
+	entry := audit.Entry{Actor: caller.Actor(), Action: "connection.test", Subject: code}
+	// Without a credential, the address can still be tested.
+	err = g.reachNow(ctx, connection, administering(connection, caller), false, func(ctx context.Context, as adapter.Member) error {
+		found, err = client.Test(ctx, as)
+		return err
+	})
+	if err != nil {
+		return "", g.log.Refuse(caller.Actor(), entry, forAdministrator(connection, err))
+	}
+	return found, g.log.Append(entry)
+}
+
+// Sync registers a connection's presets, or what its server offers the caller. They wait for review.
+func (g *Gate) Sync(ctx context.Context, caller identity.Caller, code string) (catalog.Synced, error) {
+	connection, _, err := g.client(code)
+	if err != nil {
+		return catalog.Synced{}, err
+	}
+	operations, err := g.List(ctx, connection, administering(connection, caller))
+	if err != nil {
+		return catalog.Synced{}, g.log.Refuse(caller.Actor(), audit.Entry{Action: "connection.import", Subject: code}, err)
+	}
+	return g.register(ctx, caller.Actor(), connection, operations)
+}
+
+// List asks what a connection offers. It reads no data, and registers nothing.
+func (g *Gate) List(ctx context.Context, connection *catalog.Connection, as adapter.Member) (operations []adapter.Operation, err error) {
+	client, _ := connection.Client()
+	lister, lists := client.(adapter.Lister)
+	list := func(ctx context.Context, as adapter.Member) error {
+		operations, err = lister.Operations(ctx, as)
+		return err
+	}
+	switch {
+	case !lists:
+		return nil, fault.Invalid.New("the adapter %s has no presets, and no list to sync", connection.Adapter)
+	case connection.Lists == catalog.ListsPresets:
+		err = list(ctx, as)
+	case connection.Auth.PerMember && as.Credential.Secret == "":
+		return nil, policy.ErrCredentialMissing.New("%s needs your own credential; add it under your account", connection.Name).With("connection", connection.Name)
+	default:
+		err = g.reach(ctx, connection, as, false, list)
+	}
+	if err != nil {
+		return nil, forAdministrator(connection, err)
+	}
+	return operations, nil
+}
+
+func (g *Gate) register(ctx context.Context, actor audit.Actor, listed *catalog.Connection, operations []adapter.Operation) (synced catalog.Synced, err error) {
+	err = g.log.Configure(ctx, actor, func(tx *audit.Tx) error {
+		return g.catalog.Edit(ctx, tx, func(e *catalog.Editor) error {
+			if e.Connection(listed.Code) != listed {
+				return fault.Conflict.New("the connection changed while it was being synced; try again")
+			}
+			synced, err = e.Sync(listed.Code, operations)
+			return err
+		})
+	})
+	return synced, err
+}
+
+// Recheck asks each server that has something published for its definitions, and
+// sends those that have changed or gone back to review. It adds nothing.
+func (g *Gate) Recheck(ctx context.Context) (err error) {
+	snapshot := g.catalog.Now()
+	for _, connection := range snapshot.Connections() {
+		if connection.Lists != catalog.ListsServer || !slices.ContainsFunc(snapshot.Capabilities(), func(c *catalog.Capability) bool {
+			return c.Connection == connection.Code && c.Status == catalog.Published
+		}) {
+			continue
+		}
+		operations, failed := g.List(ctx, connection, g.rechecking(connection))
+		if known, drifted := g.catalog.Now().Drifted(connection.Code, operations); failed == nil && drifted {
+			_, failed = g.register(ctx, audit.Server, connection, known)
+		}
+		if failed != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", connection.Code, failed))
+		}
+	}
+	return err
+}
+
+// rechecking returns on whose behalf a server is asked: nobody's, or, where each
+// member has their own credential, that of an administrator, as when it was synced.
+func (g *Gate) rechecking(connection *catalog.Connection) adapter.Member {
+	if connection.Auth.PerMember {
+		for _, member := range g.members.Members() {
+			if as, ok := connection.As(member); ok && !member.Disabled && member.HasRole(identity.RoleAdmin) {
+				return as
+			}
+		}
+	}
+	return connection.AsNobody()
+}
+
+func (g *Gate) client(code string) (*catalog.Connection, adapter.Client, error) {
+	connection := g.catalog.Now().Connection(code)
+	if connection == nil {
+		return nil, nil, fault.NotFound.New("there is no connection %q", code)
+	}
+	client, err := connection.Client()
+	return connection, client, err
+}
+
+// administering keeps a member's own credential from their admin token.
+func administering(connection *catalog.Connection, caller identity.Caller) (as adapter.Member) {
+	if caller.InPerson() || !connection.Auth.PerMember {
+		as, _ = connection.As(caller.Member)
+	}
+	return as
+}
+
+// forAdministrator shows a failure with its cause, which may name an address.
+func forAdministrator(connection *catalog.Connection, err error) error {
+	message := err.Error()
+	if cause := errors.Unwrap(err); cause != nil && !strings.Contains(message, cause.Error()) {
+		message += ": " + cause.Error()
+	}
+	return ErrSystemFailed.New("%s", message).With("connection", connection.Name)
+}
