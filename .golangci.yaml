@@ -69,6 +69,7 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/bundle
             - pkg: github.com/countersign/countersign/internal/usage
+            - pkg: github.com/countersign/countersign/internal/roster
         below-assistant:
           files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault}/**"]
           deny:

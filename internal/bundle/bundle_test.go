@@ -288,3 +288,24 @@ func TestAMembersCredentialComesFromTheBundle(t *testing.T) {
 		t.Fatalf("got %+v, with %v", as, problems)
 	}
 }
+
+func TestABundleLowersTheAdoptionLevelAndNamesManagers(t *testing.T) {
+	s := newScene(t)
+	s.start()
+	lowered := func(list string) []string { return []string{"  timeZone:", "  lowered: " + list + "\n  timeZone:"} }
+	want := func(want ...catalog.Lowering) {
+		t.Helper()
+		if got := s.Catalog.Now().Settings.Lowered; !slices.Equal(got, want) {
+			t.Fatalf("got %+v", got)
+		}
+	}
+	s.wantChanged([]string{"settings.lowered"}, lowered("[{role: intern, adoption: read}]")...)
+	s.wantChanged([]string{"member owner"}, append(lowered("[{role: intern, adoption: read}]"), "    roles: [member]", "    manager: Boss\n    roles: [member]")...)
+	if want(catalog.Lowering{Role: "intern", Adoption: catalog.AdoptRead}); s.Members.ByLogin("owner").Manager != "boss" {
+		t.Errorf("got %+v", s.Members.ByLogin("owner"))
+	}
+	s.start(lowered("[{connection: shop, adoption: draft}]")...)
+	want(catalog.Lowering{Connection: "shop", Adoption: catalog.AdoptDraft})
+	s.start(lowered("[]")...)
+	want()
+}

@@ -38,8 +38,12 @@ func (a *application) applyCatalog(ctx context.Context) error {
 func (a *application) applySettings(e *catalog.Editor) error {
 	written, _ := exact.Decode(a.Settings.written) // nil if there are none
 	given, _ := exact.Decode(exact.Encode(a.Settings.Settings))
-	settings := e.Settings()
-	if err := json.Unmarshal(exact.Encode(a.changedSettings("settings", written, given)), &settings); err != nil {
+	given.(map[string]any)["lowered"] = append([]catalog.Lowering{}, a.Settings.Lowered...) // an empty list is a change too
+	settings, changed := e.Settings(), a.changedSettings("settings", written, given)
+	if changed.(map[string]any)["lowered"] != nil {
+		settings.Lowered = nil // or its elements would keep the fields that the new ones leave out
+	}
+	if err := json.Unmarshal(exact.Encode(changed), &settings); err != nil {
 		return err
 	}
 	return e.SetSettings(settings)
@@ -56,7 +60,9 @@ func (a *application) changedSettings(name string, written, given any) any {
 	}
 	writtenGroup, _ := written.(map[string]any)
 	for key := range group {
-		group[key] = a.changedSettings(name+"."+key, writtenGroup[key], group[key])
+		if group[key] = a.changedSettings(name+"."+key, writtenGroup[key], group[key]); group[key] == nil {
+			delete(group, key)
+		}
 	}
 	return group
 }

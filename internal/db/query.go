@@ -51,10 +51,15 @@ type Where struct {
 // And adds a condition in which each ? stands for one argument.
 func (w *Where) And(condition string, args ...any) {
 	for _, arg := range args {
-		w.Args = append(w.Args, arg)
-		condition = strings.Replace(condition, "?", "$"+strconv.Itoa(len(w.Args)), 1)
+		condition = strings.Replace(condition, "?", w.Bind(arg), 1)
 	}
 	w.conditions = append(w.conditions, condition)
+}
+
+// Bind adds an argument, and returns its placeholder.
+func (w *Where) Bind(arg any) string {
+	w.Args = append(w.Args, arg)
+	return "$" + strconv.Itoa(len(w.Args))
 }
 
 // Equal requires column to have value, unless value is empty.

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// freshSignIn is how recently the password must have been given for a critical item.
+	// freshSignIn is how recently a member must have proved who they are, to apply a critical item or sign a rule.
 	freshSignIn = 5 * time.Minute
 	// deadlineGrace is the time for recording an outcome after the call's own timeout.
 	deadlineGrace = 30 * time.Second
@@ -53,7 +53,7 @@ func (g *Gate) Apply(ctx context.Context, caller identity.Caller, proposalID str
 			return err
 		}
 		for _, item := range items {
-			if err := g.apply(ctx, caller, item); err != nil && !errors.Is(err, proposal.ErrMoved) {
+			if err := g.apply(ctx, caller, item, nil); err != nil && !errors.Is(err, proposal.ErrMoved) {
 				return err
 			}
 		}
@@ -77,14 +77,15 @@ func decided(caller identity.Caller, p *proposal.Proposal, decisions []Decision)
 		case item.Impact != catalog.Low && len(decisions) > 1:
 			return nil, ErrAlone.New("%s has a high impact, and must be applied by itself", item.Title)
 		case item.Impact == catalog.Critical && item.State == proposal.Pending && time.Since(caller.Pass.AuthenticatedAt.Time) > freshSignIn:
-			return nil, ErrReauthenticate.New("%s is critical; give your password again first", item.Title)
+			return nil, ErrReauthenticate.New("%s is critical; prove who you are again first", item.Title)
 		}
 		items[i] = item
 	}
 	return items, nil
 }
 
-func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.Item) error {
+// apply sends one item. Where no person has decided on it, authorise must agree, in the attempt's own transaction.
+func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.Item, authorise func(*audit.Tx, *proposal.Item) error) error {
 	// Held from the re-read to the outcome, so that two items cannot both find one record unchanged.
 	defer g.records.lock(cmp.Or(seen.Private.RecordKey, seen.ID))()
 	item, err := g.proposals.Item(ctx, seen.ID)
@@ -110,6 +111,11 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	attempt := item
 	attempt.State = proposal.Executing
 	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		if authorise != nil {
+			if err := authorise(tx, &attempt); err != nil {
+				return err
+			}
+		}
 		attempt.Private.Due = tx.Now.Later(call.connection.Timeout() + deadlineGrace)
 		return g.moveIn(ctx, tx, "item.apply", item, &attempt)
 	})
@@ -117,7 +123,7 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 		return err
 	}
 	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
-		Revision: item.Revision, Way: way(item), Form: formContext(item), RecordVersion: now.version}
+		Revision: item.Revision, Way: way(attempt), Rule: attempt.Rule, Form: formContext(item), RecordVersion: now.version}
 	reply, err := call.send(ctx)
 	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
 }

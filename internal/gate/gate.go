@@ -3,7 +3,7 @@
 // Every call names its caller, and goes through [Gate.admit], which asks policy
 // and completes the arguments. A read is then sent, sieved and put on record
 // before it is released. A write is only ever proposed; [Gate.Apply] sends it,
-// once, when its owner says so in person.
+// once, when its owner says so in person, or has signed a rule that covers it.
 package gate
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/policy"
 	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/gate/rule"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/secret"
 )
@@ -54,6 +55,7 @@ type Gate struct {
 	logger    *slog.Logger
 	publicURL string
 	proposals proposal.Store
+	rules     rule.Store
 
 	rates   sync.Map // a member's id to their *callRate
 	records locks
@@ -67,8 +69,8 @@ type Gate struct {
 // are reset and of capabilities that change.
 func New(c Config) *Gate {
 	g := &Gate{log: c.Log, keys: c.Keys, members: c.Members, catalog: c.Catalog, logger: c.Logger,
-		publicURL: c.PublicURL, proposals: proposal.Store{DB: c.DB, Keys: c.Keys}}
-	c.Members.OnReset, c.Catalog.OnChange = g.discardItemsOf, g.staleItemsFor
+		publicURL: c.PublicURL, proposals: proposal.Store{DB: c.DB, Keys: c.Keys}, rules: rule.Store{Keys: c.Keys}}
+	c.Members.OnReset, c.Catalog.OnChange = g.endGrantsOf, g.staleItemsFor
 	return g
 }
 
@@ -82,6 +84,9 @@ type Request struct {
 	Conversation, Turn, Agent string
 	// ReadOnly refuses a write, where it would otherwise be proposed.
 	ReadOnly bool
+	// UseRules lets the member's rules apply a write. Leave it unset where the
+	// caller may have been steered by something written outside the organisation.
+	UseRules bool
 
 	fromForm bool
 }
@@ -98,7 +103,7 @@ type Answer struct {
 	ItemID string
 }
 
-// Call runs a read or proposes a write, as the caller. It never sends a write.
+// Call runs a read or proposes a write, as the caller. Only the member's own rule makes it send one.
 func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
 	snapshot := g.catalog.Now()
 	note := request.note(caller)
@@ -119,6 +124,8 @@ func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request
 	answer, err := g.propose(ctx, call, request)
 	if err != nil {
 		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
+	} else if request.UseRules {
+		return g.applyByRule(ctx, call, answer)
 	}
 	return answer, nil
 }

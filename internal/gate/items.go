@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/gate/rule"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -165,6 +166,7 @@ type itemNote struct {
 
 	Shown         *proposal.Shown `json:"shown,omitempty"`
 	Way           adapter.Way     `json:"way,omitempty"`
+	Rule          string          `json:"rule,omitempty"`
 	Version       int             `json:"version,omitempty"`
 	InputDigest   string          `json:"inputDigest,omitempty"`
 	RecordVersion string          `json:"recordVersion,omitempty"`
@@ -177,7 +179,7 @@ type itemNote struct {
 func (g *Gate) record(tx *audit.Tx, action string, item proposal.Item, note itemNote) {
 	item = g.masked(item)
 	note.Item, note.Revision, note.Owner = item.ID, item.Revision, item.Private.MemberID
-	note.Problem, note.Settled = item.Problem, item.Settled
+	note.Problem, note.Settled, note.Rule = item.Problem, item.Settled, item.Rule
 	switch bound := item.Private.Binding; item.State {
 	case proposal.Pending:
 		note.Shown = &item.Shown
@@ -194,6 +196,9 @@ func (g *Gate) record(tx *audit.Tx, action string, item proposal.Item, note item
 
 // way names how a write was authorised.
 func way(item proposal.Item) adapter.Way {
+	if item.Rule != "" {
+		return adapter.ByRule
+	}
 	if item.Private.Form != nil {
 		return adapter.ByForm
 	}
@@ -203,7 +208,11 @@ func way(item proposal.Item) adapter.Way {
 	return adapter.ByConfirm
 }
 
-func (g *Gate) discardItemsOf(ctx context.Context, tx *audit.Tx, memberID string) error {
+// endGrantsOf revokes a member's rules and discards what waits for them.
+func (g *Gate) endGrantsOf(ctx context.Context, tx *audit.Tx, memberID string) error {
+	if _, err := g.revokeRules(ctx, tx, rule.Filter{MemberID: memberID}); err != nil {
+		return err
+	}
 	items, err := g.proposals.OpenOf(ctx, tx.Tx, memberID)
 	if err != nil {
 		return err

@@ -103,7 +103,7 @@ func (d *Directory) add(ctx context.Context, tx *audit.Tx, login string, profile
 }
 
 // Update replaces a member's profile. Changing who they are on any connection,
-// or disabling them, ends their sign-ins, tokens, pending items and stored credentials.
+// or disabling them, ends their sign-ins, tokens, rules, pending items and stored credentials.
 func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile Profile) (*Member, error) {
 	member, err := d.load(ctx, tx, "id", id)
 	if err != nil {
@@ -134,6 +134,9 @@ func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile
 // reset ends everything that was granted to the member as they were.
 func (d *Directory) reset(ctx context.Context, tx *audit.Tx, member *Member) error {
 	member.credentials = nil
+	if err := d.RemoveAuthenticator(ctx, tx, member.ID); err != nil {
+		return err
+	}
 	if err := d.revoke(ctx, tx, `member_id = $1`, member.ID); err != nil || d.OnReset == nil {
 		return err
 	}

@@ -53,7 +53,7 @@ type Pass struct {
 	Name      string  `json:"name"`
 	CreatedAt db.Time `json:"createdAt"`
 	ExpiresAt db.Time `json:"expiresAt,omitzero"`
-	// AuthenticatedAt is when the member last gave their password in this sign-in.
+	// AuthenticatedAt is when the member last proved who they are in this sign-in.
 	AuthenticatedAt db.Time `json:"-"`
 	memberID        string
 }
@@ -70,6 +70,14 @@ type Caller struct {
 
 // Actor is the caller as the audit log names them.
 func (c Caller) Actor() audit.Actor { return audit.Actor{MemberID: c.Member.ID, Door: c.Door} }
+
+// Client is the id of the token that an outside program came with, or else empty.
+func (c Caller) Client() string {
+	if c.Pass.Name == "" { // a sign-in has none, also while it acts as the assistant
+		return ""
+	}
+	return c.Pass.ID
+}
 
 // InPerson reports whether the caller is the member's own browser sign-in.
 func (c Caller) InPerson() bool { return c.Pass.Kind == Browser }

@@ -60,12 +60,14 @@ func (d *Directory) Reauthenticate(ctx context.Context, caller Caller, address, 
 	if err := d.confirmPassword(caller, address, password); err != nil {
 		return err
 	}
-	return d.configureAs(ctx, caller, func(tx *audit.Tx) error {
-		tx.Record(audit.Entry{Action: "session.reauthenticate", Subject: caller.Pass.ID})
-		tx.OnCommit(d.forgetPasses)
-		_, err := tx.Exec(ctx, `UPDATE passes SET authenticated_at = $1 WHERE id = $2`, tx.Now, caller.Pass.ID)
-		return err
-	})
+	return d.configureAs(ctx, caller, func(tx *audit.Tx) error { return d.refresh(ctx, tx, caller) })
+}
+
+func (d *Directory) refresh(ctx context.Context, tx *audit.Tx, caller Caller) error {
+	tx.Record(audit.Entry{Action: "session.reauthenticate", Subject: caller.Pass.ID})
+	tx.OnCommit(d.forgetPasses)
+	_, err := tx.Exec(ctx, `UPDATE passes SET authenticated_at = $1 WHERE id = $2`, tx.Now, caller.Pass.ID)
+	return err
 }
 
 func (d *Directory) confirmPassword(caller Caller, address, password string) error {

@@ -42,7 +42,8 @@ type call struct {
 // newCall shows nothing of a capability that the member is not offered, not even
 // the arguments, since it is not known which of them to mask.
 func (t *turn) newCall(code string, arguments json.RawMessage) *call {
-	return t.describeCall(t.caller.Member.ID, gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent})
+	return t.describeCall(t.caller.Member.ID, gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent,
+		UseRules: t.history.ownWordsOnly(t.caller.Pass.Name)})
 }
 
 func (a *Assistant) describeCall(memberID string, request gate.Request) *call {
@@ -118,7 +119,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 		case refusal != nil:
 			e.Type, e.Problem = TypeRefusal, t.public(refusal)
 		case answer.Proposal != nil:
-			e.Type, e.Proposal, e.Item = TypeProposal, answer.Proposal.ID, answer.ItemID
+			e.Type, e.Proposal, e.Item, e.Ruled = TypeProposal, answer.Proposal.ID, answer.ItemID, answer.Ruled()
 		default:
 			answer.Result = e.setResult(answer.Result, pageTokens)
 		}

@@ -55,7 +55,7 @@ var Shapes = []Shape{
 	{TypeCall, "A capability is being called. A direct call begins a turn.",
 		[]string{"turn", "call", "capability", "title"}, []string{"connection", "risk", "arguments", "external", "direct", "client", "flow", "run"}},
 	{TypeResult, "A read succeeded. Without result, fetch the source.", []string{"turn", "call", "source", "bytes"}, []string{"result", "run"}},
-	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, []string{"run"}},
+	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, []string{"run", "ruled"}},
 	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, []string{"run"}},
 	{TypeComponent, "A table, a chart or key figures, made from a source.", []string{"turn", "component"}, nil},
 	{TypeFlow, "With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it.", []string{"run"}, []string{"turn", "call"}},
@@ -113,6 +113,7 @@ type Event struct {
 
 	Proposal string         `json:"proposal,omitempty" doc:"The proposal's id."`
 	Item     string         `json:"item,omitempty" doc:"The item's id."`
+	Ruled    bool           `json:"ruled,omitempty" doc:"The member's rule has sent the item already."`
 	State    proposal.State `json:"state,omitempty" enum:"pending,applied,failed,unknown,stale,discarded,expired"`
 	Problem  *fault.Error   `json:"problem,omitempty"`
 

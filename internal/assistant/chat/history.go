@@ -28,6 +28,10 @@ type history struct {
 	// unheard is the number of the last submission, until the model has replied knowing of it.
 	unheard int64
 
+	// outside says that an outside source has been read, and clients lists the tokens that have written messages.
+	outside bool
+	clients []string
+
 	// The rest describes the last turn.
 	turn       string
 	direct     bool
@@ -57,6 +61,9 @@ func (h *history) catchUp(ctx context.Context, s *store, conversation string) er
 
 func (h *history) add(e *entry) {
 	h.entries, h.seq = append(h.entries, e), e.Seq
+	if h.outside = h.outside || e.External; e.Client != "" && !slices.Contains(h.clients, e.Client) {
+		h.clients = append(h.clients, e.Client)
+	}
 	if e.Type == TypeMessage || e.Direct || e.Type == TypeResume {
 		h.read = nil
 	}
@@ -98,6 +105,11 @@ func (h *history) add(e *entry) {
 		h.canRetry = e.CanRetry
 	default:
 	}
+}
+
+// ownWordsOnly reports whether nothing in the conversation came from outside, or from a client but the one named.
+func (h *history) ownWordsOnly(client string) bool {
+	return !h.outside && !slices.ContainsFunc(h.clients, func(other string) bool { return other != client })
 }
 
 // origin returns the call that read a source, or the attachment that it is.

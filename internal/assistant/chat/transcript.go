@@ -118,6 +118,8 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 		return t.report(e)
 	case e.Type == TypeRefusal:
 		return plainAnswer(map[string]any{"error": e.Problem}, true)
+	case e.Ruled:
+		return plainAnswer(map[string]string{"item": e.Item, "meaning": "Sent without review, under a rule that the member signed. The next notice says what came of it."}, false)
 	case e.Type == TypeProposal:
 		return plainAnswer(map[string]string{"item": e.Item, "state": string(proposal.Pending), "meaning": meanings[proposal.Pending]}, false)
 	}
@@ -147,8 +149,8 @@ const outdated = "The capability has changed or been withdrawn since this was re
 
 var meanings = map[proposal.State]string{
 	proposal.Pending:   "Proposed, and NOT done. The member sees a card and must confirm it themselves. Tell them so, and do not propose it again.",
-	proposal.Applied:   "The member confirmed it, and it is done.",
-	proposal.Failed:    "The member confirmed it, but it failed, and nothing was changed.",
+	proposal.Applied:   "The member confirmed it, or their rule did, and it is done.",
+	proposal.Failed:    "It was confirmed, but it failed, and nothing was changed.",
 	proposal.Unknown:   "It was sent, but whether it took effect is unknown. Do not propose it again; the member must check.",
 	proposal.Stale:     "Not done: something changed after it was proposed. The member can preview it again.",
 	proposal.Discarded: "Not done: it was discarded.",

@@ -29,7 +29,9 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/rule"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/roster"
 	"github.com/countersign/countersign/internal/usage"
 )
 
@@ -82,6 +84,7 @@ func New(config Config) *Server {
 	s.accountRoutes()
 	s.capabilityRoutes()
 	s.proposalRoutes()
+	s.ruleRoutes()
 	s.memberRoutes()
 	s.connectionRoutes()
 	s.importRoutes()
@@ -113,6 +116,8 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[fault.Problem]():    "FileProblem",
 	reflect.TypeFor[audit.Record]():     "AuditRecord",
 	reflect.TypeFor[audit.Report]():     "AuditReport",
+	reflect.TypeFor[rule.Condition]():   "RuleCondition",
+	reflect.TypeFor[rule.Terms]():       "RuleTerms",
 	reflect.TypeFor[model.Verdict]():    "ModelVerdict",
 	reflect.TypeFor[flow.Run]():         "FlowRun",
 	reflect.TypeFor[flow.Step]():        "FlowStep",
@@ -123,7 +128,8 @@ var schemaNames = map[reflect.Type]string{
 }
 
 // schemaPrefixes do the same for whole packages.
-var schemaPrefixes = map[string]string{reflect.TypeFor[usage.Report]().PkgPath(): "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
+var schemaPrefixes = map[string]string{reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
+	reflect.TypeFor[usage.Report]().PkgPath(): "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
 
 func schemaName(t reflect.Type, hint string) string {
 	if t.Kind() == reflect.Pointer {

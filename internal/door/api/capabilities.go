@@ -99,7 +99,7 @@ func (s *Server) call(x exchange) error {
 	if err != nil {
 		return fault.Invalid.New(`the body must be JSON of the form {"arguments": {…}}: %v`, err)
 	}
-	answer, err := s.Gate.Call(x.r.Context(), x.Caller, gate.Request{Capability: x.r.PathValue("code"), Arguments: request.Arguments})
+	answer, err := s.Gate.Call(x.r.Context(), x.Caller, gate.Request{Capability: x.r.PathValue("code"), Arguments: request.Arguments, UseRules: true})
 	switch {
 	case err != nil:
 		return err

@@ -7,7 +7,10 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/roster"
 )
+
+const maxRosterBytes = 16 << 20
 
 type managedMember struct {
 	identity.Member
@@ -52,6 +55,15 @@ func (s *Server) memberRoutes() {
 		func(ctx context.Context, x exchange, in *byID) (passwordLink, error) {
 			token, expires, err := s.Members.PasswordLink(ctx, x.Actor(), in.ID)
 			return passwordLink{s.link(PasswordPage + token), expires}, err
+		})
+	people := roster.Roster{Log: s.Log, Members: s.Members, Catalog: s.Catalog}
+	route(s, operation{pattern: "POST /admin/members/import", id: "importMembers", summary: "Import identities and managers from CSV or xlsx", access: admin, maxBody: maxRosterBytes},
+		func(ctx context.Context, x exchange, in *body[roster.Upload]) (roster.Report, error) {
+			return people.Import(ctx, x.Actor(), in.Body)
+		})
+	route(s, operation{pattern: "GET /admin/members/unmapped", id: "listUnmapped", summary: "List who lacks an identity that they need", access: auditor},
+		func(context.Context, exchange, *nothing) (page[roster.Unmapped], error) {
+			return page[roster.Unmapped]{Items: people.Unmapped()}, nil
 		})
 	route(s, operation{pattern: "GET /admin/roles", id: "listRoles", summary: "List the built-in roles and those that members have", access: admin},
 		func(context.Context, exchange, *nothing) ([]string, error) {

@@ -36,6 +36,11 @@ type signIn struct {
 	Password string `json:"password" maxLength:"1024"`
 }
 
+type proof struct {
+	Password string `json:"password,omitempty" maxLength:"1024"`
+	Code     string `json:"code,omitempty" maxLength:"32" doc:"From the member's authenticator, in place of the password."`
+}
+
 type setup struct {
 	Token    string `json:"token"`
 	Name     string `json:"name"`
@@ -75,8 +80,11 @@ func (s *Server) sessionRoutes() {
 		}))
 	route(s, operation{pattern: "POST /demo/sessions", id: "signInToDemo", summary: "Sign in as a sample member, in the demo only", access: public},
 		signsIn(s, s.signInToDemo))
-	command(s, operation{pattern: "POST /sessions/current/reauthenticate", id: "reauthenticate", summary: "Give the password again", access: inPerson},
-		func(ctx context.Context, x exchange, in *body[passwordCheck]) error {
+	command(s, operation{pattern: "POST /sessions/current/reauthenticate", id: "reauthenticate", summary: "Give the password again, or an authenticator's code", access: inPerson},
+		func(ctx context.Context, x exchange, in *body[proof]) error {
+			if in.Body.Code != "" {
+				return s.Members.ReauthenticateByCode(ctx, x.Caller, x.address(), in.Body.Code)
+			}
 			return s.Members.Reauthenticate(ctx, x.Caller, x.address(), in.Body.Password)
 		})
 	command(s, operation{pattern: "DELETE /sessions/current", id: "signOut", summary: "Sign out", access: inPerson},

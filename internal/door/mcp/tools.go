@@ -51,7 +51,7 @@ func (c Config) listTools(caller identity.Caller) *sdk.ListToolsResult {
 }
 
 func (c Config) callTool(ctx context.Context, caller identity.Caller, call *sdk.CallToolParamsRaw) *sdk.CallToolResult {
-	request := gate.Request{Capability: call.Name, Arguments: call.Arguments}
+	request := gate.Request{Capability: call.Name, Arguments: call.Arguments, UseRules: true}
 	if capability := c.Catalog.Now().Tool(call.Name); capability != nil {
 		request.Capability = capability.Code
 	} else if call.Name == statusTool {
@@ -61,6 +61,9 @@ func (c Config) callTool(ctx context.Context, caller identity.Caller, call *sdk.
 	switch {
 	case err != nil:
 		return c.failure(err)
+	case answer.Ruled():
+		return jsonResult(map[string]any{"proposal": answer.Proposal,
+			"message": "A rule that the member signed covers this, so it was sent without review. The item's state says what came of it."})
 	case answer.Proposal != nil:
 		return jsonResult(map[string]any{"proposal": answer.Proposal,
 			"message": "Nothing has been changed yet. The member must confirm at " + answer.Proposal.URL})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/countersign/countersign/adapter"
@@ -31,6 +32,9 @@ func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 	if err := fn(e); err != nil {
 		return err
 	}
+	if err := e.checkLowered(); err != nil {
+		return err
+	}
 	for _, code := range e.reviewed {
 		if err := e.CheckReads(code); err != nil {
 			return err
@@ -40,8 +44,12 @@ func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 	return cmp.Or(e.storeSettings(ctx), e.storeConnections(ctx), e.storeCapabilities(ctx))
 }
 
-// Settings returns the settings as edited so far.
-func (e *Editor) Settings() Settings { return e.to.Settings }
+// Settings returns a copy of the settings as edited so far.
+func (e *Editor) Settings() Settings {
+	settings := e.to.Settings
+	settings.Lowered = slices.Clone(settings.Lowered)
+	return settings
+}
 
 // Connection returns a connection as edited so far, or nil.
 func (e *Editor) Connection(code string) *Connection { return e.to.Connection(code) }
@@ -52,7 +60,7 @@ func (e *Editor) Capability(code string) *Capability { return e.to.Capability(co
 // SetSettings replaces the settings.
 func (e *Editor) SetSettings(settings Settings) error {
 	zone, err := settings.check()
-	if err != nil || settings == e.to.Settings {
+	if err != nil || reflect.DeepEqual(settings, e.to.Settings) {
 		return err
 	}
 	e.tx.Record(audit.Entry{Action: "settings.update", Detail: map[string]Settings{"before": e.to.Settings, "after": settings}})
@@ -109,7 +117,7 @@ func (e *Editor) of(connection string) []*Capability {
 }
 
 func (e *Editor) storeSettings(ctx context.Context) error {
-	if e.to.Settings == e.before.Settings {
+	if reflect.DeepEqual(e.to.Settings, e.before.Settings) {
 		return nil
 	}
 	_, err := e.tx.Exec(ctx, `INSERT INTO settings (name, value) VALUES ('organisation', $1)

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"sync"
 	"time"
 	_ "time/tzdata" // the organisation's zone must load on a machine that has no zone files
@@ -11,27 +10,10 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 )
 
-// Adoption is how far the organisation lets the assistant go. Each level includes those before it.
-type Adoption string
-
-// The adoption levels.
-const (
-	AdoptRead    Adoption = "read"
-	AdoptDraft   Adoption = "draft"
-	AdoptConfirm Adoption = "confirm"
-	AdoptRules   Adoption = "rules"
-)
-
-var adoptionLevels = []Adoption{AdoptRead, AdoptDraft, AdoptConfirm, AdoptRules}
-
-// Includes reports whether a allows all that other does.
-func (a Adoption) Includes(other Adoption) bool {
-	return slices.Index(adoptionLevels, a) >= slices.Index(adoptionLevels, other)
-}
-
 // Settings hold for the whole organisation.
 type Settings struct {
-	Adoption Adoption `json:"adoption" enum:"read,draft,confirm,rules"`
+	Adoption Adoption   `json:"adoption" enum:"read,draft,confirm,rules"`
+	Lowered  []Lowering `json:"lowered,omitempty" doc:"Where the level is lower than the organisation's. The lowest that applies wins."`
 	// WritesStopped is the switch that stops all writes.
 	WritesStopped bool `json:"writesStopped"`
 	// Components lets the assistant show tables, charts and key figures.
@@ -69,9 +51,10 @@ const (
 
 func (s Settings) check() (*time.Location, error) {
 	l := s.Limits
+	if err := s.checkAdoption(); err != nil {
+		return nil, err
+	}
 	switch {
-	case !slices.Contains(adoptionLevels, s.Adoption):
-		return nil, fault.Invalid.New("the adoption level %q is not read, draft, confirm or rules", s.Adoption)
 	case min(l.CallsPerMinute, l.TokensPerDay) < 0,
 		min(l.InputBytes, l.PendingItems, l.PendingHours, l.MessageCharacters, l.StepsPerTurn, l.TurnsPerConversation) < 1:
 		return nil, fault.Invalid.New("limits are positive; only callsPerMinute and tokensPerDay can be 0")

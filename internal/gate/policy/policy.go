@@ -95,15 +95,16 @@ func testerMaySee(f Facts) bool {
 
 func decideWrite(f Facts) error {
 	needed := catalog.AdoptConfirm
-	if f.Capability.Review.Kind.Drafted() && f.Capability.Review.Impact == catalog.Low {
+	if review := &f.Capability.Review; review.Kind.Drafted() && !review.Card && review.Impact == catalog.Low {
 		needed = catalog.AdoptDraft
 	}
-	switch {
-	case f.Settings.WritesStopped:
+	if f.Settings.WritesStopped {
 		return ErrWritesStopped.New("an administrator has stopped all writes")
-	case !f.Settings.Adoption.Includes(needed):
-		return ErrAdoption.New("this write needs the adoption level %s, and the organisation's is %s", needed, f.Settings.Adoption)
-	case !f.Scoped:
+	}
+	if err := needs(needed, "this write", f); err != nil {
+		return err
+	}
+	if !f.Scoped {
 		return ErrUnscoped.New("nothing keeps %s to your own records; an administrator must review it again", f.Capability.Code)
 	}
 	return nil

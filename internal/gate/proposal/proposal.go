@@ -90,7 +90,8 @@ type Item struct {
 	ExpiresAt db.Time `json:"expiresAt"`
 	Shown
 	// Duplicate flags an open item that matches one which is executing or unknown.
-	Duplicate bool `json:"duplicate"`
+	Duplicate bool   `json:"duplicate"`
+	Rule      string `json:"rule,omitempty" doc:"The id of the owner's rule that applied it without review."`
 	// Result is the system's answer to an applied write, redacted.
 	Result json.RawMessage `json:"result"`
 	// Problem says why the item is stale, failed, unknown or was discarded for its owner.

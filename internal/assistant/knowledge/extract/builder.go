@@ -20,6 +20,8 @@ const (
 type builder struct {
 	Content
 	progress func(done, total int)
+	// onTable, if set, takes tables in place of their passages.
+	onTable func(Place, []row)
 
 	place    Place
 	headings [headingLevels]string
@@ -133,6 +135,9 @@ const (
 // first also has the text before the table, which tends to say what it is.
 func (b *builder) table(rows []row) {
 	if rows = tidy(rows); len(rows) == 0 {
+		return
+	} else if b.onTable != nil {
+		b.onTable(b.place, rows)
 		return
 	}
 	var header, body strings.Builder

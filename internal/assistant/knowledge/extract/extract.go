@@ -100,23 +100,30 @@ func (f File) Check() error {
 // Read returns a file's passages. Unless ctx ends, an error is a fault that names
 // the cause. It tells progress, which may be nil, of each page of a PDF.
 func (f File) Read(ctx context.Context, progress func(done, total int)) (Content, error) {
-	if err := f.Check(); err != nil {
+	to := &builder{progress: progress}
+	if err := f.read(ctx, to); err != nil {
 		return Content{}, err
+	}
+	return to.Content, nil
+}
+
+func (f File) read(ctx context.Context, to *builder) error {
+	if err := f.Check(); err != nil {
+		return err
 	}
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-ctx.Done():
-		return Content{}, ctx.Err()
+		return ctx.Err()
 	}
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	to := &builder{progress: progress}
 	err := f.readInto(limited, to)
 	known, isKnown := errors.AsType[*fault.Error](err)
 	switch {
 	case ctx.Err() != nil:
-		return Content{}, ctx.Err()
+		return ctx.Err()
 	case limited.Err() != nil:
 		known = ErrTooLarge.New("the file takes more than %.0f minutes to read; split it", timeLimit.Minutes())
 	case to.full():
@@ -124,12 +131,12 @@ func (f File) Read(ctx context.Context, progress func(done, total int)) (Content
 	case isKnown:
 	case err != nil:
 		known = ErrBroken.New("the file is damaged, or is not what the ending of its name says: %.200s", err)
-	case to.Passages == nil:
+	case to.Passages == nil && to.onTable == nil:
 		known = errEmpty()
 	default:
-		return to.Content, nil
+		return nil
 	}
-	return Content{}, f.named(known)
+	return f.named(known)
 }
 
 // readInto takes a parser's panic for a damaged file, so that no upload can end the server.
