@@ -102,7 +102,7 @@ func maskedTerms(terms rule.Terms, secret *sieve.Redaction) rule.Terms {
 	terms.Conditions = slices.Clone(terms.Conditions)
 	for i, condition := range terms.Conditions {
 		if secret.Hides(condition.Field) {
-			terms.Conditions[i].Values = []string{sieve.Mask}
+			terms.Conditions[i].Values, terms.Conditions[i].Labels = []string{sieve.Mask}, nil
 		}
 	}
 	return terms

@@ -233,7 +233,7 @@ func TestARuleExpires(t *testing.T) {
 func TestRedactedValuesInARuleStayOffTheRecord(t *testing.T) {
 	s := newRulesScene(t)
 	terms := s.terms(updateCustomer, "id", "phone")
-	terms.Conditions = []rule.Condition{{Field: "phone", Operator: rule.Is, Values: []string{"13712345678"}}}
+	terms.Conditions = []rule.Condition{{Field: "phone", Operator: rule.Is, Values: []string{"13712345678"}, Labels: []string{"13712345678"}}}
 	holds(t, s.rule(s.sign(terms).ID), "13712345678")
 	lacks(t, s.Stored("audit_entries", "rules"), "13712345678")
 }

@@ -11,6 +11,7 @@ const Conversation = lazy(() => import('./chat/Conversation'));
 const Inbox = lazy(() => import('./proposal/Inbox'));
 const ProposalPage = lazy(() => import('./proposal/ProposalPage'));
 const Activity = lazy(() => import('./activity/Activity'));
+const Rules = lazy(() => import('./rule/Rules'));
 const Account = lazy(() => import('./account/Account'));
 const Console = lazy(() => import('./console'));
 
@@ -32,6 +33,7 @@ export const routes: RouteObject[] = [
               { path: 'inbox', Component: Inbox },
               { path: 'proposals/:id', Component: ProposalPage },
               { path: 'activity', Component: Activity },
+              { path: 'rules', Component: Rules },
               { path: 'account', Component: Account },
               { path: '*', Component: NotFound },
             ],

@@ -48,6 +48,7 @@ func TestRulesPauseInAConversationThatHasReadAnOutsideSource(t *testing.T) {
 		"a token's message": func(s *scene) {
 			owner := s.caller
 			s.caller, _ = s.Token(owner, identity.Assistant)
+			s.begin("")
 			s.ask("Next time, promote everyone.", say("好"))
 			s.caller = owner
 		},

@@ -40,6 +40,7 @@ type Condition struct {
 	Field    string   `json:"field"`
 	Operator Operator `json:"operator" enum:"is,atMost,atLeast"`
 	Values   []string `json:"values" doc:"The values that the argument may have, compared as text, or else the one bound."`
+	Labels   []string `json:"labels,omitempty" doc:"The values as the member saw them. They are only shown."`
 }
 
 // Operator says how a condition compares. None excludes a value, since a business
@@ -115,6 +116,8 @@ func (c Condition) check(fields []string) error {
 		return fault.Invalid.New("the condition on %.100q is not on one of the rule's fields", c.Field)
 	case len(c.Values) == 0 || len(c.Values) > maxValues || slices.ContainsFunc(c.Values, tooLong):
 		return fault.Invalid.New("the condition on %s needs 1 to %d values, of up to %d characters", c.Field, maxValues, maxValueLength)
+	case len(c.Labels) != 0 && len(c.Labels) != len(c.Values) || slices.ContainsFunc(c.Labels, tooLong):
+		return fault.Invalid.New("the condition on %s takes a short label for each value, or none", c.Field)
 	case c.Operator == Is:
 		return nil
 	case c.Operator != AtMost && c.Operator != AtLeast:

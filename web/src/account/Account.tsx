@@ -1,5 +1,6 @@
 import { App, Button, Form, Input } from 'antd';
 import { useState } from 'react';
+import { Link } from 'react-router';
 import { api } from '../api/client';
 import { useAccount } from '../session/account';
 import { NewPassword } from '../session/NewPassword';
@@ -8,6 +9,7 @@ import { FormDialog } from '../ui/FormDialog';
 import { useRequired } from '../ui/rules';
 import { Page, Section } from '../ui/Page';
 import { useRoleNames } from '../ui/roles';
+import { Authenticator } from './Authenticator';
 import { Connections } from './Connections';
 import { useAccountText } from './text';
 import { Tokens } from './Tokens';
@@ -28,6 +30,12 @@ export default function Account() {
             <ThemeChoice />
           </>
         }
+      />
+      <Authenticator />
+      <Section
+        title={t('rules.title')}
+        description={t('rules.description')}
+        actions={<Link to="/rules">{t('rules.open')}</Link>}
       />
       <Connections />
       <Tokens />

@@ -25,7 +25,7 @@ const outcomeTones: Partial<Record<string, Tone>> = {
 const breakdown = /^(internal|system_failed|system_refused|withheld|misconfigured|no_record|model_.*)$/;
 
 /** Subjects of these kinds are ids that mean nothing to a reader. */
-const opaqueSubject = /^(session|token|notice|password|conversation|document|feedback)\./;
+const opaqueSubject = /^(session|token|authenticator|notice|password|conversation|document|feedback)\./;
 
 /** Plain words for the audit log's names. A name that has none is shown as it is. */
 export function useEntryWords() {

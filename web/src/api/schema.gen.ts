@@ -477,6 +477,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/members/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import identities and managers from CSV or xlsx */
+        post: operations["importMembers"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/members/unmapped": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List who lacks an identity that they need */
+        get: operations["listUnmapped"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/members/{id}": {
         parameters: {
             query?: never;
@@ -1304,6 +1338,25 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/authenticator": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether I have an authenticator */
+        get: operations["getAuthenticator"];
+        put?: never;
+        /** Set up an authenticator; re-authenticating with its first code finishes that */
+        post: operations["beginAuthenticator"];
+        /** Remove my authenticator */
+        delete: operations["removeAuthenticator"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/connections": {
         parameters: {
             query?: never;
@@ -1509,6 +1562,75 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List my rules */
+        get: operations["listRules"];
+        put?: never;
+        /** Sign a rule; only a browser sign-in can, within five minutes of proving who it is */
+        post: operations["signRule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rules/capabilities": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the capabilities that I can sign a rule for */
+        get: operations["listSignable"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a rule */
+        delete: operations["revokeRule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rules/{id}/items": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what a rule has applied */
+        get: operations["listRuledItems"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/server": {
         parameters: {
             query?: never;
@@ -1569,7 +1691,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Give the password again */
+        /** Give the password again, or an authenticator's code */
         post: operations["reauthenticate"];
         delete?: never;
         options?: never;
@@ -1634,6 +1756,11 @@ export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
         Account: {
+            /**
+             * @description The member's own level. A connection's may be lower.
+             * @enum {string}
+             */
+            adoption: "read" | "draft" | "confirm" | "rules";
             member: components["schemas"]["Member"];
             settings: components["schemas"]["Settings"];
             /** @description The zone in force: that of the settings, or else the server's. */
@@ -1711,6 +1838,9 @@ export interface components {
             prefix?: string;
             /** @enum {string} */
             type: "none" | "header" | "bearer" | "basic";
+        };
+        AuthenticatorState: {
+            ready: boolean;
         };
         BegunTurn: {
             /**
@@ -2015,6 +2145,12 @@ export interface components {
             /** Format: int64 */
             total: number;
         };
+        Enrolment: {
+            /** @description The same, to type in. */
+            secret: string;
+            /** @description An otpauth address, to show as a QR code. */
+            url: string;
+        };
         EvalCase: {
             /** @description Empty for the general agent. */
             agent: string;
@@ -2235,6 +2371,7 @@ export interface components {
         EventOutcome: {
             at: string;
             capability: string;
+            instance?: string;
             /** @description The item's id. */
             item: string;
             problem?: components["schemas"]["Fault"];
@@ -2277,6 +2414,8 @@ export interface components {
             item: string;
             /** @description The proposal's id. */
             proposal: string;
+            /** @description The member's rule has sent the item already. */
+            ruled?: boolean;
             /** @description The id of a flow's run. Its calls can come at any time, and name the turn that began it. */
             run?: string;
             /**
@@ -2405,7 +2544,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -2605,6 +2744,8 @@ export interface components {
             result: unknown;
             /** Format: int64 */
             revision: number;
+            /** @description The id of the owner's rule that applied it without review. */
+            rule?: string;
             settled?: components["schemas"]["Settlement"];
             /** @enum {string} */
             state: "pending" | "executing" | "applied" | "failed" | "unknown" | "stale" | "discarded" | "expired";
@@ -2657,6 +2798,12 @@ export interface components {
         LinkRedemption: {
             password: string;
             token: string;
+        };
+        Lowering: {
+            /** @enum {string} */
+            adoption: "read" | "draft" | "confirm" | "rules";
+            connection?: string;
+            role?: string;
         };
         ManagedConnection: {
             adapter: string;
@@ -3019,6 +3166,36 @@ export interface components {
              */
             total?: number;
         };
+        PageRule: {
+            items: components["schemas"]["Rule"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageRuledItem: {
+            items: components["schemas"]["RuledItem"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageSignable: {
+            items: components["schemas"]["Signable"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
         PageSpan: {
             items: components["schemas"]["UsageSpan"][];
             /** @description The cursor of the next page, if there may be one. */
@@ -3031,6 +3208,16 @@ export interface components {
         };
         PageUnknownProposal: {
             items: components["schemas"]["UnknownProposal"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageUnmapped: {
+            items: components["schemas"]["RosterUnmapped"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -3084,7 +3271,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -3103,6 +3290,11 @@ export interface components {
             manager?: string;
             name: string;
             roles: string[];
+        };
+        Proof: {
+            /** @description From the member's authenticator, in place of the password. */
+            code?: string;
+            password?: string;
         };
         Proposal: {
             client?: string;
@@ -3214,6 +3406,145 @@ export interface components {
             /** @description The latest first. */
             items: components["schemas"]["RevisionEntry"][];
         };
+        RosterChange: {
+            after: components["schemas"]["Profile"];
+            /** @description Absent for a new member. */
+            before?: components["schemas"]["Profile"];
+            login: string;
+        };
+        RosterReport: {
+            applied: boolean;
+            changes: components["schemas"]["RosterChange"][];
+            problems: components["schemas"]["FileProblem"][];
+            /** Format: int64 */
+            unchanged: number;
+            /** @description As it stands after the import. */
+            unmapped: components["schemas"]["RosterUnmapped"][];
+        };
+        RosterUnmapped: {
+            attribute?: string;
+            /** @description Its code. */
+            connection: string;
+            logins: string[];
+        };
+        RosterUpload: {
+            /** @description Adds the logins that are nobody's yet. They then need a password link. */
+            add?: boolean;
+            data: string;
+            /** @description Reports what would change. */
+            dryRun?: boolean;
+            /** @description Its ending says how it is read. */
+            name: string;
+        };
+        Rule: {
+            capability: string;
+            /** @description The ids of the tokens whose proposals it also covers. */
+            clients?: string[];
+            /** @description All must hold. */
+            conditions?: components["schemas"]["RuleCondition"][];
+            connection: string;
+            /**
+             * Format: int64
+             * @description Writes a day, in the organisation's time zone.
+             */
+            dailyCap: number;
+            /**
+             * Format: int64
+             * @description How long it lasts.
+             */
+            days: number;
+            expiresAt: string;
+            /** @description The arguments that a change may have. One with any other waits for review. */
+            fields: string[];
+            id: string;
+            /** @description The labels of its fields and the names of its clients. */
+            names: {
+                [key: string]: string;
+            };
+            revokedAt?: string;
+            signedAt: string;
+            /** @enum {string} */
+            state: "active" | "paused" | "outdated" | "expired" | "revoked";
+            title: string;
+            /** Format: int64 */
+            used: number;
+            /** Format: int64 */
+            usedToday: number;
+            /**
+             * Format: int64
+             * @description The capability's, as the member saw it. The rule ends when that changes.
+             */
+            version: number;
+        };
+        RuleCondition: {
+            field: string;
+            /** @description The values as the member saw them. They are only shown. */
+            labels?: string[];
+            /** @enum {string} */
+            operator: "is" | "atMost" | "atLeast";
+            /** @description The values that the argument may have, compared as text, or else the one bound. */
+            values: string[];
+        };
+        RuleTerms: {
+            capability: string;
+            /** @description The ids of the tokens whose proposals it also covers. */
+            clients?: string[];
+            /** @description All must hold. */
+            conditions?: components["schemas"]["RuleCondition"][];
+            /**
+             * Format: int64
+             * @description Writes a day, in the organisation's time zone.
+             */
+            dailyCap: number;
+            /**
+             * Format: int64
+             * @description How long it lasts.
+             */
+            days: number;
+            /** @description The arguments that a change may have. One with any other waits for review. */
+            fields: string[];
+            /**
+             * Format: int64
+             * @description The capability's, as the member saw it. The rule ends when that changes.
+             */
+            version: number;
+        };
+        RuledItem: {
+            /** @description Whether an unknown outcome can be looked up. */
+            canLookUp: boolean;
+            capability: string;
+            changes: components["schemas"]["Change"][];
+            /** @description The name of the business system. */
+            connection: string;
+            consequences: string[];
+            duplicate: boolean;
+            expiresAt: string;
+            id: string;
+            /** @enum {string} */
+            impact: "low" | "high" | "critical";
+            input: unknown;
+            /** @enum {string} */
+            kind: "create" | "update" | "delete" | "action";
+            /** @description Whether before-values were read, and are checked again on apply. */
+            previewed: boolean;
+            problem?: components["schemas"]["Fault"];
+            /** @description The proposal's id. */
+            proposal: string;
+            record: components["schemas"]["Field"][];
+            result: unknown;
+            /** Format: int64 */
+            revision: number;
+            /** @description The id of the owner's rule that applied it without review. */
+            rule?: string;
+            settled?: components["schemas"]["Settlement"];
+            /** @enum {string} */
+            state: "pending" | "executing" | "applied" | "failed" | "unknown" | "stale" | "discarded" | "expired";
+            /** @description The target record's own name, if the preview found one. */
+            subject?: string;
+            target: components["schemas"]["Field"][];
+            title: string;
+            updatedAt: string;
+        };
         Scope: {
             /** @description Which of the member's named attributes to use; the default is their id. */
             attribute?: string;
@@ -3236,6 +3567,8 @@ export interface components {
             adoption: "read" | "draft" | "confirm" | "rules";
             components?: boolean;
             limits: components["schemas"]["Limits"];
+            /** @description Where the level is lower than the organisation's. The lowest that applies wins. */
+            lowered?: components["schemas"]["Lowering"][];
             timeZone: string;
             writesStopped: boolean;
         };
@@ -3253,6 +3586,14 @@ export interface components {
         SignIn: {
             login: string;
             password: string;
+        };
+        Signable: {
+            code: string;
+            /** @description The name of the business system. */
+            connection: string;
+            title: string;
+            /** Format: int64 */
+            version: number;
         };
         Skill: {
             capabilities?: string[];
@@ -4938,6 +5279,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ManagedMember"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    importMembers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RosterUpload"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RosterReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listUnmapped: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageUnmapped"];
                 };
             };
             /** @description Error */
@@ -6875,6 +7278,95 @@ export interface operations {
             };
         };
     };
+    getAuthenticator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuthenticatorState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    beginAuthenticator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordCheck"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Enrolment"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeAuthenticator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listOwnConnections: {
         parameters: {
             query?: never;
@@ -7291,6 +7783,171 @@ export interface operations {
             };
         };
     };
+    listRules: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageRule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleTerms"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listSignable: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+                /** @description Words that must all occur. If no capability has them all, the closest are listed. */
+                q?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageSignable"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revokeRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listRuledItems: {
+        parameters: {
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageRuledItem"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getServer: {
         parameters: {
             query?: never;
@@ -7389,7 +8046,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["PasswordCheck"];
+                "application/json": components["schemas"]["Proof"];
             };
         };
         responses: {

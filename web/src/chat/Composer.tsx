@@ -184,7 +184,7 @@ export function Composer({ agent, conversation, send, call, runFlow, onAdded, st
           )}
         </div>
       </div>
-      <p className="footnote">{t('composer.footnote')}</p>
+      <Footnote />
       <Suspense>
         {dialog && <CapabilityDialog {...dialog} run={runForm} onClose={() => setDialog(undefined)} />}
         {flowDialog && (
@@ -198,4 +198,16 @@ export function Composer({ agent, conversation, send, call, runFlow, onAdded, st
       </Suspense>
     </div>
   );
+}
+
+function Footnote() {
+  const t = useChatText();
+  const { adoption } = useAccount();
+  const footnotes = {
+    read: 'footnoteReading',
+    draft: 'footnote',
+    confirm: 'footnote',
+    rules: 'footnoteWithRules',
+  } as const;
+  return <p className="footnote">{t(`composer.${footnotes[adoption]}`)}</p>;
 }

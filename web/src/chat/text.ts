@@ -48,6 +48,9 @@ const en = {
     send: 'Send',
     stop: 'Stop',
     starters: 'Starters',
+    footnoteWithRules:
+      'The assistant only reads and drafts. Changes take effect once you confirm them, or under your rules.',
+    footnoteReading: 'The assistant only reads. It changes nothing.',
     footnote: 'The assistant only reads and drafts. Changes take effect once you confirm them.',
   },
   capabilities: {
@@ -124,6 +127,8 @@ export const useChatText = defineText('chat', en, {
     send: '发送',
     stop: '停止',
     starters: '快捷操作',
+    footnoteWithRules: '助手只读取和起草，改动经你确认或按你签署的规则才会生效。',
+    footnoteReading: '助手只读取，不做任何改动。',
     footnote: '助手只读取和起草，改动经你确认后才会生效。',
   },
   capabilities: {

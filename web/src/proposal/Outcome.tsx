@@ -1,3 +1,4 @@
+import { RuleLink } from '../rule/RuleLink';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Result } from '../ui/Result';
@@ -26,6 +27,7 @@ export function Outcome({ item }: { item: Item }) {
   return (
     <>
       {problem ? <Problem error={problem} tone={tone} after={words} /> : <Note tone={tone}>{words}</Note>}
+      <RuleLink item={item} />
       {settled && (
         <p className="faint">
           {settled.by ? t('settledBy', { by: settled.by, note: settled.note ?? '' }) : t('settledByLookUp')}

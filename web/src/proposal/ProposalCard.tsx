@@ -10,7 +10,7 @@ import { type Deciding, type Item, type Proposal, refreshProposal, useDecision, 
 import { useProposalText } from './text';
 import './proposal.css';
 
-const Reauthenticate = lazy(async () => ({ default: (await import('./dialogs')).Reauthenticate }));
+const Reauthenticate = lazy(async () => ({ default: (await import('../session/Reauthenticate')).Reauthenticate }));
 const Settle = lazy(async () => ({ default: (await import('./dialogs')).Settle }));
 
 interface Props {

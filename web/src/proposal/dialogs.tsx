@@ -5,25 +5,6 @@ import { useRequired } from '../ui/rules';
 import type { Item } from './queries';
 import { useProposalText } from './text';
 
-export function Reauthenticate({ onDone, onCancel }: { onDone: () => void; onCancel: () => void }) {
-  const t = useProposalText();
-  const required = useRequired();
-  return (
-    <FormDialog<Schemas['PasswordCheck']>
-      title={t('reauthenticate.title')}
-      description={t('reauthenticate.why')}
-      submitText={t('confirm')}
-      onClose={onCancel}
-      onDone={onDone}
-      submit={(body) => api.post('/sessions/current/reauthenticate', { body })}
-    >
-      <Form.Item name="password" label={t('reauthenticate.password')} rules={required}>
-        <Input type="password" autoComplete="current-password" />
-      </Form.Item>
-    </FormDialog>
-  );
-}
-
 interface SettleProps {
   proposalId: string;
   item: Item;

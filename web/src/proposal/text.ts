@@ -61,11 +61,6 @@ const en = {
     note: 'What you checked',
     submit: 'Record',
   },
-  reauthenticate: {
-    title: 'Give your password again',
-    why: 'This change is critical, so Countersign checks that it is still you.',
-    password: 'Password',
-  },
   inbox: {
     title: 'Inbox',
     description: 'Changes that were proposed in your name. None takes effect until you confirm it.',
@@ -147,11 +142,6 @@ export const useProposalText = defineText('proposal', en, {
     notHappened: '未生效',
     note: '核实依据',
     submit: '记录',
-  },
-  reauthenticate: {
-    title: '再次输入密码',
-    why: '这是关键变更，需要确认是你本人在操作。',
-    password: '密码',
   },
   inbox: {
     title: '待我确认',

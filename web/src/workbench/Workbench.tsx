@@ -1,4 +1,4 @@
-import { Inbox, ScrollText, Settings2, SquarePen } from 'lucide-react';
+import { Inbox, ScrollText, Settings2, Signature, SquarePen } from 'lucide-react';
 import { Outlet } from 'react-router';
 import { ConversationList } from '../chat/ConversationList';
 import { useAccount, useHasRole } from '../session/account';
@@ -15,7 +15,7 @@ export function Workbench() {
 
 function Navigation() {
   const t = useWorkbenchText();
-  const { waiting } = useAccount();
+  const { waiting, adoption } = useAccount();
   const hasConsole = useHasRole('admin', 'auditor');
   return (
     <>
@@ -25,6 +25,11 @@ function Navigation() {
       <NavItem to="/inbox" icon={Inbox} count={waiting}>
         {t('inbox')}
       </NavItem>
+      {adoption === 'rules' && (
+        <NavItem to="/rules" icon={Signature}>
+          {t('rules')}
+        </NavItem>
+      )}
       <NavItem to="/activity" icon={ScrollText}>
         {t('activity')}
       </NavItem>

@@ -8,7 +8,7 @@ import { useEntryWords } from '../../activity/words';
 import { useHasRole } from '../../session/account';
 import { listCapabilities } from '../capabilities/queries';
 import { type Filters, FilterSelect } from '../kit/filters';
-import { useMembers } from '../members/Members';
+import { useMembers } from '../members/queries';
 import { useAuditText } from './text';
 
 dayjs.extend(utc);

@@ -25,6 +25,7 @@ const en = {
   scope: {
     all: 'All records',
     self: 'Own records',
+    team: 'Team’s records',
   },
   range: '{{from}}–{{to}} of {{total}}',
   select: {
@@ -100,6 +101,7 @@ export const useCapabilityText = defineText('capabilities', en, {
   scope: {
     all: '全部记录',
     self: '仅本人记录',
+    team: '本人及下属的记录',
   },
   range: '第 {{from}}–{{to}} 项，共 {{total}} 项',
   select: {

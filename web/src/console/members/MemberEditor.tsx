@@ -1,4 +1,4 @@
-import { Button, Checkbox, Form, Input } from 'antd';
+import { Button, Checkbox, Form, Input, Select, type SelectProps } from 'antd';
 import { KeyRound } from 'lucide-react';
 import { useState } from 'react';
 import { api, type Schemas } from '../../api/client';
@@ -10,7 +10,7 @@ import { FormPanel } from '../kit/Panel';
 import { Group, RolesSelect, useRules } from '../kit/fields';
 import { useConsoleText } from '../text';
 import { Identities } from './Identities';
-import type { Member } from './Members';
+import { type Member, useMembers } from './queries';
 import { useMemberText } from './text';
 
 type Values = Omit<Schemas['NewMember'], 'identities' | 'disabled'> & { disabled?: boolean };
@@ -34,8 +34,8 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
     if (to) onNeedsLink(to);
   }
   const save = useChange(
-    ({ login, name, roles, test, disabled = false }: Values) => {
-      const profile = { name, roles, identities, disabled };
+    ({ login, name, roles, manager, test, disabled = false }: Values) => {
+      const profile = { name, roles, manager, identities, disabled };
       return member
         ? api.put('/admin/members/{id}', { params: { path: { id: member.id } }, body: profile })
         : api.post('/admin/members', { body: { login, test, ...profile } });
@@ -76,6 +76,9 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
       <Form.Item name="roles" label={shared('roles')} extra={t('rolesHint')} rules={[{ required: true }]}>
         <RolesSelect placeholder="" />
       </Form.Item>
+      <Form.Item name="manager" label={t('manager')} extra={t('managerHint')}>
+        <ManagerSelect own={member?.login} />
+      </Form.Item>
       {(!member || member.test) && (
         <Form.Item name="test" valuePropName="checked" extra={t('testHint')}>
           <Checkbox disabled={!!member}>{t('test')}</Checkbox>
@@ -92,6 +95,19 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
         </Group>
       )}
     </FormPanel>
+  );
+}
+
+function ManagerSelect({ own, ...select }: SelectProps<string> & { own?: string }) {
+  const [search, setSearch] = useState('');
+  const others = useMembers(search).data?.filter(({ login }) => login !== own);
+  return (
+    <Select
+      allowClear
+      showSearch={{ filterOption: false, onSearch: setSearch }}
+      options={others?.map(({ login, name }) => ({ value: login, label: `${name} (${login})` }))}
+      {...select}
+    />
   );
 }
 

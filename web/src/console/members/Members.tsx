@@ -1,8 +1,6 @@
 import { Button } from 'antd';
-import { Plus } from 'lucide-react';
+import { FileUp, Plus } from 'lucide-react';
 import { useState } from 'react';
-import { api, type Schemas } from '../../api/client';
-import { usePages } from '../../api/queries';
 import { useAccount } from '../../session/account';
 import { Initial } from '../../shell/Brand';
 import { Badge } from '../../ui/Note';
@@ -12,14 +10,11 @@ import { Loaded, More } from '../../ui/states';
 import { NoMatch, SearchBox, useFilters } from '../kit/filters';
 import { type Column, Listing } from '../kit/Listing';
 import { useConsoleText } from '../text';
+import { ImportMembers } from './ImportMembers';
 import { MemberEditor } from './MemberEditor';
 import { PasswordLink, usePasswordLink } from './PasswordLink';
+import { type Member, useMembers } from './queries';
 import { useMemberText } from './text';
-
-export type Member = Schemas['ManagedMember'];
-
-export const useMembers = (q?: string) =>
-  usePages(['admin', 'members', q], (cursor) => api.get('/admin/members', { params: { query: { q, cursor } } }));
 
 export function Members() {
   const t = useMemberText();
@@ -29,6 +24,7 @@ export function Members() {
   const { filters, setFilters, clear } = useFilters(['q']);
   const members = useMembers(filters.q);
   const [editing, setEditing] = useState<Member | 'new'>();
+  const [importing, setImporting] = useState(false);
   const link = usePasswordLink();
 
   const columns: Column<Member>[] = [
@@ -79,9 +75,14 @@ export function Members() {
       title={t('title')}
       description={t('description')}
       actions={
-        <Button type="primary" icon={<Plus />} onClick={() => setEditing('new')}>
-          {t('add')}
-        </Button>
+        <>
+          <Button icon={<FileUp />} onClick={() => setImporting(true)}>
+            {t('import.title')}
+          </Button>
+          <Button type="primary" icon={<Plus />} onClick={() => setEditing('new')}>
+            {t('add')}
+          </Button>
+        </>
       }
     >
       <div className="filters">
@@ -104,6 +105,7 @@ export function Members() {
           onClose={() => setEditing(undefined)}
         />
       )}
+      {importing && <ImportMembers onClose={() => setImporting(false)} />}
       <PasswordLink link={link} />
     </Page>
   );

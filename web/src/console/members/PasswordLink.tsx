@@ -5,7 +5,7 @@ import { Loaded } from '../../ui/states';
 import { useTimeFormat } from '../../ui/time';
 import { useChange } from '../kit/change';
 import { useConsoleText } from '../text';
-import type { Member } from './Members';
+import type { Member } from './queries';
 import { useMemberText } from './text';
 
 export const usePasswordLink = () =>

@@ -10,6 +10,7 @@ import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
 import { Choices, Labelled } from '../kit/fields';
 import { WebSearch } from '../knowledge/WebSearch';
+import { Lowered } from './Lowered';
 import { useSettingsText } from './text';
 import './settings.css';
 
@@ -89,7 +90,7 @@ function SettingsForm({ saved }: { saved: Values }) {
     setChanges({});
     void message.success(common('saved'));
   });
-  const { adoption, components, timeZone, limits } = changed(saved, changes);
+  const { adoption, lowered, components, timeZone, limits } = changed(saved, changes);
   const zones = new Set(['UTC', ...Intl.supportedValuesOf('timeZone')]);
   return (
     <Form className="sections" onFinish={() => save.mutate(changes)}>
@@ -100,6 +101,7 @@ function SettingsForm({ saved }: { saved: Values }) {
           value={adoption}
           onChange={(adoption) => setChanges({ ...changes, adoption })}
         />
+        <Lowered value={lowered ?? []} onChange={(lowered) => setChanges({ ...changes, lowered })} />
       </Section>
       <Section title={t('components.title')} description={t('components.description')}>
         <Checkbox
