@@ -91,6 +91,8 @@ type Request struct {
 	Write bool
 	// Attempt comes with every write that is sent, and with no read or dry-run.
 	Attempt *Attempt
+	// Heard, unless it is nil, takes what the adapter learns beside the result.
+	Heard *Heard
 }
 
 // Operation describes something that a system offers. It becomes a capability
@@ -115,6 +117,9 @@ type Operation struct {
 	Labels json.RawMessage
 	// Floor makes Labels the system's own rules, which a review can add to and never take from.
 	Floor bool
+	// Safeguards are labels guessed from the API's shape, which name other operations
+	// by Key. Unlike Labels they are no default: the reviewer is only offered them.
+	Safeguards json.RawMessage
 }
 
 // Risk says what an operation can do.

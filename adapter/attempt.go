@@ -1,5 +1,7 @@
 package adapter
 
+import "net/http"
+
 // Attempt is the one sending of a write that a member has authorised.
 type Attempt struct {
 	// Key is unique to this attempt, for systems that take an idempotency key.
@@ -12,6 +14,11 @@ type Attempt struct {
 	Rule string
 	// RecordVersion is the target's version as the system last gave it, or empty.
 	RecordVersion string
+	// Conditional means that the write carries that version, in Header or as an argument.
+	// A refusal because of a conflict is then reported as [Error.Stale].
+	Conditional bool
+	// Header is what a reviewer has the write carry. Only a [HeaderCarrier] is given any.
+	Header http.Header
 	// Form is set if the write is an operation of a form.
 	Form *Form
 }

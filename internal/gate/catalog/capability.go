@@ -56,6 +56,8 @@ type Capability struct {
 	Review     Review     `json:"review"`
 	// Reviewed is set once a person has given labels, which no import overwrites.
 	Reviewed bool `json:"reviewed"`
+	// Gone is set while its document or server no longer offers the operation.
+	Gone bool `json:"gone,omitempty"`
 	// Approved is what was last published, to compare a changed definition with.
 	Approved *Pin `json:"approved,omitempty"`
 
@@ -76,6 +78,8 @@ type Definition struct {
 	// SuggestedLabels is a part of a [Review].
 	SuggestedLabels json.RawMessage `json:"suggestedLabels,omitempty"`
 	Floor           bool            `json:"floor,omitempty" doc:"The suggested labels are the system's own rules, which a review can only add to."`
+	// Safeguards is a part of a [Review] that is only offered: see [Snapshot.Safeguards].
+	Safeguards json.RawMessage `json:"safeguards,omitempty"`
 }
 
 // suggested is the review that a capability has until a person gives one.
@@ -115,14 +119,21 @@ type Review struct {
 	Preview     *Preview             `json:"preview,omitempty"`
 	Recovery    *Recovery            `json:"recovery,omitempty"`
 	Success     *Condition           `json:"success,omitempty" doc:"What a write's reply says when it has succeeded. Any other reply leaves the outcome unknown."`
+	Conditional *Conditional         `json:"conditional,omitempty"`
+	Idempotency *Carrier             `json:"idempotency,omitempty" doc:"Where a write takes the key of its attempt."`
+	Merge       *Merge               `json:"merge,omitempty"`
+	Undo        *Undo                `json:"undo,omitempty"`
+	Result      *Result              `json:"result,omitempty"`
+	Paging      *Paging              `json:"paging,omitempty"`
 }
 
 // Preview names the read that shows a write's target as it is now.
 type Preview struct {
-	Read      string             `json:"read"`
-	Arguments map[string]Binding `json:"arguments,omitempty"`
-	Record    string             `json:"record,omitempty" doc:"The path to the record; the default is the read's records, or $."`
-	Version   string             `json:"version,omitempty" doc:"The path to its version; the default is a digest of the record."`
+	Read          string             `json:"read"`
+	Arguments     map[string]Binding `json:"arguments,omitempty"`
+	Record        string             `json:"record,omitempty" doc:"The path to the record; the default is the read's records, or $."`
+	Version       string             `json:"version,omitempty" doc:"The path to its version; the default is a digest of the record."`
+	VersionHeader string             `json:"versionHeader,omitempty" doc:"The reply's header with the version, such as ETag."`
 }
 
 // Reference names the read that finds a record by its id, so that it can be shown by name.

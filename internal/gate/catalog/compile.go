@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ type Compiled struct {
 	// Call is for the gate alone.
 	Call      adapter.Call
 	Input     *Input
+	Supply    *Supply
 	Scope     *sieve.Scope
 	Redaction *sieve.Redaction
 }
@@ -46,7 +48,14 @@ func compile(c *Capability, connection *Connection) (*Compiled, error) {
 	if c.Review.Risk == adapter.Read {
 		unsearchable = compiled.Redaction
 	}
-	compiled.Input, err = newInput(c.Definition.InputSchema, c.Review.Scope, unsearchable)
+	if result := c.Review.Result; result != nil && result.TotalHeader != "" && !readsHeaders(compiled.Call) {
+		return nil, errors.New("result: this connection's replies have no headers to take a total from")
+	}
+	var schema json.RawMessage
+	if compiled.Supply, schema, err = newSupply(c.Definition.InputSchema, c.Review); err != nil {
+		return nil, err
+	}
+	compiled.Input, err = newInput(schema, c.Review.Scope, unsearchable)
 	return compiled, err
 }
 
@@ -57,6 +66,10 @@ func (r Review) withDefaults() Review {
 		r.Kind, r.Impact = cmp.Or(r.Kind, Action), cmp.Or(r.Impact, High)
 	} else {
 		r.Kind, r.Impact, r.Preview, r.Recovery, r.Success = "", "", nil, nil, nil
+		r.Conditional, r.Idempotency, r.Merge, r.Undo = nil, nil, nil, nil
+	}
+	if r.Risk != adapter.Read {
+		r.Result, r.Paging = nil, nil
 	}
 	// Naming a scope parameter or an owner can only mean self.
 	if r.Scope.Kind == "" {
@@ -92,7 +105,7 @@ func (r Review) check() error {
 	if _, err := outbound.ParseURL(r.Link); r.Link != "" && err != nil {
 		return fmt.Errorf("link: %w", err)
 	}
-	return identity.CheckRoles(r.Roles)
+	return cmp.Or(r.checkSafeguards(), r.checkShape(), identity.CheckRoles(r.Roles))
 }
 
 // checkReads checks the preview and the recovery look-up of a write against the reads that they name.
@@ -110,6 +123,7 @@ func (s *Snapshot) checkReads(write *Capability, input *Input) error {
 		}
 	}
 	if recovery := write.Review.Recovery; recovery != nil {
+		recovery = recovery.For("any")
 		err := cmp.Or(s.checkRead(recovery.Read, recovery.Arguments, input),
 			recovery.Succeeded.check(input), recovery.NotExecuted.check(input))
 		if err != nil {

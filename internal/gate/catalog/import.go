@@ -20,13 +20,15 @@ type Imported struct {
 	Changed []string `json:"changed"`
 	// Refreshed differ only in their wording.
 	Refreshed []string `json:"refreshed"`
+	// Gone are those that [Editor.Retire] found to be no longer offered.
+	Gone      []string `json:"gone"`
 	Unchanged int      `json:"unchanged"`
 }
 
 // Import adds a connection's operations as pending capabilities, and refreshes
 // those that it has already. It never touches a reviewer's labels.
 func (e *Editor) Import(connection string, operations []adapter.Operation) (Imported, error) {
-	result := Imported{Added: []string{}, Changed: []string{}, Refreshed: []string{}}
+	result := Imported{Added: []string{}, Changed: []string{}, Refreshed: []string{}, Gone: []string{}}
 	if e.Connection(connection) == nil {
 		return result, fault.NotFound.New("there is no connection %q", connection)
 	}
@@ -37,11 +39,15 @@ func (e *Editor) Import(connection string, operations []adapter.Operation) (Impo
 	for _, operation := range operations {
 		definition := Definition{Operation: operation.Key, Title: operation.Title, Description: operation.Description, Tags: operation.Tags,
 			Template: operation.Template, InputSchema: operation.InputSchema, SuggestedRisk: operation.Risk, SuggestedLabels: operation.Labels,
-			Floor: operation.Floor}
+			Floor: operation.Floor, Safeguards: operation.Safeguards}
 		if known[operation.Key] == nil {
 			result.Added = append(result.Added, e.add(e.freeCode(cmp.Or(operation.Name, connection+"_"+operation.Code)), connection, definition).Code)
 		}
 		for _, old := range known[operation.Key] {
+			if old.Gone {
+				old.Gone = false
+				e.to.put(*old)
+			}
 			switch {
 			case bytes.Equal(exact.Encode(old.Definition), exact.Encode(definition)):
 				result.Unchanged++

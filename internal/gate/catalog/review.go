@@ -60,6 +60,9 @@ func (e *Editor) CheckReads(code string) error {
 	if err == nil {
 		err = e.to.checkReads(write, compiled.Input)
 	}
+	if err == nil {
+		err = e.to.checkSafeguards(write, compiled)
+	}
 	if err != nil {
 		return invalid(code, err)
 	}
@@ -85,6 +88,7 @@ func (e *Editor) Define(code, connectionCode string, definition Definition) (*Ca
 	}
 	definition.Operation, definition.SuggestedRisk = old.Definition.Operation, old.Definition.SuggestedRisk
 	definition.SuggestedLabels, definition.Floor = old.Definition.SuggestedLabels, old.Definition.Floor
+	definition.Safeguards = old.Definition.Safeguards
 	return e.redefine(*old, definition), nil
 }
 

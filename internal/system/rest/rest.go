@@ -36,6 +36,9 @@ func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 		// "/." is the way to say that the API lies at the root, whatever its templates say.
 		c.basePath = new(strings.TrimSuffix(path, "/."))
 	}
+	if c.envelope, err = envelopeIn(endpoint.Options); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
 
@@ -43,6 +46,7 @@ type client struct {
 	origin string
 	// basePath is nil if the connection's address has no path.
 	basePath *string
+	envelope *Envelope
 	auth     adapter.Auth
 	http     *adapter.HTTP
 }
@@ -77,12 +81,13 @@ func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessa
 	if err != nil {
 		return nil, &adapter.Error{Message: err.Error(), NotDone: true, BadArguments: true}
 	}
+	addSafeguards(request, call)
 	response, err := o.client.send(request, call)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	return readReply(response, call, o.template.TextReply)
+	return o.answer(response, call)
 }
 
 func (c *client) Test(ctx context.Context, as adapter.Member) (string, error) {

@@ -35,6 +35,8 @@ type Template struct {
 	// TextReply says that the system answers a write with plain text. Without it,
 	// a reply that is not JSON leaves the write's outcome unknown.
 	TextReply bool `json:"textReply,omitempty"`
+	// Envelope replaces the connection's.
+	Envelope *Envelope `json:"envelope,omitempty"`
 
 	escapedPath string
 }
