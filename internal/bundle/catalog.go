@@ -102,8 +102,13 @@ func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) erro
 	for _, skipped := range document.Skipped {
 		a.Problems.Warnf(file, 0, "%s %s is skipped: %s", skipped.Method, skipped.Path, skipped.Reason)
 	}
-	_, err := e.Import(c.Code, document.Offered())
-	return err
+	if _, err := e.Import(c.Code, document.Offered()); err != nil || !document.Problems.OK() {
+		return err
+	}
+	for _, code := range e.Retire(c.Code, document.Has) {
+		a.Problems.Warnf(file, 0, "the operation of %s has left the document, so it waits for review", code)
+	}
+	return nil
 }
 
 func (a *application) applyCapabilities(e *catalog.Editor) (err error) {

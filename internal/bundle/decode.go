@@ -58,6 +58,10 @@ func (d *decoder) leave() { d.depth-- }
 func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
 	defer d.leave()
 	if node = d.enter(node); node == nil || node.ShortTag() == "!!null" {
+		// These need no settings, so a bare key would seem to switch them on.
+		if node != nil && (key == "merge" || key == "undo") && into.Kind() == reflect.Pointer {
+			d.errorf(node, "%s is empty; write %[1]s: {} to have it, or leave it out", key)
+		}
 		return
 	}
 	if into.Kind() == reflect.Pointer {

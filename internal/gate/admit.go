@@ -35,6 +35,12 @@ type admitted struct {
 	secret *sieve.Redaction
 	// attempt is set once a write is committed to be sent.
 	attempt *adapter.Attempt
+	// heard, unless it is nil, takes what the adapter learns beside the result.
+	heard *adapter.Heard
+	// reshaped is set if a read's result is for its caller, and has a declared shape.
+	// nextPage then holds the arguments that get the page after it.
+	reshaped bool
+	nextPage map[string]any
 }
 
 // admitNamed admits a call that its caller named, for whom a hidden capability does not exist.
@@ -150,7 +156,7 @@ func decodeArguments(text json.RawMessage, limit int) (map[string]any, error) {
 func (a *admitted) send(ctx context.Context) (reply json.RawMessage, err error) {
 	write := a.capability.Review.Risk != adapter.Read
 	err = a.reach(ctx, write, func(ctx context.Context, as adapter.Member) error {
-		reply, err = a.Call.Do(ctx, adapter.Request{Member: as, Arguments: a.arguments, Write: write, Attempt: a.attempt})
+		reply, err = a.Call.Do(ctx, adapter.Request{Member: as, Arguments: a.arguments, Write: write, Attempt: a.attempt, Heard: a.heard})
 		return err
 	})
 	return reply, err

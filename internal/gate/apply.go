@@ -124,8 +124,9 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	}
 	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
 		Revision: item.Revision, Way: way(attempt), Rule: attempt.Rule, Form: formContext(item), RecordVersion: now.version}
+	call.arguments, call.heard = now.carrying(call, call.attempt), &adapter.Heard{}
 	reply, err := call.send(ctx)
-	return g.move(ctx, caller.Actor(), "item.outcome", attempt, g.outcome(call, now.secrets, attempt, reply, err))
+	return g.conclude(ctx, call, now, attempt, g.outcome(call, now.secrets, attempt, reply, err))
 }
 
 // attemptKey differs between revisions, because a system may replay an answer without comparing the input.

@@ -87,6 +87,8 @@ type Request struct {
 	// UseRules lets the member's rules apply a write. Leave it unset where the
 	// caller may have been steered by something written outside the organisation.
 	UseRules bool
+	// EveryPage has a paged read give all of its records, or fail if they are too many.
+	EveryPage bool
 
 	fromForm bool
 }
@@ -118,7 +120,7 @@ func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request
 		return Answer{}, g.refuseCall(snapshot, caller, request, note, err)
 	}
 	if call.capability.Review.Risk == adapter.Read {
-		result, err := g.read(ctx, call, audit.Entry{Action: "capability.read"}, note, call.Redaction)
+		result, err := g.answer(ctx, call, request, note)
 		return Answer{Result: result}, err
 	}
 	answer, err := g.propose(ctx, call, request)

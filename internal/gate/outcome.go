@@ -17,7 +17,8 @@ const maxReceiptBytes = 64 << 10
 
 // outcome says what became of an attempt. Only proof makes it failed.
 func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
-	if err == nil && !succeeded(call, reply) {
+	isStale := movedOn(call, reply, err)
+	if err == nil && (isStale || !succeeded(call, reply)) {
 		err = &adapter.Error{Message: "the business system took the request, but its answer does not say that it succeeded", Reply: reply}
 	}
 	if err == nil {
@@ -29,6 +30,9 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 	if told {
 		attempt.Private.OwnersReply = systemsWords(call, failure.Reply, call.secret)
 		attempt.Private.Form = withObjections(attempt.Private.Form, call, failure.Issues)
+	}
+	if isStale {
+		return refusedAsStale(attempt, problem.Params["reply"])
 	}
 	if told && failure.NotDone {
 		return ended(attempt, proposal.Failed, problem)
@@ -61,7 +65,7 @@ func succeeded(call *admitted, reply json.RawMessage) bool {
 		return holds(success, value, call.arguments)
 	}
 	envelope, _ := value.(map[string]any)
-	return !readsAsError(envelope)
+	return call.heard.Success || !readsAsError(envelope)
 }
 
 var (

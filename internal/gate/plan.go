@@ -24,6 +24,8 @@ type plan struct {
 	// version is the record's, in the clear, if the system gives one.
 	version string
 	form    *proposal.Form
+	// record is the target, unredacted, and arguments are the input with all that is merged into it.
+	record, arguments map[string]any
 }
 
 // plan previews a write. It runs when the write is proposed, and again just before
@@ -59,5 +61,5 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 		}
 	}
 	p.compare(call, record)
-	return p, nil
+	return p, p.safeguard(call, record)
 }

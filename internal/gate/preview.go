@@ -45,7 +45,12 @@ func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p 
 		return nil, ErrMisconfigured.New("the preview of %s does not find exactly one record", call.capability.Code)
 	}
 	var version any = record
-	if preview.Version != "" {
+	if preview.VersionHeader != "" {
+		if p.version = read.heard.Header.Get(preview.VersionHeader); p.version == "" {
+			return nil, ErrMisconfigured.New("the preview of %s finds no header %s", call.capability.Code, preview.VersionHeader)
+		}
+		version = p.version
+	} else if preview.Version != "" {
 		versions := selectAll(preview.Version, reply)
 		if len(versions) == 0 {
 			versions = selectAll(preview.Version, record)

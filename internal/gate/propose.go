@@ -22,14 +22,9 @@ func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (An
 		return Answer{}, err
 	}
 	caller := call.caller
-	holder := proposal.Proposal{Kind: proposal.Card, MemberID: caller.Member.ID, Door: caller.Door,
-		Client: caller.Pass.Name, Conversation: request.Conversation}
-	if call.capability.Review.Kind.Drafted() {
-		holder.Kind = proposal.Draft
-	}
 	var item proposal.Item
 	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
-		items, err := g.add(ctx, tx, holder, request, shown)
+		items, err := g.add(ctx, tx, holderOf(call, request.Conversation), request, shown)
 		if err == nil {
 			item = items[0]
 		}
@@ -40,6 +35,16 @@ func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (An
 	}
 	stored, err := g.Proposal(ctx, caller, item.Private.ProposalID)
 	return Answer{Proposal: stored, ItemID: item.ID}, err
+}
+
+// holderOf returns the kind of proposal that a write goes into.
+func holderOf(call *admitted, conversation string) proposal.Proposal {
+	holder := proposal.Proposal{Kind: proposal.Card, MemberID: call.caller.Member.ID, Door: call.caller.Door,
+		Client: call.caller.Pass.Name, Conversation: conversation}
+	if call.capability.Review.Kind.Drafted() {
+		holder.Kind = proposal.Draft
+	}
+	return holder
 }
 
 // add stores plans as pending items of one proposal, each with its audit entry.

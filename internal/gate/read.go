@@ -63,6 +63,8 @@ func (g *Gate) read(ctx context.Context, call *admitted, entry audit.Entry, note
 		err = g.explain(call, err, call.secret.InProse())
 	} else if result, err = sieve.Pass(reply, call.Scope, call.owners, redaction); err != nil {
 		err = withheld(err)
+	} else if call.reshaped {
+		result.JSON, err = g.reshape(call, result, reply)
 	}
 	if err != nil {
 		note.Problem, note.Params = err.Error(), fault.Public(err).Params
@@ -93,6 +95,7 @@ func (g *Gate) consult(ctx context.Context, snapshot *catalog.Snapshot, caller i
 	}
 	// A binding may pass a redacted value on under another name.
 	read.secret = sieve.ByName(read.secret.Names(), secret.Names()).Knowing(secret.Values(input))
+	read.heard = &adapter.Heard{}
 	result, err := g.read(ctx, read, entry, callNote{}, nil)
 	if err != nil {
 		return nil, nil, err

@@ -115,7 +115,7 @@ func (g *Gate) lookUp(ctx context.Context, caller identity.Caller, item proposal
 	if write == nil || write.Review.Recovery == nil {
 		return false, ErrMisconfigured.New("%s has no look-up; check in %s, and record what you find", item.Capability, item.Connection)
 	}
-	recovery := write.Review.Recovery
+	recovery := write.Review.Recovery.For(attemptKey(item))
 	input, err := decodeArguments(item.Input, len(item.Input))
 	if err != nil {
 		return false, err

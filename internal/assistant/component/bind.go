@@ -2,6 +2,7 @@ package component
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -35,6 +36,10 @@ func (d Description) Bind(result []byte) (*Component, error) {
 		}
 	}
 	if slices.ContainsFunc(d.Columns, func(c Column) bool { return c.Aggregate != "" }) {
+		var page struct{ More bool }
+		if json.Unmarshal(result, &page) == nil && page.More {
+			return nil, fault.Invalid.New("the source is only a part of its records, so an aggregate would mislead; read it with allPages, or narrow the query")
+		}
 		if rows, err = d.aggregate(rows); err != nil {
 			return nil, err
 		}

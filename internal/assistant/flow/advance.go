@@ -171,7 +171,7 @@ func (w *walk) fetch(ctx context.Context, index int, calls []json.RawMessage) (j
 		answers := make([]gate.Answer, len(batch))
 		for i, arguments := range batch {
 			request := w.request(index, arguments)
-			request.ReadOnly = true
+			request.ReadOnly, request.EveryPage = true, w.run.Definition.iteratesOver(index)
 			reads.Go(func() (err error) {
 				answers[i], err = w.config.Gate.Call(ctx, w.caller, request)
 				return err

@@ -62,6 +62,14 @@ func parseReference(text string) (ref reference, err error) {
 // list is the reference of a step's forEach, which may be written in braces like the others.
 func (s Step) list() (reference, error) { return parseReference(strings.Trim(s.ForEach, "{} ")) }
 
+// iteratesOver reports whether a forEach takes its rows from a step, which must then give them all.
+func (f *Flow) iteratesOver(index int) bool {
+	return slices.ContainsFunc(f.Steps, func(step Step) bool {
+		ref, err := step.list()
+		return err == nil && ref.root == rootSteps && ref.name == f.Steps[index].ID
+	})
+}
+
 // references lists all that a step refers to, its forEach first.
 func (s Step) references() (all []reference, err error) {
 	if s.ForEach != "" {

@@ -16,6 +16,7 @@ type importRequest struct {
 	URL          string   `json:"url,omitempty" doc:"Where to fetch the document, without credentials."`
 	Tags         []string `json:"tags,omitempty" maxItems:"1000" doc:"Only operations with one of these tags."`
 	PathPrefixes []string `json:"pathPrefixes,omitempty" maxItems:"1000" doc:"Only operations under one of these paths."`
+	Partial      bool     `json:"partial,omitempty" doc:"The connection has other documents too, so an operation that this one lacks is not gone."`
 	DryRun       bool     `json:"dryRun,omitempty" doc:"Say what the import would do, and change nothing."`
 }
 
@@ -48,10 +49,16 @@ func (s *Server) importOperations(ctx context.Context, x exchange, in *withCode[
 	report := importReport{Title: document.Title, BaseURL: document.BaseURL, Tags: append([]openapi.Tag{}, document.Tags...),
 		Skipped: append([]openapi.Skipped{}, document.Skipped...), Problems: append([]fault.Problem{}, document.Problems...)}
 	err = s.edit(ctx, x, func(e *catalog.Editor) error {
-		if report.Imported, err = e.Import(in.Code, document.Offered()); err == nil && in.Body.DryRun {
+		if report.Imported, err = e.Import(in.Code, document.Offered()); err != nil {
+			return err
+		}
+		if !in.Body.Partial {
+			report.Gone = e.Retire(in.Code, document.Has)
+		}
+		if in.Body.DryRun {
 			return errDryRun
 		}
-		return err
+		return nil
 	})
 	if errors.Is(err, errDryRun) {
 		return report, nil

@@ -67,6 +67,10 @@ func (s *Server) proposalRoutes() {
 		func(ctx context.Context, x exchange, in *ItemPath) (*proposal.Proposal, error) {
 			return s.Gate.LookUp(ctx, x.Caller, in.ID, in.Item)
 		})
+	route(s, operation{pattern: "POST /proposals/{id}/items/{item}/undo", id: "undo", summary: "Propose the write that reverses an applied item", access: inPerson},
+		func(ctx context.Context, x exchange, in *ItemPath) (*proposal.Proposal, error) {
+			return s.Gate.Undo(ctx, x.Caller, in.ID, in.Item)
+		})
 	command(s, operation{pattern: "POST /proposals/{id}/items/{item}/settle", id: "settle", summary: "Record what happened to an unknown item, as its owner or an administrator", access: gated},
 		func(ctx context.Context, x exchange, in *settleInput) error {
 			return s.Gate.Settle(ctx, x.Caller, in.ID, in.Item, in.Body.Happened, in.Body.Note)

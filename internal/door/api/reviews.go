@@ -40,14 +40,17 @@ type capabilitySummary struct {
 	Review        catalog.Review `json:"review"`
 	Reviewed      bool           `json:"reviewed" doc:"False while the labels are only the import's suggestion."`
 	Returned      bool           `json:"returned" doc:"It was published before, and is pending again."`
+	Gone          bool           `json:"gone,omitempty" doc:"Its document or server no longer offers it."`
 	SuggestedRisk adapter.Risk   `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
 }
 
 type capabilityDetail struct {
 	catalog.Capability
-	Current    *catalog.Pin `json:"current" doc:"What publishing now would pin; compare it with approved."`
-	Arguments  []string     `json:"arguments"`
-	AgentRoles []string     `json:"agentRoles,omitempty" doc:"The roles that it takes from its agents, having none of its own."`
+	Current    *catalog.Pin    `json:"current" doc:"What publishing now would pin; compare it with approved."`
+	Arguments  []string        `json:"arguments"`
+	AgentRoles []string        `json:"agentRoles,omitempty" doc:"The roles that it takes from its agents, having none of its own."`
+	Safeguards *catalog.Review `json:"safeguards,omitempty" doc:"The labels that the API's shape suggests."`
+	DryRuns    bool            `json:"dryRuns,omitempty" doc:"The system previews this write itself."`
 }
 
 type newCapability struct {
@@ -115,7 +118,7 @@ func (s *Server) listCapabilities(ctx context.Context, _ exchange, in *capabilit
 
 func summarise(c *catalog.Capability) capabilitySummary {
 	return capabilitySummary{c.Code, c.Connection, c.Definition.Operation, c.Title(), c.Definition.Tags, c.Status, c.Version,
-		c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil, c.Definition.SuggestedRisk}
+		c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil, c.Gone, c.Definition.SuggestedRisk}
 }
 
 func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
@@ -124,9 +127,10 @@ func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
 	if c == nil {
 		return capabilityDetail{}, fault.NotFound.New("there is no capability %q", code)
 	}
-	detail := capabilityDetail{Capability: *c, Current: snapshot.Pin(c), Arguments: []string{}}
+	detail := capabilityDetail{Capability: *c, Current: snapshot.Pin(c), Arguments: []string{}, Safeguards: snapshot.Safeguards(c)}
 	if compiled, err := c.Compiled(); err == nil {
 		detail.Arguments = append(detail.Arguments, compiled.Input.Names...)
+		_, detail.DryRuns = compiled.Call.(adapter.DryRunner)
 	}
 	if len(c.Review.Roles) == 0 {
 		detail.AgentRoles = s.Catalog.Roles(c)

@@ -41,6 +41,9 @@ type Paging struct {
 	MaxSize     int    `json:"maxSize,omitempty" doc:"The most that the system puts on a page; the default is 100."`
 }
 
+// AllPages is the argument that the gate adds to a paged read, with which a caller asks for every page at once.
+const AllPages = "allPages"
+
 const defaultPageSize, defaultMaxPageSize = 20, 100
 
 // Sizes returns the size of a page if the caller asks for none, and the most that they can ask for.

@@ -43,7 +43,14 @@ func newSupply(text json.RawMessage, review Review) (*Supply, json.RawMessage, e
 				return nil, nil, fmt.Errorf("paging: the operation has no argument %q", name)
 			}
 		}
+		if s.names.properties[AllPages] != nil {
+			return nil, nil, fmt.Errorf("paging: the operation has an argument %s of its own", AllPages)
+		}
 		require(left, func(name string) bool { return !slices.Contains(review.Paging.arguments(), name) })
+		declared, _ := left["properties"].(map[string]any)
+		offered := map[string]any{AllPages: map[string]any{"type": "boolean", "description": "Gather all pages, as for a sum or a chart."}}
+		maps.Copy(offered, declared)
+		left["properties"] = offered
 	}
 	if review.Merge != nil && review.Preview != nil {
 		require(left, review.Preview.Picks)

@@ -1,6 +1,6 @@
 // Package proposal stores what waits for a member, and moves it through its states:
 //
-//	pending → executing → applied | failed | unknown
+//	pending → executing → applied | failed | unknown | stale (the system refused it as such)
 //	pending → stale | discarded | expired
 //	stale   → pending | discarded | expired
 //	unknown → applied | failed
@@ -37,7 +37,7 @@ const (
 var moves = map[State][]State{
 	Pending:   {Executing, Stale, Discarded, Expired},
 	Stale:     {Pending, Discarded, Expired},
-	Executing: {Applied, Failed, Unknown},
+	Executing: {Applied, Failed, Unknown, Stale},
 	Unknown:   {Applied, Failed, Unknown},
 }
 
@@ -98,6 +98,8 @@ type Item struct {
 	Problem *fault.Error `json:"problem,omitempty"`
 	// Settled says how an unknown outcome became known.
 	Settled *Settlement `json:"settled,omitempty"`
+	Undo    *Undo       `json:"undo,omitempty"`
+	Undoes  string      `json:"undoes,omitempty" doc:"The applied item that this one reverses."`
 
 	Private Private `json:"-"`
 }
@@ -153,6 +155,7 @@ type Private struct {
 	// OwnersReply is the system's explanation of a failure, for the owner's eyes only.
 	OwnersReply string
 	LookUps     int
+	Reversal    *Reversal
 	// Due is when the item next needs attention: its expiry, its deadline or a look-up.
 	Due db.Time
 }

@@ -49,7 +49,12 @@ type Document struct {
 	Skipped    []Skipped
 	// Problems holds an error only if the whole document is unusable.
 	Problems fault.Problems
+
+	keys map[string]bool
 }
+
+// Has reports whether the document describes an operation, whatever the filter, and has not skipped it.
+func (d *Document) Has(key string) bool { return d.keys[key] }
 
 // Tag is a group of operations.
 type Tag struct {
@@ -150,12 +155,14 @@ func (r *reader) read(data []byte, filter Filter) (failure *unreadable) {
 	// Codes are given before filtering, so that no filter changes them.
 	giveCodes(entries)
 	r.document.Tags = countTags(entries)
+	r.document.keys = make(map[string]bool, len(entries))
 	for _, e := range entries {
-		if !filter.allows(e, r.server.path) {
+		if r.document.keys[e.key()] = true; !filter.allows(e, r.server.path) {
 			continue
 		}
 		if operation, err := r.operation(e); err != nil {
 			r.document.Skipped = append(r.document.Skipped, Skipped{e.method, e.path, err.Error()})
+			delete(r.document.keys, e.key())
 		} else {
 			r.document.Operations = append(r.document.Operations, operation)
 		}
