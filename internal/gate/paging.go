@@ -64,7 +64,9 @@ func gather(call *admitted, read func() (json.RawMessage, error)) (listing, erro
 		if err != nil {
 			return all, err
 		}
-		page.List = append(all.List, page.List...)
+		if page.List = append(all.List, page.List...); pages > 1 && all.Total == nil {
+			page.Total = nil // it counts what an earlier page dropped
+		}
 		if all = page; !all.More && fromStart {
 			all.Total = new(len(all.List))
 		}
