@@ -178,7 +178,7 @@ func TestNeverTwiceALookUpSettlesOnlyWhatItProves(t *testing.T) {
 				same(t, lookUps, 6)
 				s.CRM.Restore()
 				s.CRM.Answer("GET /notes", 200, `{"list":[{"ref":"n-1"}]}`)
-			s.Catalog.Now().Connection("crm").Live().Report(false) // the hours that were skipped would have ended a pause
+				s.Catalog.Now().Connection("crm").Live().Report(false) // the hours that were skipped would have ended a pause
 				after, err := s.Gate.LookUp(t.Context(), s.browser, card.ID, card.Items[0].ID)
 				if err != nil || after.Items[0].State != proposal.Applied {
 					t.Fatalf("a look-up by hand gave %v, %v", after, err)

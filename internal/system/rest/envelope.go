@@ -51,6 +51,12 @@ func (e *Envelope) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+var envelopeOption = adapter.Field{Name: "envelope", Kind: adapter.JSON,
+	Label: adapter.Text{ZH: "响应信封", EN: "Envelope"},
+	Help: adapter.Text{
+		ZH: `系统用 200 返回错误时填写，如 {"code": "code", "success": [0], "refused": ["4??"]}。refused 是表明未执行的错误码。`,
+		EN: `For a system that sends its errors as 200, such as {"code": "code", "success": [0], "refused": ["4??"]}. The refused codes prove that nothing happened.`}}
+
 // envelopeIn returns the envelope that a connection's options declare for its templates, or nil.
 func envelopeIn(options json.RawMessage) (*Envelope, error) {
 	var declared struct {

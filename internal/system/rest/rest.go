@@ -19,6 +19,7 @@ type Adapter struct{}
 // Describe implements [adapter.Adapter].
 func (Adapter) Describe() adapter.Info {
 	return adapter.Info{Vendor: "http", Name: adapter.Text{ZH: "通用 HTTP", EN: "Generic HTTP"},
+		Options:   []adapter.Field{envelopeOption},
 		AuthTypes: []adapter.AuthType{adapter.NoAuth, adapter.Bearer, adapter.APIKey, adapter.Basic}}
 }
 

@@ -13,7 +13,7 @@ import (
 
 // CarriesHeader implements [adapter.HeaderCarrier].
 func (o *operation) CarriesHeader(name string) bool {
-	return SettableHeader(name) && !strings.EqualFold(name, o.client.auth.Header) && !strings.EqualFold(name, o.client.auth.IdentityHeader)
+	return adapter.SettableHeader(name) && !strings.EqualFold(name, o.client.auth.Header) && !strings.EqualFold(name, o.client.auth.IdentityHeader)
 }
 
 // addSafeguards gives a request the headers that the gate asks for.
