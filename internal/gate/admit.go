@@ -33,6 +33,8 @@ type admitted struct {
 	arguments map[string]any
 	// secret masks the redacted fields of the capability and of its preview.
 	secret *sieve.Redaction
+	// unresolved are the references whose names do not say which record is meant.
+	unresolved []adapter.Issue
 	// attempt is set once a write is committed to be sent.
 	attempt *adapter.Attempt
 	// heard, unless it is nil, takes what the adapter learns beside the result.
@@ -60,13 +62,18 @@ func (g *Gate) admit(snapshot *catalog.Snapshot, caller identity.Caller, code st
 	if err != nil {
 		return nil, err
 	}
-	if call.arguments, err = decodeArguments(arguments, snapshot.Settings.Limits.InputBytes); err != nil {
-		return nil, err
-	}
-	if err := call.Input.Complete(call.arguments, call.owners, call.secret); err != nil {
+	if err := call.take(arguments); err != nil {
 		return nil, err
 	}
 	return call, nil
+}
+
+// take completes and validates the arguments of a call that is permitted.
+func (a *admitted) take(arguments json.RawMessage) (err error) {
+	if a.arguments, err = decodeArguments(arguments, a.snapshot.Settings.Limits.InputBytes); err != nil {
+		return err
+	}
+	return a.Input.Complete(a.arguments, a.owners, a.secret)
 }
 
 // permit asks policy about the member as they are now, not as they were when a long turn began.

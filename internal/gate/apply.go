@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
@@ -52,12 +50,7 @@ func (g *Gate) Apply(ctx context.Context, caller identity.Caller, proposalID str
 		if err != nil {
 			return err
 		}
-		for _, item := range items {
-			if err := g.apply(ctx, caller, item, nil); err != nil && !errors.Is(err, proposal.ErrMoved) {
-				return err
-			}
-		}
-		return nil
+		return g.applyAll(ctx, caller, items)
 	})
 }
 
@@ -73,9 +66,11 @@ func decided(caller identity.Caller, p *proposal.Proposal, decisions []Decision)
 		case err != nil:
 			return nil, err
 		case item.Revision != decision.Revision:
-			return nil, ErrRevision.New("the item is at revision %d, not %d; look at it again", item.Revision, decision.Revision)
-		case item.Impact != catalog.Low && len(decisions) > 1:
-			return nil, ErrAlone.New("%s has a high impact, and must be applied by itself", item.Title)
+			return nil, revisionChanged(item, decision.Revision)
+		case item.State == proposal.Pending && !item.Ready():
+			return nil, unready(item.Shown)
+		case item.Alone() && len(decisions) > 1:
+			return nil, ErrAlone.New("%s must be acknowledged and applied by itself", item.Title)
 		case item.Impact == catalog.Critical && item.State == proposal.Pending && time.Since(caller.Pass.AuthenticatedAt.Time) > freshSignIn:
 			return nil, ErrReauthenticate.New("%s is critical; prove who you are again first", item.Title)
 		}
@@ -140,7 +135,7 @@ func showsNoChange(err error) bool {
 
 // recheck makes the item's plan again from its stored input, and fails unless nothing has changed.
 func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposal.Item) (*admitted, *plan, error) {
-	call, err := g.admit(g.catalog.Now(), caller, item.Capability, item.Input)
+	call, err := g.readmit(caller, item, item.Input)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -153,9 +148,10 @@ func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposa
 		return nil, nil, err
 	case now.Fingerprint != item.Private.Fingerprint:
 		return nil, nil, ErrAccountChanged.New("your identity on %s is not the one that this was proposed with", item.Connection)
-	case now.RecordVersion != item.Private.RecordVersion,
-		!bytes.Equal(exact.Encode([]any{now.Changes, now.Record}), exact.Encode([]any{item.Changes, item.Record})):
+	case !now.sameAs(item):
 		return nil, nil, ErrRecordChanged.New("the record has changed since it was shown")
+	case !now.Ready():
+		return nil, nil, unready(now.Shown)
 	}
 	// The re-read may have taken long enough for policy to change.
 	_, err = g.permit(g.catalog.Now(), caller, item.Capability)

@@ -53,7 +53,7 @@ func (g *Gate) useRule(ctx context.Context, tx *audit.Tx, call *admitted, attemp
 // ruleFor returns the id of a rule that covers an item and has a use left today.
 func (g *Gate) ruleFor(ctx context.Context, q db.Querier, call *admitted, item proposal.Item) (string, error) {
 	// A later revision holds something that its owner has already been asked about.
-	if item.Revision > 1 || item.Duplicate {
+	if item.Revision > 1 || item.Duplicate || item.Mark != proposal.Ready {
 		return "", errNoRule
 	}
 	arguments, err := decodeArguments(item.Input, len(item.Input))

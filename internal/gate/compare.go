@@ -14,7 +14,7 @@ import (
 
 // compare lists every argument, as part of the target or as a change, so that nothing runs unseen.
 func (p *plan) compare(call *admitted, record map[string]any) {
-	picksRecord := map[string]bool{}
+	picksRecord := map[string]bool{p.picks: p.picks != ""}
 	if preview := call.capability.Review.Preview; preview != nil {
 		for _, binding := range preview.Arguments {
 			picksRecord[strings.TrimPrefix(binding.From, "input.")] = true

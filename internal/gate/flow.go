@@ -37,6 +37,7 @@ func (g *Gate) PreviewInOrder(ctx context.Context, caller identity.Caller, reque
 		return nil, err
 	}
 	previewed, refusals := make([]Previewed, len(requests)), make([]error, len(requests))
+	records := &references{gate: g}
 	previews, unrefused := errgroup.WithContext(ctx)
 	previews.SetLimit(parallelPreviews)
 	for i, request := range requests {
@@ -47,7 +48,10 @@ func (g *Gate) PreviewInOrder(ctx context.Context, caller identity.Caller, reque
 			call, err := g.admitNamed(snapshot, caller, request)
 			if err == nil {
 				previewed[i].request = request
-				previewed[i].plan, err = g.plan(ctx, call, "")
+				previewed[i].plan, err = g.showProposed(ctx, call, request, records)
+			}
+			if err == nil {
+				err = previewed[i].plan.rejection()
 			}
 			refusals[i] = err
 			return err
@@ -103,7 +107,7 @@ func (g *Gate) checkOrder(ctx context.Context, item proposal.Item) error {
 // item after it, which ends the next. A stale item ends too: what the flow read to
 // arrive at it may have changed as well.
 func (g *Gate) followFlow(ctx context.Context, tx *audit.Tx, item proposal.Item) error {
-	if item.Private.Run == "" {
+	if item.Private.Run == "" || item.State == proposal.Pending {
 		return nil
 	}
 	if item.State == proposal.Stale {

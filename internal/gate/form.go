@@ -84,7 +84,7 @@ func saysMore(item proposal.Item, given json.RawMessage) bool {
 			return true
 		}
 	}
-	return item.Previewed || item.Duplicate || len(item.Consequences) > 0
+	return item.Previewed || item.Card || item.Asks != nil || item.Duplicate || len(item.Consequences) > 0
 }
 
 // releaseForm puts a form's attachments in the place of the texts that name them by digest.

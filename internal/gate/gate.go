@@ -82,6 +82,8 @@ type Request struct {
 	// Conversation, Turn and Agent say where in a chat the call was made, if in one.
 	// Creates and updates of one turn share a draft.
 	Conversation, Turn, Agent string
+	// Each, if given, drafts one write for each of its objects, laid over Arguments.
+	Each []json.RawMessage
 	// ReadOnly refuses a write, where it would otherwise be proposed.
 	ReadOnly bool
 	// UseRules lets the member's rules apply a write. Leave it unset where the
@@ -101,8 +103,23 @@ func (r Request) note(caller identity.Caller) callNote {
 type Answer struct {
 	Result   json.RawMessage
 	Proposal *proposal.Proposal
-	// ItemID names the item that this call added to the proposal.
+	// ItemID names the item that this call added to the proposal, or merged into.
 	ItemID string
+	// Each says what became of each write that was proposed.
+	Each []Proposed
+}
+
+// Proposed is what became of one write. It is masked.
+type Proposed struct {
+	Item   string        `json:"item,omitempty"`
+	Mark   proposal.Mark `json:"mark,omitempty" enum:"ready,warning,choose"`
+	Merged bool          `json:"merged,omitempty" doc:"It went into an item that was waiting already."`
+	// Ruled is set only for one of many: see [Answer.Ruled].
+	Ruled bool `json:"sentByRule,omitempty"`
+	// Kept lists the arguments that the member has edited, and that therefore stay as they are.
+	Kept     []string        `json:"keptMembersEdits,omitempty"`
+	Warnings []adapter.Issue `json:"issues,omitempty"`
+	Problem  *fault.Error    `json:"error,omitempty"`
 }
 
 // Call runs a read or proposes a write, as the caller. Only the member's own rule makes it send one.
@@ -111,6 +128,9 @@ func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request
 	note := request.note(caller)
 	if err := g.spendRate(caller, note, snapshot.Settings.Limits.CallsPerMinute); err != nil {
 		return Answer{}, err
+	}
+	if request.Each != nil {
+		return g.proposeEach(ctx, snapshot, caller, request)
 	}
 	call, err := g.admitNamed(snapshot, caller, request)
 	if err == nil && request.ReadOnly && call.capability.Review.Risk != adapter.Read {
@@ -166,7 +186,8 @@ func (g *Gate) refuseCall(snapshot *catalog.Snapshot, caller identity.Caller, re
 		note.Asked = fmt.Sprintf("%.100s", request.Capability)
 	} else if entry.Subject = capability.Code; capability.Status == catalog.Published &&
 		len(request.Arguments) <= maxRecordedArguments && json.Valid(request.Arguments) &&
-		!errors.Is(err, catalog.ErrRedactedFilter) { // its value may stand under any name
+		!errors.Is(err, catalog.ErrRedactedFilter) && // its value may stand under any name
+		!errors.Is(err, ErrRejected) { // the dry-run has recorded them, and may have hidden more
 		note.Arguments = g.MaskArguments(capability.Code, request.Arguments)
 	}
 	refusal := fault.Public(err)

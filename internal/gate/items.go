@@ -70,7 +70,9 @@ func (g *Gate) own(ctx context.Context, caller identity.Caller, id string) (*pro
 }
 
 func (g *Gate) present(caller identity.Caller, p *proposal.Proposal) *proposal.Proposal {
-	p.URL = g.publicURL + "/proposals/" + p.ID
+	if p.URL = g.publicURL + "/proposals/" + p.ID; caller.InPerson() {
+		p.Schemas = g.schemasFor(p)
+	}
 	for i, item := range p.Items {
 		if !caller.InPerson() || caller.Member.ID != p.MemberID {
 			p.Items[i] = g.masked(item)
@@ -202,7 +204,7 @@ func way(item proposal.Item) adapter.Way {
 	if item.Private.Form != nil {
 		return adapter.ByForm
 	}
-	if item.Kind.Drafted() {
+	if item.Drafted() {
 		return adapter.ByDraft
 	}
 	return adapter.ByConfirm

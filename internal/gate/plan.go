@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 
 	"github.com/countersign/countersign/adapter"
@@ -23,7 +24,9 @@ type plan struct {
 	secrets []string
 	// version is the record's, in the clear, if the system gives one.
 	version string
-	form    *proposal.Form
+	// picks is the argument that names the record of a dry-run.
+	picks string
+	form  *proposal.Form
 	// record is the target, unredacted, and arguments are the input with all that is merged into it.
 	record, arguments map[string]any
 }
@@ -34,14 +37,12 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 	if call.capability.Review.Risk != adapter.Write {
 		return nil, ErrCapabilityChanged.New("%s is no longer a write", call.capability.Code)
 	}
-	if err := call.Call.Check(call.arguments); err != nil {
-		return nil, catalog.ErrArguments.New("%v", err)
-	}
 	input, capability, review := exact.Encode(call.arguments), call.capability, &call.capability.Review
 	p := &plan{
 		Shown: proposal.Shown{Capability: capability.Code, Title: capability.Title(), Connection: call.connection.Name,
 			Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
-			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{}},
+			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{},
+			Review: proposal.Review{Card: review.Card, Confirm: review.Confirm, Asks: call.asks()}},
 		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(),
 			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
 		secrets: call.secret.Values(call.arguments),
@@ -53,13 +54,41 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 	if review.Confirm != "" {
 		p.Consequences = []string{review.Confirm}
 	}
-	var record map[string]any
-	if review.Preview != nil {
-		var err error
-		if record, err = g.preview(ctx, call, reference, p); err != nil {
-			return nil, err
-		}
+	record, changes, err := g.foresee(ctx, call, reference, p)
+	// What the member has yet to give may be just what is missed. It is all checked again once they have.
+	incomplete := errors.Is(err, catalog.ErrArguments) && p.waits() || errors.Is(err, ErrNoRecord) && call.unresolved != nil
+	if err != nil && !incomplete {
+		return nil, err
 	}
 	p.compare(call, record)
+	p.overlay(changes)
+	if p.grade(call); incomplete {
+		return p, nil
+	}
 	return p, p.safeguard(call, record)
+}
+
+// foresee learns what it can of a write from its system: the target as it is now, by
+// the reviewer's preview read or the system's own dry-run, and the changes that the latter tells of.
+func (g *Gate) foresee(ctx context.Context, call *admitted, reference string, p *plan) (record map[string]any, changes []adapter.Change, err error) {
+	if err := call.Call.Check(call.arguments); err != nil {
+		return nil, nil, catalog.ErrArguments.New("%v", err)
+	}
+	if call.capability.Review.Preview != nil {
+		if record, err = g.preview(ctx, call, reference, p); err != nil {
+			return nil, nil, err
+		}
+	}
+	runner, ok := call.Call.(adapter.DryRunner)
+	if !ok {
+		return record, nil, nil
+	}
+	run, err := g.dryRun(ctx, call, runner, reference)
+	if err != nil {
+		return nil, nil, err
+	}
+	if base := g.adopt(call, run, p); base != nil {
+		record = base
+	}
+	return record, run.Changes, nil
 }

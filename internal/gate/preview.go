@@ -71,27 +71,31 @@ func (g *Gate) preview(ctx context.Context, call *admitted, reference string, p 
 	return record, nil
 }
 
-// describe says which record is meant, leaving out what is redacted: the owner is not asked to confirm that.
-func (p *plan) describe(call *admitted, record map[string]any) {
-	secret := call.secret.Knowing(p.secrets)
-	visible := func(name string) json.RawMessage {
-		switch record[name].(type) {
-		case string, json.Number, bool:
-			value := secret.Field(name, exact.Encode(record[name]))
-			if len(value) <= maxFieldBytes && string(value) != `""` && !strings.Contains(string(value), sieve.Mask) {
-				return value
-			}
+// visible returns a short, plain field of a record, unless it is redacted: the owner is not asked to confirm that.
+func (p *plan) visible(call *admitted, record map[string]any, name string) json.RawMessage {
+	switch record[name].(type) {
+	case string, json.Number, bool:
+		value := call.secret.Knowing(p.secrets).Field(name, exact.Encode(record[name]))
+		if len(value) <= maxFieldBytes && string(value) != `""` && !strings.Contains(string(value), sieve.Mask) {
+			return value
 		}
-		return nil
 	}
-	if at := slices.IndexFunc(subjectFields, func(name string) bool { return visible(name) != nil }); at >= 0 {
+	return nil
+}
+
+func (p *plan) name(call *admitted, record map[string]any) {
+	if at := slices.IndexFunc(subjectFields, func(name string) bool { return p.visible(call, record, name) != nil }); at >= 0 {
 		p.Subject, p.SubjectField = exact.Text(record[subjectFields[at]]), subjectFields[at]
 	}
-	if call.capability.Review.Kind.Drafted() {
+}
+
+// describe says which record is meant.
+func (p *plan) describe(call *admitted, record map[string]any) {
+	if p.name(call, record); call.capability.Review.Kind.Drafted() {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(record)) {
-		if value := visible(name); value != nil && len(p.Record) < maxRecordFields {
+		if value := p.visible(call, record, name); value != nil && len(p.Record) < maxRecordFields {
 			p.Record = append(p.Record, proposal.Field{Field: name, Label: call.Input.Label(name), Value: value})
 		}
 	}

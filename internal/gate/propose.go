@@ -17,31 +17,61 @@ import (
 var ErrTooManyPending = fault.Define("too_many_pending", http.StatusTooManyRequests)
 
 func (g *Gate) propose(ctx context.Context, call *admitted, request Request) (Answer, error) {
-	shown, err := g.plan(ctx, call, "")
+	write, err := g.prepare(ctx, call, request, nil)
 	if err != nil {
 		return Answer{}, err
 	}
-	caller := call.caller
-	var item proposal.Item
-	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
-		items, err := g.add(ctx, tx, holderOf(call, request.Conversation), request, shown)
-		if err == nil {
-			item = items[0]
+	answer, err := g.store(ctx, call.caller, request, []*prepared{write})
+	if err == nil && answer.Proposal == nil {
+		err = answer.Each[0].Problem
+	}
+	return answer, err
+}
+
+// store makes writes of one capability wait, in one transaction. Nil ones are passed over.
+// The answer has the proposal of the new items, or else that of a merged one, or else none.
+func (g *Gate) store(ctx context.Context, caller identity.Caller, request Request, writes []*prepared) (Answer, error) {
+	answer, proposalID := Answer{Each: make([]Proposed, len(writes))}, ""
+	note := func(at int, item proposal.Item) {
+		answer.ItemID, proposalID = item.ID, item.Private.ProposalID
+		answer.Each[at] = Proposed{Item: item.ID, Mark: item.Mark, Merged: item.Revision > 1, Kept: writes[at].kept, Warnings: g.masked(item).Issues}
+	}
+	err := g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		var plans []*plan
+		var places []int
+		for i, write := range writes {
+			if write == nil {
+				continue
+			} else if write.merged == nil {
+				plans, places = append(plans, write.plan), append(places, i)
+			} else if err := g.moveIn(ctx, tx, "item.merge", *write.earlier, write.merged); errors.Is(err, proposal.ErrMoved) {
+				answer.Each[i].Problem = ErrRevision.New("the member changed the item for this record just now; propose it again")
+			} else if err != nil {
+				return err
+			} else {
+				note(i, *write.merged)
+			}
+		}
+		if plans == nil {
+			return nil
+		}
+		items, err := g.add(ctx, tx, holderOf(writes[places[0]].call, request.Conversation), request, plans...)
+		for i, item := range items {
+			note(places[i], item)
 		}
 		return err
 	})
-	if err != nil {
-		return Answer{}, err
+	if err == nil && proposalID != "" {
+		answer.Proposal, err = g.Proposal(ctx, caller, proposalID)
 	}
-	stored, err := g.Proposal(ctx, caller, item.Private.ProposalID)
-	return Answer{Proposal: stored, ItemID: item.ID}, err
+	return answer, err
 }
 
 // holderOf returns the kind of proposal that a write goes into.
 func holderOf(call *admitted, conversation string) proposal.Proposal {
 	holder := proposal.Proposal{Kind: proposal.Card, MemberID: call.caller.Member.ID, Door: call.caller.Door,
 		Client: call.caller.Pass.Name, Conversation: conversation}
-	if call.capability.Review.Kind.Drafted() {
+	if call.capability.Review.Drafted() {
 		holder.Kind = proposal.Draft
 	}
 	return holder
@@ -58,7 +88,10 @@ func (g *Gate) add(ctx context.Context, tx *audit.Tx, holder proposal.Proposal, 
 	items := make([]proposal.Item, len(plans))
 	for i, shown := range plans {
 		if i > 0 {
-			holder.ID, items[i].Private.After = items[i-1].Private.ProposalID, items[i-1].ID
+			holder.ID = items[i-1].Private.ProposalID
+		}
+		if i > 0 && holder.Kind == proposal.Flow {
+			items[i].Private.After = items[i-1].ID
 		}
 		if items[i], err = g.proposals.Add(ctx, tx.Tx, holder, from.Turn, g.waiting(items[i], shown)); err != nil {
 			return nil, err
@@ -74,26 +107,6 @@ func (g *Gate) waiting(item proposal.Item, shown *plan) proposal.Item {
 	item.ExpiresAt = db.At(time.Now().Add(time.Duration(g.catalog.Now().Settings.Limits.PendingHours) * time.Hour))
 	item.Private.Due, item.Private.Form = item.ExpiresAt, shown.form
 	return item
-}
-
-// PreviewAgain makes a stale item pending, with the record as it is now and a new revision.
-func (g *Gate) PreviewAgain(ctx context.Context, caller identity.Caller, proposalID, itemID string) (*proposal.Proposal, error) {
-	return g.onItem(ctx, caller, "item.preview", proposalID, itemID, func(item proposal.Item) error {
-		if item.State != proposal.Stale {
-			return fault.Conflict.New("only a stale item can be previewed again, and this one is %s", item.State)
-		}
-		call, err := g.admit(g.catalog.Now(), caller, item.Capability, item.Input)
-		if err != nil {
-			return err
-		}
-		shown, err := g.plan(ctx, call, proposalID)
-		if err != nil {
-			return err
-		}
-		next := g.waiting(item, shown)
-		next.Revision++
-		return g.move(ctx, caller.Actor(), "item.preview", item, &next)
-	})
 }
 
 // Discard ends pending and stale items. Those in other states stay as they are.

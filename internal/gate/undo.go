@@ -51,7 +51,7 @@ func (g *Gate) undo(ctx context.Context, caller identity.Caller, item proposal.I
 	if err != nil {
 		return "", err
 	}
-	shown, err := g.plan(ctx, call, item.Private.ProposalID)
+	shown, err := g.show(ctx, call, item.Private.ProposalID, nil)
 	if err != nil {
 		return "", err
 	}

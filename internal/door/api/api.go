@@ -16,6 +16,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
@@ -110,6 +111,8 @@ func New(config Config) *Server {
 
 // schemaNames renames types whose Go names say too little without their package.
 var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[adapter.Field]():    "AdapterField",
+	reflect.TypeFor[catalog.Skipped]():  "SkippedOperation",
 	reflect.TypeFor[fault.Error]():      "Fault",
 	reflect.TypeFor[extract.File]():     "UploadedFile",
 	reflect.TypeFor[knowledge.Upload](): "DocumentUpload",

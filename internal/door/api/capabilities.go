@@ -35,7 +35,8 @@ type offer struct {
 }
 
 type callRequest struct {
-	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Arguments json.RawMessage   `json:"arguments,omitempty"`
+	Each      []json.RawMessage `json:"each,omitempty" doc:"Drafts one create or update for each object, laid over the arguments."`
 }
 
 type readAnswer struct {
@@ -44,6 +45,7 @@ type readAnswer struct {
 
 type writeAnswer struct {
 	Proposal *proposal.Proposal `json:"proposal"`
+	Each     []gate.Proposed    `json:"each" doc:"What became of each write, in their order."`
 }
 
 // Search is the input of a list that can be searched.
@@ -99,12 +101,12 @@ func (s *Server) call(x exchange) error {
 	if err != nil {
 		return fault.Invalid.New(`the body must be JSON of the form {"arguments": {…}}: %v`, err)
 	}
-	answer, err := s.Gate.Call(x.r.Context(), x.Caller, gate.Request{Capability: x.r.PathValue("code"), Arguments: request.Arguments, UseRules: true})
+	answer, err := s.Gate.Call(x.r.Context(), x.Caller, gate.Request{Capability: x.r.PathValue("code"), Arguments: request.Arguments, Each: request.Each, UseRules: true})
 	switch {
 	case err != nil:
 		return err
 	case answer.Proposal != nil:
-		writeJSON(x.w, http.StatusAccepted, exact.Encode(writeAnswer{answer.Proposal}))
+		writeJSON(x.w, http.StatusAccepted, exact.Encode(writeAnswer{answer.Proposal, answer.Each}))
 	default:
 		writeJSON(x.w, http.StatusOK, []byte(`{"result":`), answer.Result, []byte("}"))
 	}

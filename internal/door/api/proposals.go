@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/proposal"
 )
@@ -36,6 +37,21 @@ type settleInput struct {
 	Body finding
 }
 
+type editInput struct {
+	ItemPath
+	Body gate.Edit
+}
+
+type choicesInput struct {
+	ItemPath
+	Field string `query:"field" required:"true" doc:"An argument that refers to a record."`
+	Text  string `query:"q" maxLength:"200" doc:"A part of the record's name."`
+}
+
+type choices struct {
+	Items []adapter.Candidate `json:"items"`
+}
+
 type unknownProposal struct {
 	proposal.Proposal
 	MemberName string `json:"memberName"`
@@ -58,6 +74,15 @@ func (s *Server) proposalRoutes() {
 	route(s, operation{pattern: "POST /proposals/{id}/discard", id: "discard", summary: "Discard items", access: member},
 		func(ctx context.Context, x exchange, in *withID[discards]) (*proposal.Proposal, error) {
 			return s.Gate.Discard(ctx, x.Caller, in.ID, in.Body.Items)
+		})
+	route(s, operation{pattern: "PATCH /proposals/{id}/items/{item}", id: "editItem", summary: "Edit an item's input; only its owner's browser sign-in can", access: gated},
+		func(ctx context.Context, x exchange, in *editInput) (*proposal.Proposal, error) {
+			return s.Gate.Edit(ctx, x.Caller, in.ID, in.Item, in.Body)
+		})
+	route(s, operation{pattern: "GET /proposals/{id}/items/{item}/choices", id: "listChoices", summary: "List the records that an item's argument could refer to", access: inPerson},
+		func(ctx context.Context, x exchange, in *choicesInput) (choices, error) {
+			candidates, err := s.Gate.Choices(ctx, x.Caller, in.ID, in.Item, in.Field, in.Text)
+			return choices{candidates}, err
 		})
 	route(s, operation{pattern: "POST /proposals/{id}/items/{item}/preview", id: "previewAgain", summary: "Preview a stale item again", access: inPerson},
 		func(ctx context.Context, x exchange, in *ItemPath) (*proposal.Proposal, error) {

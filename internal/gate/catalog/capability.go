@@ -140,6 +140,8 @@ type Preview struct {
 type Reference struct {
 	Read     string `json:"read"`
 	Argument string `json:"argument,omitempty" doc:"The read's argument for the id; the default is id."`
+	Search   string `json:"search,omitempty" doc:"A read that lists such records. With it, a name can be given for an id."`
+	Query    string `json:"query,omitempty" doc:"The argument of search that takes a part of a name."`
 }
 
 // Recovery names the read that can tell what became of a write whose outcome is unknown.

@@ -132,7 +132,7 @@ func (s *Snapshot) put(capability Capability) *Capability {
 	connection := s.connections[capability.Connection]
 	capability.compile = sync.OnceValues(func() (*Compiled, error) { return compile(&capability, connection) })
 	redaction, _ := sieve.NewRedaction(capability.Review.Redact) // checked at review
-	capability.secret = sieve.ByName(redaction.Names())
+	capability.secret = sieve.ByName(redaction.Names(), sensitiveNames(capability.Definition.InputSchema))
 	s.capabilities[capability.Code] = &capability
 	return &capability
 }

@@ -24,6 +24,8 @@ type Compiled struct {
 	Supply    *Supply
 	Scope     *sieve.Scope
 	Redaction *sieve.Redaction
+	// Members is set for a write.
+	Members MembersInput
 }
 
 func compile(c *Capability, connection *Connection) (*Compiled, error) {
@@ -56,6 +58,9 @@ func compile(c *Capability, connection *Connection) (*Compiled, error) {
 		return nil, err
 	}
 	compiled.Input, err = newInput(schema, c.Review.Scope, unsearchable)
+	if err == nil && c.Review.Risk == adapter.Write {
+		compiled.Members, err = compiled.Input.leaveToMember(c.Review)
+	}
 	return compiled, err
 }
 

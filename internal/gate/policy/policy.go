@@ -95,7 +95,7 @@ func testerMaySee(f Facts) bool {
 
 func decideWrite(f Facts) error {
 	needed := catalog.AdoptConfirm
-	if review := &f.Capability.Review; review.Kind.Drafted() && !review.Card && review.Impact == catalog.Low {
+	if review := &f.Capability.Review; review.Drafted() && review.Impact == catalog.Low {
 		needed = catalog.AdoptDraft
 	}
 	if f.Settings.WritesStopped {

@@ -1,7 +1,7 @@
 // Package proposal stores what waits for a member, and moves it through its states:
 //
 //	pending → executing → applied | failed | unknown | stale (the system refused it as such)
-//	pending → stale | discarded | expired
+//	pending → stale | discarded | expired, or pending at its next revision
 //	stale   → pending | discarded | expired
 //	unknown → applied | failed
 //
@@ -35,7 +35,7 @@ const (
 
 // moves lists where each state leads. An unknown item stays so after a look-up that tells nothing.
 var moves = map[State][]State{
-	Pending:   {Executing, Stale, Discarded, Expired},
+	Pending:   {Pending, Executing, Stale, Discarded, Expired},
 	Stale:     {Pending, Discarded, Expired},
 	Executing: {Applied, Failed, Unknown, Stale},
 	Unknown:   {Applied, Failed, Unknown},
@@ -70,6 +70,8 @@ type Proposal struct {
 	Run          string  `json:"run,omitempty" doc:"The run of a flow that proposed it, if any."`
 	CreatedAt    db.Time `json:"createdAt"`
 	Items        []Item  `json:"items"`
+	// Schemas are given to the owner's browser alone.
+	Schemas map[string]json.RawMessage `json:"schemas,omitempty" doc:"By capability, the input schemas with which waiting items are edited."`
 }
 
 // Item finds an item by id.
@@ -121,6 +123,7 @@ type Shown struct {
 	Previewed    bool     `json:"previewed" doc:"Whether before-values were read, and are checked again on apply."`
 	CanLookUp    bool     `json:"canLookUp" doc:"Whether an unknown outcome can be looked up."`
 	Consequences []string `json:"consequences"`
+	Review
 }
 
 // Field is one labelled value.
@@ -170,18 +173,26 @@ type Binding struct {
 	SubjectField string
 	// Redacted names the fields to mask for anyone but the owner.
 	Redacted []string
+	// Secrets are their values, in the clear, where a system's own words may quote them.
+	Secrets []string `json:",omitempty"`
 }
 
 // Masked returns the item as a model, a token, an administrator or the audit log
 // may see it. Fields that have been redacted since it was proposed can be added.
 func (item Item) Masked(since ...string) Item {
-	redaction := sieve.ByName(item.Private.Redacted, since)
-	item.Private.OwnersReply = ""
+	redaction := sieve.ByName(item.Private.Redacted, since).Knowing(item.Private.Secrets)
+	item.Private.OwnersReply, item.Private.Secrets = "", nil
 	if redaction == nil {
 		return item
 	}
 	if redaction.Hides(item.Private.SubjectField) {
 		item.Subject = ""
+	}
+	item.Review, item.Subject, item.Consequences = item.masked(redaction), maskText(item.Subject, redaction), slices.Clone(item.Consequences)
+	for i, text := range item.Consequences {
+		if text != item.Confirm {
+			item.Consequences[i] = maskText(text, redaction.InProse())
+		}
 	}
 	item.Input, item.Result = redaction.Apply(item.Input), redaction.Apply(item.Result)
 	item.Target, item.Record, item.Changes = slices.Clone(item.Target), slices.Clone(item.Record), slices.Clone(item.Changes)

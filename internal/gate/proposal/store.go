@@ -47,9 +47,9 @@ func (s Store) Add(ctx context.Context, tx *db.Tx, p Proposal, turn string, item
 	}
 	item.ID, item.Revision, item.State, item.UpdatedAt = db.NewID("itm"), 1, Pending, tx.Now
 	item.Private.ProposalID, item.Private.MemberID, item.Private.Conversation, item.Private.Run = p.ID, p.MemberID, p.Conversation, p.Run
-	_, err := tx.Exec(ctx, `INSERT INTO items (id, proposal_id, member_id, capability, fingerprint, revision, state, updated_at, due_at, content)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, item.ID, p.ID, p.MemberID, item.Capability, item.Private.Fingerprint,
-		item.Revision, item.State, tx.Now, item.Private.Due, s.seal(item))
+	_, err := tx.Exec(ctx, `INSERT INTO items (id, proposal_id, member_id, capability, fingerprint, revision, state, updated_at, due_at, content, record_key)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, item.ID, p.ID, p.MemberID, item.Capability, item.Private.Fingerprint,
+		item.Revision, item.State, tx.Now, item.Private.Due, s.seal(item), item.Private.RecordKey)
 	return item, err
 }
 
@@ -61,9 +61,9 @@ func (s Store) Move(ctx context.Context, tx *db.Tx, from Item, to *Item) error {
 		return fmt.Errorf("an item cannot move from %s to %s", from.State, to.State)
 	}
 	to.UpdatedAt = tx.Now
-	moved, err := tx.Exec(ctx, `UPDATE items SET state = $1, revision = $2, fingerprint = $3, updated_at = $4, due_at = $5, content = $6
+	moved, err := tx.Exec(ctx, `UPDATE items SET state = $1, revision = $2, fingerprint = $3, updated_at = $4, due_at = $5, content = $6, record_key = $10
 		WHERE id = $7 AND state = $8 AND revision = $9`, to.State, to.Revision, to.Private.Fingerprint, tx.Now, to.Private.Due,
-		s.seal(*to), from.ID, from.State, from.Revision)
+		s.seal(*to), from.ID, from.State, from.Revision, to.Private.RecordKey)
 	if err == nil && moved == 0 {
 		return ErrMoved
 	}
@@ -153,6 +153,13 @@ func (s Store) OpenOf(ctx context.Context, tx *db.Tx, memberID string) ([]Item, 
 // PendingFor returns the pending items of a capability.
 func (s Store) PendingFor(ctx context.Context, tx *db.Tx, capability string) ([]Item, error) {
 	return s.items(ctx, tx, `state = $1 AND capability = $2`, Pending, capability)
+}
+
+// DraftedFor returns the items that wait in a conversation's drafts to run a capability on a record.
+func (s Store) DraftedFor(ctx context.Context, memberID, conversation, capability, recordKey string) ([]Item, error) {
+	return s.items(ctx, s.DB, `record_key = $1 AND state IN ($2, $3) AND capability = $4 AND EXISTS (
+		SELECT 1 FROM proposals WHERE proposals.id = items.proposal_id AND kind = $5 AND proposals.member_id = $6 AND conversation = $7)
+		ORDER BY id`, recordKey, Pending, Stale, capability, Draft, memberID, conversation)
 }
 
 // NextPending returns the first pending item of a proposal after the item with an id, if there is one.

@@ -98,6 +98,17 @@ func (r *Redaction) Names() []string {
 	return r.leaves
 }
 
+// Leaf returns the last name of a dotted path, as [Redaction.Names] would.
+func Leaf(dotted string) string {
+	names := strings.FieldsFunc(dotted, func(c rune) bool { return strings.ContainsRune(".[]*", c) })
+	for _, name := range slices.Backward(names) {
+		if strings.Trim(name, "0123456789") != "" { // an index names no field
+			return fold(name)
+		}
+	}
+	return fold(dotted)
+}
+
 // ByName returns a redaction of names at any depth. It is for inputs, previews
 // and errors, whose shape is not the one that paths were written for.
 func ByName(names ...[]string) *Redaction {

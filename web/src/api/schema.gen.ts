@@ -233,6 +233,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/connections/{code}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Register a connection's presets, or what its server offers; they wait for review */
+        post: operations["syncConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/connections/{code}/test": {
         parameters: {
             query?: never;
@@ -1357,6 +1374,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/authorisation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Finish the authorisation that I began */
+        post: operations["finishAuthorisation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/connections": {
         parameters: {
             query?: never;
@@ -1368,6 +1402,23 @@ export interface paths {
         get: operations["listOwnConnections"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/me/connections/{code}/authorisation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get the system's page on which I authorise Countersign */
+        post: operations["beginAuthorisation"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1511,6 +1562,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/proposals/{id}/items/{item}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Edit an item's input; only its owner's browser sign-in can */
+        patch: operations["editItem"];
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/items/{item}/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the records that an item's argument could refer to */
+        get: operations["listChoices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/proposals/{id}/items/{item}/lookup": {
         parameters: {
             query?: never;
@@ -1556,6 +1641,23 @@ export interface paths {
         put?: never;
         /** Record what happened to an unknown item, as its owner or an administrator */
         post: operations["settle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/items/{item}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Propose the write that reverses an applied item */
+        post: operations["undo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1771,6 +1873,16 @@ export interface components {
              */
             waiting: number;
         };
+        AdapterField: {
+            choices?: string[];
+            default?: string;
+            help?: components["schemas"]["Text"];
+            /** @enum {string} */
+            kind?: "secret" | "address" | "json";
+            label: components["schemas"]["Text"];
+            name: string;
+            required?: boolean;
+        };
         Agent: {
             code: string;
             description?: string;
@@ -1809,6 +1921,13 @@ export interface components {
             /** @description Those that can work for this member now. */
             starters: components["schemas"]["Starter"][];
         };
+        Ask: {
+            candidates?: components["schemas"]["Candidate"][];
+            choose?: boolean;
+            field: string;
+            label: string;
+            open?: boolean;
+        };
         AuditEntry: {
             action: string;
             at: string;
@@ -1836,11 +1955,31 @@ export interface components {
             identityHeader?: string;
             perMember?: boolean;
             prefix?: string;
+            settings?: {
+                [key: string]: string;
+            };
+            type: string;
+        };
+        AuthType: {
+            browser?: boolean;
+            code: string;
+            credential?: components["schemas"]["AdapterField"][];
+            fields?: components["schemas"]["AdapterField"][];
             /** @enum {string} */
-            type: "none" | "header" | "bearer" | "basic";
+            holder?: "member" | "either";
+            name: components["schemas"]["Text"];
+            needsIdentity?: boolean;
+            renews?: boolean;
         };
         AuthenticatorState: {
             ready: boolean;
+        };
+        AuthorisationAnswer: {
+            /** @description The query that the system sent the browser back with. */
+            query: string;
+        };
+        AuthorisationPage: {
+            url: string;
         };
         BegunTurn: {
             /**
@@ -1856,6 +1995,12 @@ export interface components {
         };
         CallRequest: {
             arguments?: unknown;
+            /** @description Drafts one create or update for each object, laid over the arguments. */
+            each?: unknown[];
+        };
+        Candidate: {
+            label: string;
+            value: unknown;
         };
         CapabilityDetail: {
             /** @description The roles that it takes from its agents, having none of its own. */
@@ -1867,8 +2012,13 @@ export interface components {
             /** @description What publishing now would pin; compare it with approved. */
             current: components["schemas"]["Pin"];
             definition: components["schemas"]["Definition"];
+            /** @description The system previews this write itself. */
+            dryRuns?: boolean;
+            gone?: boolean;
             review: components["schemas"]["Review"];
             reviewed: boolean;
+            /** @description The labels that the API's shape suggests. */
+            safeguards?: components["schemas"]["Review"];
             /** @enum {string} */
             status: "pending" | "published" | "withdrawn";
             /** Format: int64 */
@@ -1892,6 +2042,8 @@ export interface components {
         CapabilitySummary: {
             code: string;
             connection: string;
+            /** @description Its document or server no longer offers it. */
+            gone?: boolean;
             operation: string;
             /** @description It was published before, and is pending again. */
             returned: boolean;
@@ -1907,6 +2059,11 @@ export interface components {
             /** Format: int64 */
             version: number;
         };
+        Carrier: {
+            /** @description It is left out of the schema that callers see. */
+            argument?: string;
+            header?: string;
+        };
         Change: {
             after: unknown;
             before: unknown;
@@ -1918,6 +2075,9 @@ export interface components {
             publicKey: string;
             /** Format: int64 */
             seq: number;
+        };
+        Choices: {
+            items: components["schemas"]["Candidate"][];
         };
         Column: {
             /** @enum {string} */
@@ -1948,6 +2108,13 @@ export interface components {
             equals?: components["schemas"]["Binding"];
             path: string;
         };
+        Conditional: {
+            /** @description It is left out of the schema that callers see. */
+            argument?: string;
+            header?: string;
+            /** @description What a reply says when the record has moved on, if its status is not 409 or 412. */
+            stale?: components["schemas"]["Condition"];
+        };
         ConfiguredAgents: {
             items: components["schemas"]["Agent"][];
         };
@@ -1955,13 +2122,34 @@ export interface components {
             adapter: string;
             auth: components["schemas"]["Auth"];
             baseUrl: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
             code: string;
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
             hasCredential: boolean;
+            /** @description The names of the secret fields that are stored. */
+            hasSecrets?: string[];
+            /** @description Sent with every request. They are not secret. */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * @description What a sync registers.
+             * @enum {string}
+             */
+            lists?: "presets" | "server";
+            /**
+             * Format: int64
+             * @description Calls at one time; others wait. The default is 64.
+             */
+            maxConcurrent?: number;
             name?: string;
             /** @description The adapter's own settings. */
             options?: unknown;
+            /** @description An http, https or socks5 address. */
+            proxy?: string;
+            proxyUsername?: string;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -1974,15 +2162,33 @@ export interface components {
             adapter: string;
             auth: components["schemas"]["Auth"];
             baseUrl: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
             /** @description The shared credential. Left out, the stored one stays. */
             credential?: components["schemas"]["Credential"];
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
+            /** @description Sent with every request. They are not secret. */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Format: int64
+             * @description Calls at one time; others wait. The default is 64.
+             */
+            maxConcurrent?: number;
             name?: string;
             /** @description The adapter's own settings. */
             options?: unknown;
+            /** @description An http, https or socks5 address. */
+            proxy?: string;
+            proxyUsername?: string;
             /** @description Empty: everyone. */
             roles?: string[];
+            /** @description The auth type's secret fields, and proxyPassword. One that is left out stays; an empty one is removed. */
+            secrets?: {
+                [key: string]: string;
+            };
             /**
              * Format: double
              * @description The default is 30.
@@ -1990,8 +2196,12 @@ export interface components {
             timeoutSeconds?: number;
         };
         ConnectionList: {
-            adapters: string[];
+            adapters: components["schemas"]["Info"][];
             items: components["schemas"]["ManagedConnection"][];
+        };
+        ConnectionTest: {
+            /** @description What the adapter has to say, such as the system's version. */
+            found?: string;
         };
         Conversation: {
             /** @description Empty for the general agent. */
@@ -2032,8 +2242,11 @@ export interface components {
         };
         Definition: {
             description?: string;
+            /** @description The suggested labels are the system's own rules, which a review can only add to. */
+            floor?: boolean;
             inputSchema: unknown;
             operation?: string;
+            safeguards?: unknown;
             suggestedLabels?: unknown;
             /** @enum {string} */
             suggestedRisk?: "read" | "write" | "funds" | "approval";
@@ -2106,6 +2319,21 @@ export interface components {
             replace?: boolean;
             /** @description Who finds it. Empty: everyone, or those of the document that it replaces. */
             roles?: string[];
+        };
+        Edit: {
+            /** @description New values, by argument. */
+            fields?: {
+                [key: string]: unknown;
+            };
+            /** @description Arguments to take out, so that the record keeps its values. */
+            keep?: string[];
+            /** @description Arguments to set back to what the assistant last proposed. */
+            restore?: string[];
+            /**
+             * Format: int64
+             * @description The revision that the member saw.
+             */
+            revision: number;
         };
         Embedder: {
             /** @description Such as https://api.openai.com/v1. */
@@ -2544,7 +2772,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -2699,6 +2927,7 @@ export interface components {
             /** @description Where the document says that the API is: an address, only a path, or nothing. */
             baseUrl: string;
             changed: string[];
+            gone: string[];
             /** @description Warnings. A document that cannot be read is refused. */
             problems: components["schemas"]["FileProblem"][];
             refreshed: string[];
@@ -2714,6 +2943,8 @@ export interface components {
             document?: string;
             /** @description Say what the import would do, and change nothing. */
             dryRun?: boolean;
+            /** @description The connection has other documents too, so an operation that this one lacks is not gone. */
+            partial?: boolean;
             /** @description Only operations under one of these paths. */
             pathPrefixes?: string[];
             /** @description Only operations with one of these tags. */
@@ -2721,26 +2952,61 @@ export interface components {
             /** @description Where to fetch the document, without credentials. */
             url?: string;
         };
+        Info: {
+            authTypes: components["schemas"]["AuthType"][];
+            managed?: boolean;
+            name: components["schemas"]["Text"];
+            options?: components["schemas"]["AdapterField"][];
+            syncs?: boolean;
+            vendor: string;
+        };
+        Issue: {
+            candidates?: components["schemas"]["Candidate"][];
+            code?: string;
+            field?: string;
+            message: string;
+            /** @enum {string} */
+            severity?: "error" | "warning" | "choose";
+        };
         Item: {
+            asks?: components["schemas"]["Ask"][];
             /** @description Whether an unknown outcome can be looked up. */
             canLookUp: boolean;
             capability: string;
+            /** @description A create or update that is confirmed like an action. */
+            card?: boolean;
             changes: components["schemas"]["Change"][];
+            /** @description What the owner acknowledges, by applying the item by itself. */
+            confirm?: string;
             /** @description The name of the business system. */
             connection: string;
             consequences: string[];
             duplicate: boolean;
+            edited?: string[];
             expiresAt: string;
             id: string;
             /** @enum {string} */
             impact: "low" | "high" | "critical";
             input: unknown;
+            issues?: components["schemas"]["Issue"][];
             /** @enum {string} */
             kind: "create" | "update" | "delete" | "action";
+            /** @description The page that shows the record. */
+            link?: string;
+            /** @description How to show each field's values. */
+            looks?: {
+                [key: string]: components["schemas"]["Look"];
+            };
+            /** @enum {string} */
+            mark: "ready" | "warning" | "choose" | "invalid";
+            /** @description The system makes some checks only when the write runs. */
+            partial?: boolean;
             /** @description Whether before-values were read, and are checked again on apply. */
             previewed: boolean;
             problem?: components["schemas"]["Fault"];
             record: components["schemas"]["Field"][];
+            /** @description The system's own reference to the record. */
+            ref?: string;
             result: unknown;
             /** Format: int64 */
             revision: number;
@@ -2751,8 +3017,15 @@ export interface components {
             state: "pending" | "executing" | "applied" | "failed" | "unknown" | "stale" | "discarded" | "expired";
             /** @description The target record's own name, if the preview found one. */
             subject?: string;
+            /** @description The assistant's values for arguments that are the member's. */
+            suggested?: {
+                [key: string]: unknown;
+            };
             target: components["schemas"]["Field"][];
             title: string;
+            undo?: components["schemas"]["Undo"];
+            /** @description The applied item that this one reverses. */
+            undoes?: string;
             updatedAt: string;
         };
         Label: {
@@ -2799,6 +3072,21 @@ export interface components {
             password: string;
             token: string;
         };
+        Look: {
+            emptyMeans?: string;
+            fields?: {
+                [key: string]: components["schemas"]["Look"];
+            };
+            /** @description As in x-format: money is in cents. */
+            format?: string;
+            /** @description Of a field within another. */
+            label?: string;
+            /** @description Enum labels and records' names, by the value as text. */
+            names?: {
+                [key: string]: string;
+            };
+            unit?: string;
+        };
         Lowering: {
             /** @enum {string} */
             adoption: "read" | "draft" | "confirm" | "rules";
@@ -2809,6 +3097,8 @@ export interface components {
             adapter: string;
             auth: components["schemas"]["Auth"];
             baseUrl: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
             /** @description How many have each status. */
             capabilities: {
                 [key: string]: number;
@@ -2817,9 +3107,28 @@ export interface components {
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
             hasCredential: boolean;
+            /** @description The names of the secret fields that are stored. */
+            hasSecrets?: string[];
+            /** @description Sent with every request. They are not secret. */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * @description What a sync registers.
+             * @enum {string}
+             */
+            lists?: "presets" | "server";
+            /**
+             * Format: int64
+             * @description Calls at one time; others wait. The default is 64.
+             */
+            maxConcurrent?: number;
             name?: string;
             /** @description The adapter's own settings. */
             options?: unknown;
+            /** @description An http, https or socks5 address. */
+            proxy?: string;
+            proxyUsername?: string;
             /** @description Empty: everyone. */
             roles?: string[];
             /**
@@ -2875,6 +3184,15 @@ export interface components {
             roles: string[];
             /** @description A test member, whom nobody can sign in as. */
             test?: boolean;
+        };
+        Merge: {
+            /**
+             * @description Which of the record's fields are sent back: all (the default), or those that the input schema names.
+             * @enum {string}
+             */
+            fields?: "all" | "arguments";
+            /** @description Fields that are sent only if the caller gives them. */
+            omit?: string[];
         };
         MintedToken: {
             createdAt: string;
@@ -2980,16 +3298,34 @@ export interface components {
             adapter: string;
             auth: components["schemas"]["Auth"];
             baseUrl: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
             code: string;
             /** @description The shared credential. Left out, the stored one stays. */
             credential?: components["schemas"]["Credential"];
             /** @description What it returns was written outside the organisation. */
             external?: boolean;
+            /** @description Sent with every request. They are not secret. */
+            headers?: {
+                [key: string]: string;
+            };
+            /**
+             * Format: int64
+             * @description Calls at one time; others wait. The default is 64.
+             */
+            maxConcurrent?: number;
             name?: string;
             /** @description The adapter's own settings. */
             options?: unknown;
+            /** @description An http, https or socks5 address. */
+            proxy?: string;
+            proxyUsername?: string;
             /** @description Empty: everyone. */
             roles?: string[];
+            /** @description The auth type's secret fields, and proxyPassword. One that is left out stays; an empty one is removed. */
+            secrets?: {
+                [key: string]: string;
+            };
             /**
              * Format: double
              * @description The default is 30.
@@ -3077,9 +3413,11 @@ export interface components {
             title: string;
         };
         OwnConnection: {
-            /** @enum {string} */
-            authType: "none" | "header" | "bearer" | "basic";
+            /** @description The member can authorise it on the system's own page. */
+            browser?: boolean;
             code: string;
+            /** @description What the member types. */
+            credential?: components["schemas"]["AdapterField"][];
             hasCredential: boolean;
             identity: string;
             name: string;
@@ -3260,6 +3598,8 @@ export interface components {
             record?: string;
             /** @description The path to its version; the default is a digest of the record. */
             version?: string;
+            /** @description The reply's header with the version, such as ETag. */
+            versionHeader?: string;
         };
         Price: {
             /** @description Such as CNY or USD. */
@@ -3271,7 +3611,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -3308,10 +3648,48 @@ export interface components {
             memberId: string;
             /** @description The run of a flow that proposed it, if any. */
             run?: string;
+            /** @description By capability, the input schemas with which waiting items are edited. */
+            schemas?: {
+                [key: string]: unknown;
+            };
             url: string;
+        };
+        Proposed: {
+            error?: components["schemas"]["Fault"];
+            issues?: components["schemas"]["Issue"][];
+            item?: string;
+            keptMembersEdits?: string[];
+            /** @enum {string} */
+            mark?: "ready" | "warning" | "choose";
+            /** @description It went into an item that was waiting already. */
+            merged?: boolean;
+            sentByRule?: boolean;
         };
         ReadAnswer: {
             result: unknown;
+        };
+        ReadPaging: {
+            cursor?: string;
+            /**
+             * Format: int64
+             * @description The default is 20.
+             */
+            defaultSize?: number;
+            /**
+             * Format: int64
+             * @description The number of the first page; the default is 1.
+             */
+            first?: number;
+            /**
+             * Format: int64
+             * @description The most that the system puts on a page; the default is 100.
+             */
+            maxSize?: number;
+            /** @description The path to the next page's cursor. */
+            next?: string;
+            offset?: string;
+            page?: string;
+            size?: string;
         };
         Recommendation: {
             /** @description The codes of published capabilities that those skills lack, for a new skill. */
@@ -3336,10 +3714,36 @@ export interface components {
         Reference: {
             /** @description The read's argument for the id; the default is id. */
             argument?: string;
+            /** @description The argument of search that takes a part of a name. */
+            query?: string;
             read: string;
+            /** @description A read that lists such records. With it, a name can be given for an id. */
+            search?: string;
         };
         Renaming: {
             title: string;
+        };
+        ResultField: {
+            /** @description Its name in the result; the default is the path. */
+            label?: string;
+            /** @description A field's name, dotted names or a JSONPath, within the record. */
+            path: string;
+            /** @description Words for its codes. */
+            values?: {
+                [key: string]: string;
+            };
+        };
+        ResultShape: {
+            /** @description What is kept of each record, in order. Empty: all of it. */
+            fields?: components["schemas"]["ResultField"][];
+            /** @description The path to the list. The result is then {total, list}. */
+            list?: string;
+            /** @description The path to the one record, if there is no list. The default is $. */
+            record?: string;
+            /** @description The path to the count of all pages' records. */
+            total?: string;
+            /** @description The reply's header with that count. */
+            totalHeader?: string;
         };
         Review: {
             /** @description Arguments that only the member fills in. */
@@ -3348,6 +3752,7 @@ export interface components {
             card?: boolean;
             /** @description Arguments that the member picks, and that are never preselected. */
             choose?: string[];
+            conditional?: components["schemas"]["Conditional"];
             /** @description A consequence to show before a write is confirmed. */
             confirm?: string;
             /** @description Replaces the imported description. */
@@ -3356,6 +3761,8 @@ export interface components {
             examples?: string[];
             /** @description Kept from models and other assistants. Forms can still call it. */
             hidden?: boolean;
+            /** @description Where a write takes the key of its attempt. */
+            idempotency?: components["schemas"]["Carrier"];
             /**
              * @description Of a write; the default is high.
              * @enum {string}
@@ -3368,8 +3775,10 @@ export interface components {
             kind?: "create" | "update" | "delete" | "action";
             /** @description Where members can do it themselves. */
             link?: string;
+            merge?: components["schemas"]["Merge"];
             /** @description No rule applies it. */
             noRules?: boolean;
+            paging?: components["schemas"]["ReadPaging"];
             preview?: components["schemas"]["Preview"];
             recovery?: components["schemas"]["Recovery"];
             /** @description Field names at any depth, or JSONPaths. */
@@ -3378,6 +3787,7 @@ export interface components {
             references?: {
                 [key: string]: components["schemas"]["Reference"];
             };
+            result?: components["schemas"]["ResultShape"];
             /** @enum {string} */
             risk: "read" | "write" | "funds" | "approval";
             /** @description Empty: everyone. */
@@ -3387,6 +3797,7 @@ export interface components {
             success?: components["schemas"]["Condition"];
             /** @description Replaces the imported title. */
             title?: string;
+            undo?: components["schemas"]["UndoLabel"];
         };
         RevisionDetail: {
             /** @description Its SKILL.md. */
@@ -3510,27 +3921,46 @@ export interface components {
             version: number;
         };
         RuledItem: {
+            asks?: components["schemas"]["Ask"][];
             /** @description Whether an unknown outcome can be looked up. */
             canLookUp: boolean;
             capability: string;
+            /** @description A create or update that is confirmed like an action. */
+            card?: boolean;
             changes: components["schemas"]["Change"][];
+            /** @description What the owner acknowledges, by applying the item by itself. */
+            confirm?: string;
             /** @description The name of the business system. */
             connection: string;
             consequences: string[];
             duplicate: boolean;
+            edited?: string[];
             expiresAt: string;
             id: string;
             /** @enum {string} */
             impact: "low" | "high" | "critical";
             input: unknown;
+            issues?: components["schemas"]["Issue"][];
             /** @enum {string} */
             kind: "create" | "update" | "delete" | "action";
+            /** @description The page that shows the record. */
+            link?: string;
+            /** @description How to show each field's values. */
+            looks?: {
+                [key: string]: components["schemas"]["Look"];
+            };
+            /** @enum {string} */
+            mark: "ready" | "warning" | "choose" | "invalid";
+            /** @description The system makes some checks only when the write runs. */
+            partial?: boolean;
             /** @description Whether before-values were read, and are checked again on apply. */
             previewed: boolean;
             problem?: components["schemas"]["Fault"];
             /** @description The proposal's id. */
             proposal: string;
             record: components["schemas"]["Field"][];
+            /** @description The system's own reference to the record. */
+            ref?: string;
             result: unknown;
             /** Format: int64 */
             revision: number;
@@ -3541,8 +3971,15 @@ export interface components {
             state: "pending" | "executing" | "applied" | "failed" | "unknown" | "stale" | "discarded" | "expired";
             /** @description The target record's own name, if the preview found one. */
             subject?: string;
+            /** @description The assistant's values for arguments that are the member's. */
+            suggested?: {
+                [key: string]: unknown;
+            };
             target: components["schemas"]["Field"][];
             title: string;
+            undo?: components["schemas"]["Undo"];
+            /** @description The applied item that this one reverses. */
+            undoes?: string;
             updatedAt: string;
         };
         Scope: {
@@ -3654,6 +4091,10 @@ export interface components {
             path: string;
             reason: string;
         };
+        SkippedOperation: {
+            operation: string;
+            reason: string;
+        };
         Source: {
             arguments: unknown;
             at: string;
@@ -3689,10 +4130,24 @@ export interface components {
             /** @description The message to send. */
             text?: string;
         };
+        Synced: {
+            added: string[];
+            changed: string[];
+            /** @description They were published and are no longer offered, so they wait for review. */
+            gone: string[];
+            refreshed: string[];
+            skipped: components["schemas"]["SkippedOperation"][];
+            /** Format: int64 */
+            unchanged: number;
+        };
         Tag: {
             name: string;
             /** Format: int64 */
             operations: number;
+        };
+        Text: {
+            en?: string;
+            zh?: string;
         };
         TokenRequest: {
             /**
@@ -3737,6 +4192,18 @@ export interface components {
             /** @enum {string} */
             type: "capability" | "confirm";
         };
+        Undo: {
+            /** @description The latest proposal to undo it, if there is one. */
+            proposal?: string;
+        };
+        UndoLabel: {
+            /** @description They can also be bound to before.<field> and result.<field>. */
+            arguments?: {
+                [key: string]: components["schemas"]["Binding"];
+            };
+            /** @description The default, for an update, is the same capability with the before-values. */
+            write?: string;
+        };
         UnknownProposal: {
             client?: string;
             conversation?: string;
@@ -3750,6 +4217,10 @@ export interface components {
             memberName: string;
             /** @description The run of a flow that proposed it, if any. */
             run?: string;
+            /** @description By capability, the input schemas with which waiting items are edited. */
+            schemas?: {
+                [key: string]: unknown;
+            };
             url: string;
         };
         Upload: {
@@ -3952,6 +4423,8 @@ export interface components {
             sentence: string;
         };
         WriteAnswer: {
+            /** @description What became of each write, in their order. */
+            each: components["schemas"]["Proposed"][];
             proposal: components["schemas"]["Proposal"];
         };
     };
@@ -4661,6 +5134,37 @@ export interface operations {
             };
         };
     };
+    syncConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Synced"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     testConnection: {
         parameters: {
             query?: never;
@@ -4672,12 +5176,14 @@ export interface operations {
         };
         requestBody?: never;
         responses: {
-            /** @description No Content */
-            204: {
+            /** @description OK */
+            200: {
                 headers: {
                     [name: string]: unknown;
                 };
-                content?: never;
+                content: {
+                    "application/json": components["schemas"]["ConnectionTest"];
+                };
             };
             /** @description Error */
             default: {
@@ -7367,6 +7873,39 @@ export interface operations {
             };
         };
     };
+    finishAuthorisation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AuthorisationAnswer"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OwnConnection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listOwnConnections: {
         parameters: {
             query?: never;
@@ -7383,6 +7922,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageOwnConnection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    beginAuthorisation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuthorisationPage"];
                 };
             };
             /** @description Error */
@@ -7685,6 +8255,79 @@ export interface operations {
             };
         };
     };
+    editItem: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                item: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Edit"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listChoices: {
+        parameters: {
+            query: {
+                /** @description An argument that refers to a record. */
+                field: string;
+                /** @description A part of the record's name. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+                item: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Choices"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     lookUp: {
         parameters: {
             query?: never;
@@ -7771,6 +8414,38 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                item: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposal"];
+                };
             };
             /** @description Error */
             default: {
