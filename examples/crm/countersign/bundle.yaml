@@ -11,7 +11,7 @@ skills:
   - skills/customers
 
 agents:
-  - code: crm
+  - code: sales
     name: 客户助手 CRM assistant
     description: 查客户、改负责人、安排拜访。 Customers, their owners and visits.
     prompt: You help sales staff with their customers. Answer briefly, in the member's language, and put lists in tables.
