@@ -71,9 +71,13 @@ linters:
             - pkg: github.com/countersign/countersign/internal/usage
             - pkg: github.com/countersign/countersign/internal/roster
         below-assistant:
-          files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{app,gate,system,identity,audit,db,search,secret,exact,fault}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/assistant
+        below-apps:
+          files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault}/**"]
+          deny:
+            - pkg: github.com/countersign/countersign/internal/app
         below-gate:
           # The importer's external tests follow its output through the gate.
           files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault}/**", "!**/openapi/*_test.go"]

@@ -1,11 +1,15 @@
 package countersign
 
 import (
+	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/door/api"
+	"github.com/countersign/countersign/internal/door/apps"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/web"
@@ -18,7 +22,7 @@ const contentPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self
 
 // handler routes to the doors.
 func (s *server) handler() (http.Handler, error) {
-	restDoor := api.New(api.Config{Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
+	restDoor := api.New(api.Config{Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
 		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
 		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
@@ -27,13 +31,16 @@ func (s *server) handler() (http.Handler, error) {
 	mux.Handle("/api/", restDoor)
 	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate,
 		Logger: s.logger, Version: cli.Version(), Refuse: restDoor.Refuse}))
+	appDoor := apps.Handler(s.apps, s.logger)
+	mux.Handle(apps.Prefix+"/", appDoor)
+	mux.Handle(k3wire.KeySetPath, appDoor)
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {
 			http.NotFound(w, r)
 			return
 		}
-		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Content-Security-Policy", contentPolicy+"; frame-src "+cmp.Or(strings.Join(s.apps.Origins(), " "), "'none'"))
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		pages.ServeHTTP(w, r)
 	})
@@ -46,6 +53,10 @@ func (s *server) handler() (http.Handler, error) {
 	sameOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		restDoor.Refuse(w, r, api.ErrCrossOrigin.New("the request came from another site's page"))
 	}))
+	// Apps' pages call their door from their own origins, and it takes no cookie.
+	for _, base := range slices.Compact([]string{"", s.publicURL.Path}) {
+		sameOrigin.AddInsecureBypassPattern(base + apps.Prefix + "/")
+	}
 	guarded := sameOrigin.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
@@ -21,6 +22,7 @@ import (
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/secret"
+	"github.com/countersign/countersign/internal/system/k3"
 	"github.com/countersign/countersign/internal/system/outbound"
 	"github.com/countersign/countersign/internal/usage"
 )
@@ -38,6 +40,7 @@ type server struct {
 	members *identity.Directory
 	catalog *catalog.Catalog
 	gate    *gate.Gate
+	apps    *app.Registry
 
 	models    *model.Store
 	library   *skill.Library
@@ -72,8 +75,12 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
 		return nil, err
 	}
+	issuer, err := k3.OpenIssuer(ctx, s.db, s.keys, publicURL.String())
+	if err != nil {
+		return nil, err
+	}
 	s.knowledge = knowledge.New(s.db, s.keys)
-	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter())...); err != nil {
+	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), k3.Adapter{Issuer: issuer})...); err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.catalog.Close)
@@ -81,6 +88,11 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 		Logger: s.logger, PublicURL: publicURL.String()})
 	// The assistant comes first, to hear of the outcomes that recovery finds.
 	if err = s.openAssistant(ctx); err != nil {
+		return nil, err
+	}
+	s.apps, err = app.Open(ctx, app.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
+		Gate: s.gate, Issuer: issuer, Host: publicURL.Hostname()})
+	if err != nil {
 		return nil, err
 	}
 	if err = s.openOperations(ctx); err != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/model"
@@ -29,6 +30,7 @@ type Installation struct {
 	Skills    *skill.Library
 	Suites    *eval.Suites
 	Knowledge *knowledge.Base
+	Apps      *app.Registry
 }
 
 // application is one run of [Bundle.Apply].
@@ -45,7 +47,7 @@ type application struct {
 // Apply applies the entries that have changed, and returns their names. If there
 // is any error among the bundle's problems, nothing changes.
 func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, err error) {
-	if !b.Problems.OK() {
+	if b.fetchApps(ctx, to.Apps); !b.Problems.OK() {
 		return nil, b.Problems.Err()
 	}
 	a := &application{Bundle: b, to: to, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}

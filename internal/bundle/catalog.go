@@ -17,7 +17,7 @@ func (a *application) applyCatalog(ctx context.Context) error {
 		for _, c := range a.Connections {
 			err = errors.Join(err, a.note(c.line, a.applyConnection(e, c)))
 		}
-		err = errors.Join(err, a.applyKnowledge(ctx, e))
+		err = errors.Join(err, a.applyApps(ctx, e), a.applyKnowledge(ctx, e))
 		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
 			err = a.applyCapabilities(e)
 		}

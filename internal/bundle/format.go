@@ -27,6 +27,7 @@ type document struct {
 	Models       []modelEntry      `json:"models"`
 	Embeddings   *embeddingsEntry  `json:"embeddings"`
 	Connections  []connectionEntry `json:"connections"`
+	Apps         []appEntry        `json:"apps"`
 	Capabilities []capabilityEntry `json:"capabilities"`
 	Knowledge    []documentEntry   `json:"knowledge"`
 	WebSearch    *webSearchEntry   `json:"webSearch"`

@@ -45,6 +45,8 @@ type Bundle struct {
 	document
 	file    string
 	options Options
+	// partial is set if a check has left an app's manifest unfetched.
+	partial bool
 }
 
 // Read reads the bundle at path, with its secrets, skills and API descriptions.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/component"
 	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/assistant/host"
@@ -30,6 +31,7 @@ const (
 	TypeProposal   Type = "proposal"
 	TypeRefusal    Type = "refusal"
 	TypeComponent  Type = "component"
+	TypeFill       Type = "fill"
 	TypeFlow       Type = "flow"
 	TypePresented  Type = "presented"
 	TypeSubmission Type = "submission"
@@ -47,7 +49,7 @@ type Shape struct {
 
 // Shapes describes every type of event.
 var Shapes = []Shape{
-	{TypeMessage, "The member's message. It begins a turn.", []string{"turn", "text"}, []string{"client"}},
+	{TypeMessage, "The member's message. It begins a turn.", []string{"turn", "text"}, []string{"client", "sight"}},
 	{TypeAttachment, "A file of the message before it, by its name. Its text is a source.", []string{"turn", "title", "source", "bytes", "external"}, []string{"result"}},
 	{TypeRetry, "Begins a turn that goes on from where the last one ended.", []string{"turn"}, []string{"client"}},
 	{TypeText, "The next piece of the assistant's Markdown, in which [n] cites source n.", []string{"turn", "text"}, nil},
@@ -58,6 +60,7 @@ var Shapes = []Shape{
 	{TypeProposal, "A write waits for the member. Fetch the proposal to show it.", []string{"turn", "call", "proposal", "item"}, []string{"run", "ruled"}},
 	{TypeRefusal, "A call was refused, or failed.", []string{"turn", "call", "problem"}, []string{"run"}},
 	{TypeComponent, "A table, a chart or key figures, made from a source.", []string{"turn", "component"}, nil},
+	{TypeFill, "Values for the unsaved form that is open in an app. Nothing is saved.", []string{"turn", "title", "fill"}, nil},
 	{TypeFlow, "With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it.", []string{"run"}, []string{"turn", "call"}},
 	{TypePresented, "A form, a collection or an input request. Fetch the instance to show it.", []string{"kind", "instance", "title"}, []string{"turn"}},
 	{TypeSubmission, "The member has sent an instance's answers, which text sums up.", []string{"kind", "instance", "title", "submission", "text"}, nil},
@@ -110,6 +113,9 @@ type Event struct {
 	Submission string    `json:"submission,omitempty" doc:"The submission's id."`
 
 	Component *component.Component `json:"component,omitempty"`
+
+	Sight *app.Sight `json:"sight,omitempty" doc:"What the model was told of the app beside the message."`
+	Fill  *Fill      `json:"fill,omitempty"`
 
 	Proposal string         `json:"proposal,omitempty" doc:"The proposal's id."`
 	Item     string         `json:"item,omitempty" doc:"The item's id."`

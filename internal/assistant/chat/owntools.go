@@ -44,6 +44,8 @@ func (t *turn) answerOwn(ctx context.Context, now standing, asked model.Call, to
 		answered, err = t.readMore(ctx, now, number("source"), number("record"), number("offset"), tokens)
 	case showTool:
 		answered, err = t.show(ctx, now, asked.Input())
+	case fillFormTool:
+		answered, err = t.fillForm(now, asked.Input())
 	case findToolsTool:
 		answered = t.findTools(ctx, now, exact.Text(arguments["query"]))
 	case readSkillTool:

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
@@ -14,16 +15,25 @@ import (
 
 // Send adds a message, with any files, and has the model answer it. It returns the message's event at once.
 func (a *Assistant) Send(ctx context.Context, caller identity.Caller, id, text string, files ...extract.File) (Event, error) {
+	return a.SendBeside(ctx, caller, id, text, nil, files...)
+}
+
+// SendBeside is [Assistant.Send] for a message that may have been written beside an app.
+func (a *Assistant) SendBeside(ctx context.Context, caller identity.Caller, id, text string, sight *app.Sight, files ...extract.File) (Event, error) {
 	return a.begin(ctx, caller, id, "conversation.message", (*turn).converse, func(t *turn) (*entry, error) {
 		if limit := a.config.Catalog.Now().Settings.Limits.MessageCharacters; utf8.RuneCountInString(text) > limit {
 			return nil, ErrMessageLength.New("a message has at most %d characters (messageCharacters)", limit).With("limit", strconv.Itoa(limit))
 		} else if strings.TrimSpace(text) == "" {
 			return nil, fault.Invalid.New("the message is empty")
 		}
-		if _, err := t.mayAsk(ctx); err != nil {
+		now, err := t.mayAsk(ctx)
+		if err == nil {
+			err = t.see(now, sight)
+		}
+		if err != nil {
 			return nil, err
 		}
-		return &entry{Event: Event{Type: TypeMessage, Text: text}}, t.attach(ctx, files)
+		return &entry{Event: Event{Type: TypeMessage, Text: text, Sight: sight}}, t.attach(ctx, files)
 	})
 }
 

@@ -68,7 +68,7 @@ func (t *transcriber) message(e *entry) {
 	if day := e.At.In(t.today.Location()).Format(time.DateOnly); day != t.today.Format(time.DateOnly) {
 		text = "(Written on " + day + ".) " + text
 	}
-	t.passages = append(t.passages, passage{full: model.Message{Text: text}, opens: true})
+	t.passages = append(t.passages, passage{full: model.Message{Text: t.sight(e.Sight) + text}, opens: true})
 }
 
 func (t *transcriber) step(s *step) {

@@ -20,3 +20,11 @@ CREATE TABLE app_keys (
     -- Sealed: its seed.
     content  {{.Bytes}} NOT NULL
 );
+
+-- Which applied items wrote to which of the apps' records.
+CREATE TABLE app_writes (
+    -- A keyed digest of the record's reference.
+    record  TEXT NOT NULL,
+    item_id TEXT NOT NULL REFERENCES items (id) ON DELETE CASCADE,
+    PRIMARY KEY (record, item_id)
+);

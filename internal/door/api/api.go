@@ -17,6 +17,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/appkit/k3wire"
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
@@ -55,6 +57,7 @@ type Config struct {
 	Feedback  *feedback.Box
 	Suites    *eval.Suites
 	Knowledge *knowledge.Base
+	Apps      *app.Registry
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -89,6 +92,7 @@ func New(config Config) *Server {
 	s.memberRoutes()
 	s.connectionRoutes()
 	s.importRoutes()
+	s.appRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
 	s.usageRoutes()
@@ -135,8 +139,9 @@ var schemaNames = map[reflect.Type]string{
 }
 
 // schemaPrefixes do the same for whole packages.
-var schemaPrefixes = map[string]string{reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
-	reflect.TypeFor[usage.Report]().PkgPath(): "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
+var schemaPrefixes = map[string]string{reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
+	reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
+	reflect.TypeFor[usage.Report]().PkgPath():  "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
 
 func schemaName(t reflect.Type, hint string) string {
 	if t.Kind() == reflect.Pointer {

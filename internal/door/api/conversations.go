@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 )
@@ -25,6 +26,7 @@ type renaming struct {
 type newMessage struct {
 	Text        string         `json:"text"`
 	Attachments []extract.File `json:"attachments,omitempty"`
+	Presence    *app.Presence  `json:"presence,omitempty" doc:"What the app in the panel reports. The model gets only what its manifest exposes."`
 }
 
 type begunTurn struct {
@@ -76,7 +78,7 @@ func (s *Server) conversationRoutes() {
 
 	route(s, operation{pattern: "POST /conversations/{id}/messages", id: "sendMessage", summary: "Send a message; the answer comes as events", access: member, status: http.StatusAccepted, maxBody: maxUploadBytes},
 		func(ctx context.Context, x exchange, in *withID[newMessage]) (begunTurn, error) {
-			opening, err := s.Assistant.Send(ctx, x.Caller, in.ID, in.Body.Text, in.Body.Attachments...)
+			opening, err := s.Assistant.SendBeside(ctx, x.Caller, in.ID, in.Body.Text, s.Apps.See(x.Member, in.Body.Presence), in.Body.Attachments...)
 			return begunTurn{opening.Turn, opening.Seq}, err
 		})
 	route(s, operation{pattern: "POST /conversations/{id}/retry", id: "retryTurn", summary: "Go on from a turn that did not finish", access: member, status: http.StatusAccepted},

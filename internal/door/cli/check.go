@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/bundle"
 	"github.com/countersign/countersign/internal/exact"
@@ -46,7 +47,7 @@ type foundCapability struct {
 func checkCommand(program Program) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use: "check PATH", Short: "Check an OpenAPI document, a skill or a bundle, offline", Args: cobra.ExactArgs(1),
+		Use: "check PATH", Short: "Check an OpenAPI document, a skill, an app's manifest or a bundle, offline", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			found, err := check(command.Context(), program, args[0])
 			if err != nil {
@@ -71,7 +72,8 @@ func checkCommand(program Program) *cobra.Command {
 // These tell files apart by their top-level keys, so that one which does not parse still gets its own kind's errors.
 var (
 	descriptionKeys = regexp.MustCompile(`(^|[\r\n])(paths|swagger|openapi|info) *:|"(paths|swagger)"\s*:`)
-	bundleKeys      = regexp.MustCompile(`(^|["\r\n])(version|settings|members|models|connections|capabilities|skills|agents)"? *:`)
+	manifestKeys    = regexp.MustCompile(`"protocol"\s*:\s*"k3/|"(opsApi|nav)"\s*:\s*["\[]`)
+	bundleKeys      = regexp.MustCompile(`(^|["\r\n])(version|settings|members|models|connections|apps|capabilities|skills|agents)"? *:`)
 )
 
 func check(ctx context.Context, program Program, path string) (found findings, err error) {
@@ -84,6 +86,8 @@ func check(ctx context.Context, program Program, path string) (found findings, e
 	switch text, err := bundle.ReadText(path, openapi.MaxBytes); {
 	case err != nil:
 		found.Problems.Errorf(path, 0, "%v", err)
+	case manifestKeys.Match(text) && !descriptionKeys.Match(text):
+		found = findings{Kind: "manifest", Problems: app.Read(path, text).Problems}
 	case openapi.Recognise(text) || descriptionKeys.Match(text):
 		found = checkDescription(path, text)
 	case bundleKeys.Match(text):
@@ -91,7 +95,7 @@ func check(ctx context.Context, program Program, path string) (found findings, e
 		found.Problems, err = program.CheckBundle(ctx, path)
 		return found, err
 	default:
-		found.Problems.Errorf(path, 1, "this is not an OpenAPI document, a bundle, or a skill (a folder, a SKILL.md or a zip)")
+		found.Problems.Errorf(path, 1, "this is not an OpenAPI document, a bundle, an app's manifest, or a skill (a folder, a SKILL.md or a zip)")
 	}
 	return found, nil
 }
@@ -130,6 +134,6 @@ func (f findings) print(out io.Writer, path string) {
 	case f.Kind == "skill":
 		fmt.Fprintf(out, "%s is the skill %q.\n", path, *f.Name)
 	default:
-		fmt.Fprintf(out, "%s is a valid bundle.\n", path)
+		fmt.Fprintf(out, "%s is a valid %s.\n", path, f.Kind)
 	}
 }

@@ -12,6 +12,7 @@ export type Part =
   | { kind: 'call'; call: Schemas['EventCall']; answer?: Answer }
   | { kind: 'flow'; run: string }
   | { kind: 'component'; component: Schemas['Component'] }
+  | { kind: 'fill'; event: Schemas['EventFill'] }
   | { kind: 'presented'; event: Schemas['EventPresented'] }
   | { kind: 'submission'; event: Schemas['EventSubmission'] }
   | { kind: 'proposal'; id: string };
@@ -80,6 +81,8 @@ function withEvent(turn: Turn, event: Exclude<Event, { type: 'outcome' }>): Turn
       };
     case 'component':
       return { ...turn, parts: [...parts, { kind: 'component', component: event.component }] };
+    case 'fill':
+      return { ...turn, parts: [...parts, { kind: 'fill', event }] };
     case 'presented':
       return { ...turn, parts: [...parts, { kind: 'presented', event }] };
     case 'submission':
