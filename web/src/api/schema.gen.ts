@@ -40,6 +40,93 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/app-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign apps' tokens with a new key */
+        post: operations["rotateAppKey"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/apps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the apps, and the keys that sign their tokens */
+        get: operations["listApps"];
+        put?: never;
+        /** Register an app or its next version; what that adds or changes waits for review */
+        post: operations["registerApp"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/apps/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get an app */
+        get: operations["getApp"];
+        put?: never;
+        post?: never;
+        /** Remove an app, with its connection and capabilities */
+        delete: operations["removeApp"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/apps/{id}/access": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Say who may use an app, and grant its permission points */
+        patch: operations["setAppAccess"];
+        trace?: never;
+    };
+    "/api/v1/admin/apps/{id}/proof": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Keep the report of an app's contract tests */
+        put: operations["proveApp"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/audit": {
         parameters: {
             query?: never;
@@ -971,6 +1058,40 @@ export interface paths {
         get: operations["listAgents"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the apps that I may open */
+        get: operations["listMyApps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/apps/{id}/token": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Get a token for an app's page in the panel */
+        post: operations["signInToApp"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1921,6 +2042,228 @@ export interface components {
             /** @description Those that can work for this member now. */
             starters: components["schemas"]["Starter"][];
         };
+        AppAccess: {
+            /** @description By permission point, the roles that hold it, each with the scope all or self. */
+            grants?: {
+                [key: string]: {
+                    [key: string]: string;
+                };
+            };
+            /** @description Points to return to the manifest's roles. */
+            reset?: string[];
+            /** @description Who may use the app; empty for everyone. */
+            roles?: string[];
+        };
+        AppCapability: {
+            code: string;
+            review: components["schemas"]["Review"];
+            /** @enum {string} */
+            status: "pending" | "published" | "withdrawn";
+            title: string;
+        };
+        AppChange: {
+            after?: unknown;
+            before?: unknown;
+            path: string;
+        };
+        AppDetail: {
+            address?: string;
+            capabilities: components["schemas"]["AppCapability"][];
+            /**
+             * Format: int64
+             * @description The level that the manifest claims.
+             */
+            claimed: number;
+            history: components["schemas"]["AppStep"][];
+            id: string;
+            name: string;
+            origin: string;
+            permissions: components["schemas"]["AppPermission"][];
+            proof?: components["schemas"]["K3Report"];
+            /**
+             * Format: int64
+             * @description The level that the contract tests proved of this version, if they were run: -1 for none.
+             */
+            proved?: number;
+            /** @description Who may use it; empty for everyone. */
+            roles: string[];
+            source?: string;
+            /** @description Counts its capabilities. */
+            statuses: {
+                [key: string]: number;
+            };
+            version: components["schemas"]["AppVersion"];
+        };
+        AppList: {
+            items: components["schemas"]["AppSummary"][];
+            /** @description The key set, the signing key first. */
+            keys: components["schemas"]["KeyInfo"][];
+        };
+        AppOffer: {
+            capabilities: string[];
+            entities: components["schemas"]["K3Entity"][];
+            id: string;
+            intents: components["schemas"]["K3Intent"][];
+            name: string;
+            nav: components["schemas"]["K3Page"][];
+            ops: {
+                [key: string]: components["schemas"]["AppOpOffer"];
+            };
+            origin: string;
+        };
+        AppOffers: {
+            items: components["schemas"]["AppOffer"][];
+        };
+        AppOpOffer: {
+            name: string;
+            review?: string;
+        };
+        AppOpenForm: {
+            /** @description The record that it changes, if any. */
+            id?: string;
+            op: string;
+        };
+        AppPageToken: {
+            /**
+             * Format: int64
+             * @description In seconds.
+             */
+            expiresIn: number;
+            /** @description The only one that the token may be given to. */
+            origin: string;
+            /** @description Who the member is to the app. */
+            subject: string;
+            token: string;
+        };
+        AppPermission: {
+            /** @description False while the manifest's roles hold it. */
+            decided: boolean;
+            defaults?: string[];
+            description?: string;
+            /** @description By role: all or self. */
+            grant: {
+                [key: string]: string;
+            };
+            id: string;
+            label: string;
+            roles?: string[];
+            scoped?: boolean;
+        };
+        AppPresence: {
+            app: string;
+            flags?: string[];
+            form?: components["schemas"]["AppOpenForm"];
+            route?: string;
+            selection?: components["schemas"]["AppSelected"][];
+        };
+        AppRegistered: {
+            added: string[];
+            /** @description Missing if there are errors. */
+            app?: components["schemas"]["AppSummary"];
+            capabilities: components["schemas"]["AppCapability"][];
+            changed: string[];
+            changes: components["schemas"]["AppChange"][];
+            gone: string[];
+            /** @description The text that was read. */
+            manifest: string;
+            permissions: components["schemas"]["AppPermission"][];
+            problems: components["schemas"]["FileProblem"][];
+            refreshed: string[];
+            removed: string[];
+            /**
+             * Format: int64
+             * @description The number of the version before, or 0.
+             */
+            replaces: number;
+            /** Format: int64 */
+            unchanged: number;
+        };
+        AppRegistration: {
+            /** @description Where the server reaches the app, if not where the manifest says. Left out, it stays as it is. */
+            address?: string;
+            /** @description List the problems and the changes, and register nothing. */
+            dryRun?: boolean;
+            /** @description The manifest's text. Without it, it is fetched from url. */
+            manifest?: string;
+            /**
+             * Format: int64
+             * @description That of the dry run, so that the changes which were reviewed are those that are made.
+             */
+            replaces?: number;
+            /** @description The manifest's address, or the app's. It is kept, to check for new versions. */
+            url?: string;
+        };
+        AppSeen: {
+            capability: string;
+            fields?: {
+                [key: string]: unknown;
+            };
+            id: string;
+            type: string;
+            /** Format: int64 */
+            version: number;
+        };
+        AppSeenForm: {
+            capability: string;
+            /** @description The record that it changes, if any. */
+            id?: string;
+            op: string;
+        };
+        AppSelected: {
+            fields?: {
+                [key: string]: unknown;
+            };
+            id: string;
+            type: string;
+        };
+        AppSight: {
+            app: string;
+            flags?: string[];
+            form?: components["schemas"]["AppSeenForm"];
+            name: string;
+            page?: string;
+            selection?: components["schemas"]["AppSeen"][];
+        };
+        AppStep: {
+            /** @description Against the version before; none for the first. */
+            changes: components["schemas"]["AppChange"][];
+            digest: string;
+            /** Format: int64 */
+            number: number;
+            registeredAt: string;
+            /** @description The manifest's own. */
+            version: string;
+        };
+        AppSummary: {
+            address?: string;
+            /**
+             * Format: int64
+             * @description The level that the manifest claims.
+             */
+            claimed: number;
+            id: string;
+            name: string;
+            origin: string;
+            /**
+             * Format: int64
+             * @description The level that the contract tests proved of this version, if they were run: -1 for none.
+             */
+            proved?: number;
+            source?: string;
+            /** @description Counts its capabilities. */
+            statuses: {
+                [key: string]: number;
+            };
+            version: components["schemas"]["AppVersion"];
+        };
+        AppVersion: {
+            digest: string;
+            /** Format: int64 */
+            number: number;
+            registeredAt: string;
+            /** @description The manifest's own. */
+            version: string;
+        };
         Ask: {
             candidates?: components["schemas"]["Candidate"][];
             choose?: boolean;
@@ -2474,7 +2817,7 @@ export interface components {
             /** Format: int64 */
             cases: number;
         };
-        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventFlow"] | components["schemas"]["EventPresented"] | components["schemas"]["EventSubmission"] | components["schemas"]["EventResume"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
+        Event: components["schemas"]["EventMessage"] | components["schemas"]["EventAttachment"] | components["schemas"]["EventRetry"] | components["schemas"]["EventText"] | components["schemas"]["EventStep"] | components["schemas"]["EventCall"] | components["schemas"]["EventResult"] | components["schemas"]["EventProposal"] | components["schemas"]["EventRefusal"] | components["schemas"]["EventComponent"] | components["schemas"]["EventFill"] | components["schemas"]["EventFlow"] | components["schemas"]["EventPresented"] | components["schemas"]["EventSubmission"] | components["schemas"]["EventResume"] | components["schemas"]["EventEnd"] | components["schemas"]["EventOutcome"];
         /** @description A file of the message before it, by its name. Its text is a source. */
         EventAttachment: {
             at: string;
@@ -2564,6 +2907,20 @@ export interface components {
             /** @enum {string} */
             type: "end";
         };
+        /** @description Values for the unsaved form that is open in an app. Nothing is saved. */
+        EventFill: {
+            at: string;
+            fill: components["schemas"]["Fill"];
+            /**
+             * Format: int64
+             * @description Counts from 1 without gaps.
+             */
+            seq: number;
+            title: string;
+            turn: string;
+            /** @enum {string} */
+            type: "fill";
+        };
         /** @description With a turn and a call: a flow has begun. Without: its run has halted. Fetch the run to show it. */
         EventFlow: {
             at: string;
@@ -2590,6 +2947,8 @@ export interface components {
              * @description Counts from 1 without gaps.
              */
             seq: number;
+            /** @description What the model was told of the app beside the message. */
+            sight?: components["schemas"]["AppSight"];
             text: string;
             turn: string;
             /** @enum {string} */
@@ -2799,6 +3158,13 @@ export interface components {
             message: string;
             /** @enum {string} */
             severity: "error" | "warning";
+        };
+        Fill: {
+            app: string;
+            /** @description The record that it changes, if any. */
+            id?: string;
+            op: string;
+            values: unknown;
         };
         Finding: {
             /** @description Whether the write took effect in the business system. */
@@ -3027,6 +3393,61 @@ export interface components {
             /** @description The applied item that this one reverses. */
             undoes?: string;
             updatedAt: string;
+        };
+        K3Check: {
+            detail?: string;
+            id: string;
+            /** Format: int64 */
+            level: number;
+            passed: boolean;
+            title: string;
+        };
+        K3Context: {
+            expose?: string[];
+            redact?: string[];
+        };
+        K3Entity: {
+            context?: components["schemas"]["K3Context"];
+            filterable?: {
+                [key: string]: string[];
+            };
+            labels?: {
+                [key: string]: string;
+            };
+            listRoute?: string;
+            route?: string;
+            schema?: string;
+            title?: string;
+            type: string;
+        };
+        K3Intent: {
+            entity?: string;
+            id: string;
+            op?: string;
+            params?: string[];
+            route: string;
+            title: string;
+        };
+        K3Page: {
+            label: string;
+            permissions?: string[];
+            route: string;
+        };
+        K3Report: {
+            app: string;
+            checks: components["schemas"]["K3Check"][];
+            manifestDigest: string;
+            /** Format: date-time */
+            testedAt: string;
+            version: string;
+        };
+        KeyInfo: {
+            createdAt: string;
+            id: string;
+        };
+        KeyRotation: {
+            /** @description Also take the present key out of the set, which ends the tokens that it signed. */
+            revoke?: boolean;
         };
         Label: {
             en: string;
@@ -3353,6 +3774,8 @@ export interface components {
         };
         NewMessage: {
             attachments?: components["schemas"]["UploadedFile"][];
+            /** @description What the app in the panel reports. The model gets only what its manifest exposes. */
+            presence?: components["schemas"]["AppPresence"];
             text: string;
         };
         NewModel: {
@@ -4552,6 +4975,225 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rotateAppKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["KeyRotation"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listApps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    registerApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AppRegistration"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppRegistered"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setAppAccess: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AppAccess"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    proveApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["K3Report"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {
@@ -6906,6 +7548,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["AgentList"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listMyApps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppOffers"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signInToApp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppPageToken"];
                 };
             };
             /** @description Error */
