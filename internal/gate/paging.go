@@ -82,7 +82,8 @@ func openPage(call *admitted, largest bool) error {
 	paging := call.capability.Review.Paging
 	counter, first := paging.Start()
 	size, most := paging.Sizes()
-	if largest && call.arguments[paging.Page] == nil {
+	// Only a declared maximum is relied on: a system that cuts a page short would seem to have no more.
+	if largest && paging.MaxSize > 0 && call.arguments[paging.Page] == nil {
 		size = most
 	}
 	for argument, usual := range map[string]int{counter: first, paging.Size: size} {
@@ -123,6 +124,11 @@ func (l *listing) turn(call *admitted, result sieve.Result, reply json.RawMessag
 	counter, first := paging.Start()
 	passed, following := at, at+received
 	if paging.Page != "" {
+		// A short page that is not the last shows the system's own limit, by which it numbers its pages.
+		if l.Total != nil && received > 0 && received < size && (at-first)*size+received != *l.Total {
+			size = received
+			call.Supply.Set(next, paging.Size, strconv.Itoa(size))
+		}
 		passed, following = (at-first)*size, at+1
 	}
 	switch {

@@ -60,9 +60,10 @@ func TestExactReshaping(t *testing.T) {
 func (s *scene) pagedBills(total int, labels string) {
 	s.CRM.Handle("GET /bills", func(w http.ResponseWriter, r *http.Request) {
 		number := func(name string) int { n, _ := strconv.Atoi(r.FormValue(name)); return n }
-		start, next := max(number("page")-1, 0)*number("size")+number("skip")+number("after"), ""
+		size := min(number("size"), 50)
+		start, next := max(number("page")-1, 0)*size+number("skip")+number("after"), ""
 		var rows []string
-		for id := start + 1; id <= min(start+number("size"), total); id++ {
+		for id := start + 1; id <= min(start+size, total); id++ {
 			rows = append(rows, fmt.Sprintf(`{"id":%d,"owner":%d}`, id, 1041+id%2))
 		}
 		if start+len(rows) < total {
@@ -99,6 +100,14 @@ func TestPaging(t *testing.T) {
 				t.Errorf("the system received %v", requests)
 			}
 		})
+	}
+}
+
+func TestPagingLosesNothingToASystemsOwnLimit(t *testing.T) {
+	s := newScene(t)
+	s.pagedBills(120, `{"result":{"total":"$.total"},"paging":{"page":"page","size":"size","maxSize":100}}`)
+	if got := s.read("bills", `{"allPages":true}`); !strings.HasPrefix(got, `{"total":120,`) || strings.Count(got, `"id"`) != 120 {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -58,9 +58,10 @@ func (r *reader) operation(e *entry) (Operation, error) {
 		r.warn(w.at, "%s", w.message)
 	}
 	title, description := wording(e)
-	return Operation{Method: e.method, Path: e.path, Operation: adapter.Operation{
+	risk := suggestRisk(e.method, e.path, e.id(), title, e.tags)
+	return Operation{Method: e.method, Path: e.path, outline: c.outline(risk), Operation: adapter.Operation{
 		Key: e.key(), Code: e.code, Title: cmp.Or(title, e.key()), Description: description, Tags: e.tags,
-		Template: template, InputSchema: schema.appendJSON(nil), Risk: suggestRisk(e.method, e.path, e.id(), title, e.tags)}}, nil
+		Template: template, InputSchema: schema.appendJSON(nil), Risk: risk}}, nil
 }
 
 // fitCall builds a call in as much detail as fits a model.
