@@ -66,8 +66,6 @@ type Tag struct {
 type Operation struct {
 	adapter.Operation
 	Method, Path string
-
-	outline *outline
 }
 
 // Skipped is an operation that could not be called.
@@ -121,6 +119,8 @@ type reader struct {
 	swagger  bool
 	server   server
 	document Document
+	// outlines has one for each of the document's operations.
+	outlines []*outline
 
 	targets  map[string]*node
 	patterns map[string]*node
@@ -172,7 +172,7 @@ func (r *reader) read(data []byte, filter Filter) (failure *unreadable) {
 			return &unreadable{e.source.at(), fmt.Sprintf("the document's schemas expand to more than %d MiB; import it by tag or path prefix", maxExpansion>>20)}
 		}
 	}
-	suggestSafeguards(r.document.Operations)
+	r.suggestSafeguards()
 	if len(entries) == 0 {
 		r.warn(r.root, "the document has no operations under paths; webhooks and callbacks are not imported")
 	} else if len(r.document.Operations)+len(r.document.Skipped) == 0 {

@@ -59,7 +59,8 @@ func (r *reader) operation(e *entry) (Operation, error) {
 	}
 	title, description := wording(e)
 	risk := suggestRisk(e.method, e.path, e.id(), title, e.tags)
-	return Operation{Method: e.method, Path: e.path, outline: c.outline(risk), Operation: adapter.Operation{
+	r.outlines = append(r.outlines, c.outline(risk))
+	return Operation{Method: e.method, Path: e.path, Operation: adapter.Operation{
 		Key: e.key(), Code: e.code, Title: cmp.Or(title, e.key()), Description: description, Tags: e.tags,
 		Template: template, InputSchema: schema.appendJSON(nil), Risk: risk}}, nil
 }

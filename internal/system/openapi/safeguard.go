@@ -32,20 +32,20 @@ type outlines map[string]*outline
 func (all outlines) at(method, route string) *outline { return all[method+" "+route] }
 
 // suggestSafeguards gives each operation the labels that the API's shape suggests.
-func suggestSafeguards(operations []Operation) {
+func (r *reader) suggestSafeguards() {
 	all := outlines{}
-	for _, operation := range operations {
-		all[operation.outline.method+" "+operation.outline.route] = operation.outline
+	for _, o := range r.outlines {
+		all[o.method+" "+o.route] = o
 	}
-	for i, operation := range operations {
+	for i, o := range r.outlines {
 		var suggested labels
-		if o := operation.outline; o.risk == adapter.Read {
+		if o.risk == adapter.Read {
 			suggested = o.shape()
 		} else if o.risk == adapter.Write {
 			suggested = all.safeguards(o)
 		}
-		if operations[i].outline = nil; len(suggested) > 0 {
-			operations[i].Safeguards = exact.Encode(suggested)
+		if len(suggested) > 0 {
+			r.document.Operations[i].Safeguards = exact.Encode(suggested)
 		}
 	}
 }
@@ -167,8 +167,8 @@ func (all outlines) suggestUpdate(write, read *outline, suggested labels) bool {
 			unread++
 		}
 	}
-	// A body that is only a list may as well add its records to a collection.
-	if !slices.ContainsFunc(fields, func(a argument) bool { return !hasType(a.schema, "array") }) || 2*shown < len(fields) {
+	// A body without a plain value may as well add its records to a collection.
+	if !slices.ContainsFunc(fields, func(a argument) bool { return !mayBeStructured(a.schema) }) || 2*shown < len(fields) {
 		return false
 	}
 	// A field that is not read as it is written would not survive, whatever the merge. Beside a PATCH, none is needed.

@@ -37,7 +37,7 @@ paths:
     put: {requestBody: *orderBody}
     patch: {requestBody: *orderBody}
   /Invoices:
-    get: {responses: {'200': {content: {application/json: {schema: &invoices {properties: {Invoices: {items: *order}, Warnings: {items: *order}}}}}}}}
+    get: {responses: {'200': {content: {application/json: {schema: &invoices {properties: {Invoices: {items: *order}, pagination: {type: object}}}}}}}}
     put: {requestBody: {content: {application/json: {schema: *invoices}}}}
   /orders/{orderId}/close:
     post: {}
