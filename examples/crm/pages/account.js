@@ -36,7 +36,7 @@ function accountForm(op, account, staff, version) {
     buttons,
     problem,
     unsaved: () => Object.keys(changes()).length > 0,
-    /** @type {View['fill']} */
+    /** @param {string} filledOp @param {Values} values */
     fill(filledOp, values) {
       if (filledOp !== op) return;
       for (const { name, set, control } of fields) {

@@ -27,7 +27,7 @@ let count = 0;
  */
 export function field(name, staff) {
   const choices = { owner: staff, status: statuses() }[name];
-  const control = choices ? select(choices) : name === 'note' ? h('textarea', { rows: 3 }) : h('input');
+  const control = choices ? select(choices) : document.createElement(name === 'note' ? 'textarea' : 'input');
   control.id = `field-${++count}`;
   const isMoney = name === 'creditLimit';
   return {
