@@ -24,6 +24,7 @@ type Program interface {
 	CheckBundle(ctx context.Context, path string) (fault.Problems, error)
 	VerifyAudit(ctx context.Context, at Storage, checkpoints []string) (audit.Report, error)
 	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
+	NewApp(folder, id string) error
 }
 
 // Version is that of the module which the program was built from.
@@ -47,7 +48,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 		Version:       Version(),
 	}
 	root.AddCommand(demoCommand(program), serveCommand(program), checkCommand(program), auditCommand(program), resetPasswordCommand(program))
-	root.AddCommand(evalCommand())
+	root.AddCommand(evalCommand(), appCommand(program))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
