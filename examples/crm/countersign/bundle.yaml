@@ -7,6 +7,16 @@ apps:
     # From `countersign app test http://crm.localhost:9001 --json`, on a scratch copy.
     proof: proof.json
 
+capabilities:
+  # Its name makes Countersign suggest the risk "funds". A limit moves no money, so its reviewer says otherwise.
+  - code: crm_setCreditLimit
+    connection: crm
+    operation: OP setCreditLimit
+    status: published
+    risk: write
+    kind: update
+    impact: critical
+
 skills:
   - skills/customers
 

@@ -10,21 +10,21 @@ members:
     name: 张伟
     roles: [member, sales]
     password: {env: DEMO_PASSWORD}
-    identities: {office: zhangwei}
+    identities: {office: zhangwei, crm: zhangwei}
   - login: lina
     name: 李娜 Li Na
     roles: [member, export]
     password: {env: DEMO_PASSWORD}
-    identities: {office: lina}
+    identities: {office: lina, crm: lina}
   - login: admin
     name: 管理员 Admin
     roles: [member, admin]
     password: {env: DEMO_PASSWORD}
-    identities: {office: admin}
+    identities: {office: admin, crm: admin}
   - login: tester
     name: 测试员 Tester
     test: true
-    identities: {office: tester}
+    identities: {office: tester, crm: tester}
 
 connections:
   - code: office
