@@ -24,7 +24,7 @@ const contentPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self
 func (s *server) handler() (http.Handler, error) {
 	restDoor := api.New(api.Config{Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
 		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
-		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
+		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
 
 	mux := http.NewServeMux()

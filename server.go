@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
@@ -46,6 +47,7 @@ type server struct {
 	library   *skill.Library
 	finder    *finder.Finder
 	assistant *chat.Assistant
+	forms     *form.Engine
 	knowledge *knowledge.Base
 
 	usage    *usage.Meter
@@ -80,7 +82,7 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 		return nil, err
 	}
 	s.knowledge = knowledge.New(s.db, s.keys)
-	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), k3.Adapter{Issuer: issuer})...); err != nil {
+	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), catalog.Unbound{}, k3.Adapter{Issuer: issuer})...); err != nil {
 		return nil, err
 	}
 	s.closers = append(s.closers, s.catalog.Close)
@@ -112,7 +114,12 @@ func (s *server) openAssistant(ctx context.Context) (err error) {
 	s.finder = finder.New(s.db, s.catalog, s.models)
 	s.assistant, err = chat.Open(ctx, chat.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
 		Gate: s.gate, Models: s.models, Library: s.library, Finder: s.finder, Logger: s.logger})
-	return err
+	if err != nil {
+		return err
+	}
+	s.forms = form.New(form.Config{DB: s.db, Log: s.log, Keys: s.keys, Catalog: s.catalog, Gate: s.gate, Library: s.library, Conversations: s.assistant})
+	s.assistant.AddTools(s.forms.Tools()...)
+	return nil
 }
 
 func (s *server) close() {

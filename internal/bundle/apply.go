@@ -143,7 +143,7 @@ func (a *application) applySkills(ctx context.Context) error {
 	return a.to.Skills.Edit(ctx, a.tx, func(e *skill.Editor) (err error) {
 		for _, s := range a.Skills {
 			if a.changed("skill "+s.skill.Code, s.skill) {
-				err = errors.Join(err, a.note(s.line, e.PutSkill(s.skill)))
+				err = errors.Join(err, a.note(s.line, e.ImportSkill(s.skill)))
 			}
 		}
 		for _, agent := range a.Agents {

@@ -17,7 +17,7 @@ func (a *application) applyCatalog(ctx context.Context) error {
 		for _, c := range a.Connections {
 			err = errors.Join(err, a.note(c.line, a.applyConnection(e, c)))
 		}
-		err = errors.Join(err, a.applyApps(ctx, e), a.applyKnowledge(ctx, e))
+		err = errors.Join(err, a.applyApps(ctx, e), a.applyKnowledge(ctx, e), a.applyExtensions(e))
 		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
 			err = a.applyCapabilities(e)
 		}
@@ -133,6 +133,9 @@ func applyCapability(e *catalog.Editor, c capabilityEntry) (err error) {
 	if c.Operation != "" {
 		err = e.Name(c.Code, c.Connection, c.Operation)
 	} else {
+		if old := e.Capability(c.Code); c.InputSchema == nil && old != nil {
+			c.InputSchema = old.Declared.InputSchema
+		}
 		if c.InputSchema == nil {
 			c.InputSchema = json.RawMessage(`{"type":"object"}`)
 		}

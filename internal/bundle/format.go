@@ -32,6 +32,7 @@ type document struct {
 	Knowledge    []documentEntry   `json:"knowledge"`
 	WebSearch    *webSearchEntry   `json:"webSearch"`
 	Skills       []skillEntry      `json:"skills"`
+	Extensions   []skillEntry      `json:"extensions"`
 	Agents       []agentEntry      `json:"agents"`
 	Cases        []caseEntry       `json:"cases"`
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/countersign/countersign/internal/assistant/extension"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -45,6 +46,8 @@ type Bundle struct {
 	document
 	file    string
 	options Options
+	// extensions has an element for each of the document's.
+	extensions []extension.Extension
 	// partial is set if a check has left an app's manifest unfetched.
 	partial bool
 }
@@ -75,6 +78,7 @@ func Read(path string, options Options) *Bundle {
 		b.Skills[i].skill, problems = skill.Read(b.beside(b.Skills[i].path))
 		b.Problems = append(b.Problems, problems...)
 	}
+	b.readExtensions()
 	b.checkEntries()
 	return b
 }

@@ -76,8 +76,8 @@ func (g *Gate) present(caller identity.Caller, p *proposal.Proposal) *proposal.P
 	for i, item := range p.Items {
 		if !caller.InPerson() || caller.Member.ID != p.MemberID {
 			p.Items[i] = g.masked(item)
-		} else if item.Problem != nil {
-			item.Problem.With("reply", item.Private.OwnersReply) //nolint:errcheck // changes the item's own problem
+		} else {
+			p.Items[i].Problem = item.OwnersProblem()
 		}
 	}
 	return p

@@ -86,7 +86,8 @@ func (t *turn) standing() (standing, error) {
 	}
 	// The general agent has no roles of its own, but its skills take those of other agents.
 	skills := slices.DeleteFunc(skill.Usable(t.brief.Skills, t.config.Catalog.Now()), func(s *skill.Skill) bool {
-		return agent.General() && !slices.Contains(agent.Skills, s.Code)
+		current := t.config.Library.Now().Skill(s.Code)
+		return current != nil && current.Disabled || agent.General() && !slices.Contains(agent.Skills, s.Code)
 	})
 	return standing{member, agent, skills, cmp.Or(t.modelOf(t.brief.Model), t.modelOf(agent.Model))}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,6 +31,8 @@ const (
 
 var (
 	scriptEndings = []string{".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".ps1", ".bat", ".cmd", ".rb", ".php", ".pl", ".bash", ".zsh"}
+	// namesTemplates finds a SKILL.md that cannot be read without the files beside it.
+	namesTemplates = regexp.MustCompile(`amble-(form|ui)-ref`)
 	// clutter is what operating systems and tools leave in a folder.
 	clutter = []string{".git", ".DS_Store", "__MACOSX", "__pycache__", "node_modules", "Thumbs.db"}
 )
@@ -60,6 +63,9 @@ func Read(location string) (Skill, fault.Problems) {
 	if err := found.add(info.Name(), info.Mode(), func() (io.ReadCloser, error) { return os.Open(location) }); err != nil {
 		return unreadable(location, err)
 	}
+	if strings.EqualFold(info.Name(), fileName) && namesTemplates.Match(found.files[0].content) {
+		return Read(filepath.Dir(location))
+	}
 	return readOne(location, filepath.Base(filepath.Dir(absolute)), found.files[0].content)
 }
 
@@ -70,12 +76,19 @@ func ReadUploads(uploads []Upload) (Skill, fault.Problems) {
 		return readOne(name, strings.TrimSuffix(name, path.Ext(name)), uploads[0].Content)
 	}
 	var found folder
-	for _, upload := range uploads {
-		if err := found.add(upload.Path, 0, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(upload.Content)), nil }); err != nil {
-			return unreadable(upload.Path, err)
-		}
+	if problems := found.addUploads(uploads); problems != nil {
+		return Skill{}, problems
 	}
 	return found.read("", "", "folder")
+}
+
+func (f *folder) addUploads(uploads []Upload) fault.Problems {
+	for _, upload := range uploads {
+		if err := f.add(upload.Path, 0, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(upload.Content)), nil }); err != nil {
+			return problemsOf(upload.Path, err)
+		}
+	}
+	return nil
 }
 
 func readOne(location, folderName string, content []byte) (Skill, fault.Problems) {
@@ -98,6 +111,8 @@ func readOne(location, folderName string, content []byte) (Skill, fault.Problems
 type folder struct {
 	files []File
 	bytes int
+	// extension is the id of that which the skill belongs to, if any.
+	extension string
 }
 
 func isClutter(name string) bool {
@@ -113,7 +128,7 @@ func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, 
 	case !mode.IsRegular():
 		return fmt.Errorf("%s is not a regular file", name)
 	case len(f.files) == maxFiles:
-		return fmt.Errorf("there are more than %d files", maxFiles)
+		return fmt.Errorf("%s is beyond the limit of %d files", name, maxFiles)
 	}
 	file, err := open()
 	if err != nil {
@@ -122,7 +137,7 @@ func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, 
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, int64(MaxBytes-f.bytes+1)))
 	if f.bytes += len(content); f.bytes > MaxBytes {
-		return fmt.Errorf("the skill is larger than %d MiB", MaxBytes>>20)
+		return fmt.Errorf("%s makes the whole larger than %d MiB", name, MaxBytes>>20)
 	}
 	added := NewFile(name, content)
 	added.Executable = mode&0o100 != 0
@@ -164,7 +179,13 @@ func (f *folder) unzip(content []byte) error {
 		if !utf8.ValidString(name) {
 			name, _ = simplifiedchinese.GB18030.NewDecoder().String(name) // it replaces what it cannot decode
 		}
-		if name = strings.ReplaceAll(name, `\`, "/"); strings.HasSuffix(name, "/") {
+		// Even what would be left out must not escape or be a link: such an archive was not made for this.
+		switch name = strings.ReplaceAll(name, `\`, "/"); {
+		case !fs.ValidPath(path.Clean(name)) || strings.Index(name, ":") == 1:
+			return fmt.Errorf("%q is not a path within the archive", name)
+		case file.Mode()&fs.ModeSymlink != 0:
+			return fmt.Errorf("%s is a link, which an archive cannot hold", name)
+		case strings.HasSuffix(name, "/"):
 			continue
 		}
 		if err := f.add(path.Clean(name), file.Mode(), file.Open); err != nil {
@@ -174,11 +195,16 @@ func (f *folder) unzip(content []byte) error {
 	return nil
 }
 
+func depth(file File) int { return strings.Count(file.Path, "/") }
+
+func (f *folder) sortByDepth() {
+	slices.SortFunc(f.files, func(a, b File) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a.Path, b.Path)) })
+}
+
 // read takes the topmost SKILL.md, with all that is beside and below it.
 // Problems place it at location, and name stands in if it is at the top and gives none.
 func (f *folder) read(location, name, kind string) (Skill, fault.Problems) {
-	depth := func(file File) int { return strings.Count(file.Path, "/") }
-	slices.SortFunc(f.files, func(a, b File) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a.Path, b.Path)) })
+	f.sortByDepth()
 	mains := slices.DeleteFunc(slices.Clone(f.files), func(file File) bool { return !strings.EqualFold(path.Base(file.Path), fileName) })
 	if len(mains) == 0 {
 		return unreadable(location, errors.New("there is no "+fileName+" in this "+kind))
@@ -192,6 +218,7 @@ func (f *folder) read(location, name, kind string) (Skill, fault.Problems) {
 		name = path.Base(top)
 	}
 	skill, problems := parse(main.content, filepath.Join(location, main.Path), name)
+	skill.Extension = f.extension
 	for _, file := range f.files {
 		if inner, within := strings.CutPrefix(file.Path, top); !within {
 			problems.Warnf(filepath.Join(location, file.Path), 0, "this is outside the folder of the %s, and is left out", fileName)

@@ -41,6 +41,8 @@ type Skill struct {
 	// FrontMatter is that of the imported SKILL.md, with its comments and the keys that Countersign does not use.
 	FrontMatter string `json:"frontMatter,omitempty"`
 	Files       []File `json:"files,omitempty"`
+	Extension   string `json:"extension,omitempty" doc:"The id of the extension that it came with."`
+	Disabled    bool   `json:"disabled,omitempty" doc:"No conversation uses it, and its open forms cannot be submitted."`
 
 	templates *Templates
 }
@@ -53,9 +55,9 @@ func (s *Skill) Missing(in *catalog.Snapshot) []string {
 	})
 }
 
-// Usable keeps the skills whose capabilities are all published.
+// Usable keeps the skills that are enabled, and whose capabilities are all published.
 func Usable(skills []*Skill, in *catalog.Snapshot) []*Skill {
-	return slices.DeleteFunc(slices.Clone(skills), func(s *Skill) bool { return len(s.Missing(in)) > 0 })
+	return slices.DeleteFunc(slices.Clone(skills), func(s *Skill) bool { return s.Disabled || len(s.Missing(in)) > 0 })
 }
 
 // Agent is a system prompt, skills, and the roles that may use it.

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/internal/assistant/form/source"
+	"github.com/countersign/countersign/internal/assistant/form/template"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 )
 
 // Templates is what a skill declares. It is derived from the prompt and the files, and not stored.
 type Templates struct {
+	Forms   []*template.Template
 	Strings source.Strings
 	// Problems is empty but for a stored skill that today's rules would refuse.
 	Problems fault.Problems
@@ -47,6 +49,9 @@ func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, 
 	above := strings.Count(strings.TrimRight(lineEnds.Replace(markdown), " \t\n"), "\n") - strings.Count(s.Prompt, "\n")
 	set, problems := source.Discover(source.Block{File: file, Line: above, Text: s.Prompt}, folder)
 	t := &Templates{Strings: set.Strings}
+	var found fault.Problems
+	t.Forms, found = s.readForms(set)
+	problems = append(problems, found...)
 	t.Problems, s.templates = problems, t
 	return problems
 }

@@ -24,6 +24,9 @@ import (
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/flow"
+	"github.com/countersign/countersign/internal/assistant/form"
+	"github.com/countersign/countersign/internal/assistant/form/field"
+	"github.com/countersign/countersign/internal/assistant/form/template"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/assistant/model"
@@ -53,6 +56,7 @@ type Config struct {
 	Library   *skill.Library
 	Finder    *finder.Finder
 	Assistant *chat.Assistant
+	Forms     *form.Engine
 	Usage     *usage.Meter
 	Feedback  *feedback.Box
 	Suites    *eval.Suites
@@ -105,6 +109,8 @@ func New(config Config) *Server {
 	s.finderRoutes()
 	s.conversationRoutes()
 	s.flowRoutes()
+	s.formRoutes()
+	s.extensionRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.writeProblem(w, r, fault.NotFound.New("the API has no %s at this path", r.Method))
@@ -139,7 +145,9 @@ var schemaNames = map[reflect.Type]string{
 }
 
 // schemaPrefixes do the same for whole packages.
-var schemaPrefixes = map[string]string{reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
+var schemaPrefixes = map[string]string{
+	reflect.TypeFor[form.View]().PkgPath(): "Form", reflect.TypeFor[template.Step]().PkgPath(): "Form", reflect.TypeFor[field.Field]().PkgPath(): "Form",
+	reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
 	reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
 	reflect.TypeFor[usage.Report]().PkgPath():  "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
@@ -39,8 +40,10 @@ type consentedChange[T any] struct {
 
 type skillDetail struct {
 	skill.Skill
-	Missing []string `json:"missing" doc:"Its capabilities that are not published. It is usable only if there are none."`
-	Agents  []string `json:"agents" doc:"The codes of the agents that have it."`
+	Missing      []string        `json:"missing" doc:"Its capabilities that are not published. It is usable only if there are none."`
+	Agents       []string        `json:"agents" doc:"The codes of the agents that have it."`
+	Forms        []string        `json:"forms" doc:"The ids of its forms."`
+	FormProblems []fault.Problem `json:"formProblems,omitempty" doc:"Why some of them cannot be used."`
 }
 
 type skillList struct {
@@ -122,21 +125,23 @@ func (s *Server) skillRoutes() {
 }
 
 func (s *Server) editLibrary(ctx context.Context, x exchange, consent Consent, fn func(*skill.Editor) error) error {
-	return s.configure(ctx, x, func(tx *audit.Tx) error {
-		return s.Library.Edit(ctx, tx, func(e *skill.Editor) error {
-			if err := fn(e); err != nil {
-				return err
-			}
-			if opened := strings.Join(e.Opened(), ", "); opened != "" && !consent.Open {
-				return ErrOpens.New("no agent's roles would limit %s any more; to go ahead, add open=true", opened).With("capabilities", opened)
-			}
-			return nil
-		})
+	return s.configure(ctx, x, func(tx *audit.Tx) error { return s.editLibraryIn(ctx, tx, consent, fn) })
+}
+
+func (s *Server) editLibraryIn(ctx context.Context, tx *audit.Tx, consent Consent, fn func(*skill.Editor) error) error {
+	return s.Library.Edit(ctx, tx, func(e *skill.Editor) error {
+		if err := fn(e); err != nil {
+			return err
+		}
+		if opened := strings.Join(e.Opened(), ", "); opened != "" && !consent.Open {
+			return ErrOpens.New("no agent's roles would limit %s any more; to go ahead, add open=true", opened).With("capabilities", opened)
+		}
+		return nil
 	})
 }
 
 func (s *Server) describeSkill(library *skill.Snapshot, k *skill.Skill) skillDetail {
-	return skillDetail{*k, k.Missing(s.Catalog.Now()), library.AgentsWith(k.Code)}
+	return skillDetail{*k, k.Missing(s.Catalog.Now()), library.AgentsWith(k.Code), k.FormIDs(), form.Problems(k, s.Catalog.Now())}
 }
 
 func (s *Server) storedSkill(code string) (skillDetail, error) {
@@ -200,7 +205,7 @@ func (s *Server) importSkill(ctx context.Context, x exchange, in *consented[skil
 	}
 	err := s.editLibrary(ctx, x, in.Consent, func(e *skill.Editor) error {
 		report.Replaces = e.Now().Skill(read.Code) != nil
-		if err := errors.Join(e.PutSkill(read), addToAgent(e, in.Body.Agent, read.Code)); err != nil {
+		if err := errors.Join(e.ImportSkill(read), addToAgent(e, in.Body.Agent, read.Code)); err != nil {
 			return err
 		}
 		if report.Skill = new(s.describeSkill(e.Now(), &read)); in.Body.DryRun {

@@ -47,7 +47,7 @@ type foundCapability struct {
 func checkCommand(program Program) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use: "check PATH", Short: "Check an OpenAPI document, a skill, an app's manifest or a bundle, offline", Args: cobra.ExactArgs(1),
+		Use: "check PATH", Short: "Check an OpenAPI document, a skill, a form, an extension, an app's manifest or a bundle, offline", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			found, err := check(command.Context(), program, args[0])
 			if err != nil {
@@ -77,10 +77,13 @@ var (
 )
 
 func check(ctx context.Context, program Program, path string) (found findings, err error) {
+	if isExtension(path) {
+		return checkExtension(path), nil
+	}
 	extension := strings.ToLower(filepath.Ext(path))
 	if info, err := os.Stat(path); err == nil && (info.IsDir() || extension == ".md" || extension == ".zip" || extension == ".skill") {
 		read, problems := skill.Read(path)
-		return findings{Kind: "skill", Problems: problems, Name: &read.Name, Description: &read.Description, Forms: []string{}}, nil
+		return findings{Kind: "skill", Problems: problems, Name: &read.Name, Description: &read.Description, Forms: read.FormIDs()}, nil
 	}
 	found.Kind = "unknown"
 	switch text, err := bundle.ReadText(path, openapi.MaxBytes); {
@@ -88,6 +91,8 @@ func check(ctx context.Context, program Program, path string) (found findings, e
 		found.Problems.Errorf(path, 0, "%v", err)
 	case manifestKeys.Match(text) && !descriptionKeys.Match(text):
 		found = findings{Kind: "manifest", Problems: app.Read(path, text).Problems}
+	case isForm(text) && !openapi.Recognise(text):
+		found = checkForm(path, text)
 	case openapi.Recognise(text) || descriptionKeys.Match(text):
 		found = checkDescription(path, text)
 	case bundleKeys.Match(text):
@@ -131,8 +136,10 @@ func (f findings) print(out io.Writer, path string) {
 		}
 		fmt.Fprintf(out, "%s gives %d capabilities (suggested: %d read, %d write, %d funds, %d approval); %d operations are skipped.\n",
 			path, len(f.Capabilities), risks[adapter.Read], risks[adapter.Write], risks[adapter.Funds], risks[adapter.Approval], len(f.Skipped))
-	case f.Kind == "skill":
-		fmt.Fprintf(out, "%s is the skill %q.\n", path, *f.Name)
+	case f.Kind == "form":
+		fmt.Fprintf(out, "%s is the form %q.\n", path, f.Forms[0])
+	case f.Kind == "skill" || f.Kind == "extension":
+		fmt.Fprintf(out, "%s is the %s %q.\n", path, f.Kind, *f.Name)
 	default:
 		fmt.Fprintf(out, "%s is a valid %s.\n", path, f.Kind)
 	}

@@ -35,6 +35,9 @@ func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 	if err := e.checkLowered(); err != nil {
 		return err
 	}
+	if err := e.dropUnbound(); err != nil {
+		return err
+	}
 	for _, code := range e.reviewed {
 		if err := e.CheckReads(code); err != nil {
 			return err

@@ -91,10 +91,12 @@ func (e *Editor) Name(code, connection, operation string) error {
 	if !source.Reviewed {
 		delete(e.to.capabilities, source.Code)
 	}
+	if holder != nil && holder.Declared.Extension != "" {
+		e.tx.Record(audit.Entry{Action: "capability.define", Subject: code, Detail: source.Definition})
+	}
 	named := *e.add(code, connection, source.Definition)
 	if holder != nil {
-		named.Version = holder.Version + 1
-		e.to.put(named)
+		e.to.put(named.inPlaceOf(holder))
 	}
 	return nil
 }

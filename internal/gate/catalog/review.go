@@ -25,7 +25,7 @@ func (e *Editor) Review(code string, version int, status Status, review Review) 
 		return nil, invalid(code, "the status "+string(status)+" is not pending, published or withdrawn")
 	}
 	next := *old
-	next.Status, next.Review, next.Reviewed = status, old.Definition.floored(review).withDefaults(), true
+	next.Status, next.Review, next.Reviewed = status, old.Declared.floored(old.Definition.floored(review)).withDefaults(), true
 	if old.Reviewed && status == old.Status && bytes.Equal(exact.Encode(next.Review), exact.Encode(old.Review)) {
 		return old, nil
 	}
@@ -76,7 +76,7 @@ func (e *Editor) Define(code, connectionCode string, definition Definition) (*Ca
 	switch {
 	case connection == nil:
 		return nil, invalid(code, "there is no connection "+connectionCode)
-	case old != nil && old.Connection != connectionCode:
+	case old != nil && old.Connection != connectionCode && old.Declared.Extension == "":
 		return nil, fault.Conflict.New("%s already belongs to the connection %s", code, old.Connection)
 	}
 	if err := cmp.Or(checkCode(code), checkDefinition(connection, definition)); err != nil {
@@ -85,6 +85,8 @@ func (e *Editor) Define(code, connectionCode string, definition Definition) (*Ca
 	e.tx.Record(audit.Entry{Action: "capability.define", Subject: code, Detail: definition})
 	if old == nil {
 		return e.add(code, connectionCode, definition), nil
+	} else if old.Connection != connectionCode {
+		return e.bind(old, connectionCode, definition), nil
 	}
 	definition.Operation, definition.SuggestedRisk = old.Definition.Operation, old.Definition.SuggestedRisk
 	definition.SuggestedLabels, definition.Floor = old.Definition.SuggestedLabels, old.Definition.Floor

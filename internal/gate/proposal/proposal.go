@@ -10,6 +10,7 @@ package proposal
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/countersign/countersign/internal/db"
@@ -206,4 +207,14 @@ func (item Item) Masked(since ...string) Item {
 		item.Changes[i].After = redaction.Field(change.Field, change.After)
 	}
 	return item
+}
+
+// OwnersProblem returns the item's problem with the system's words, as only its owner may see them.
+func (item Item) OwnersProblem() *fault.Error {
+	if item.Problem == nil {
+		return nil
+	}
+	problem := *item.Problem
+	problem.Params = maps.Clone(problem.Params)
+	return problem.With("reply", item.Private.OwnersReply)
 }

@@ -214,6 +214,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/capabilities/{code}/binding": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Bind an extension's operation to a connection; it then waits for review */
+        put: operations["bindOperation"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/capabilities/{code}/definition": {
         parameters: {
             query?: never;
@@ -455,6 +472,23 @@ export interface paths {
         put?: never;
         /** Stop a run, if it is under way */
         post: operations["stopEvalRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/extension-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import an extension's skills, and its operations as pending capabilities */
+        post: operations["importExtension"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1254,6 +1288,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/conversations/{id}/forms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Open a form without a model */
+        post: operations["openForm"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/conversations/{id}/messages": {
         parameters: {
             query?: never;
@@ -1436,6 +1487,108 @@ export interface paths {
         put?: never;
         /** Stop a flow, and discard what it has proposed */
         post: operations["stopFlow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the forms of an agent that I can use */
+        get: operations["listForms"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one of my forms, with its drafts */
+        get: operations["getForm"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms/{id}/commands": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save a draft, move between steps, submit or cancel */
+        post: operations["commandForm"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms/{id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Upload a file for a field; save the reply in its draft */
+        post: operations["attachFile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms/{id}/files/{file}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download a file of one of my forms */
+        get: operations["getAttachedFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/forms/{id}/options": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Search a field's options, as myself */
+        post: operations["searchOptions"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2354,6 +2507,7 @@ export interface components {
             connection: string;
             /** @description What publishing now would pin; compare it with approved. */
             current: components["schemas"]["Pin"];
+            declared?: components["schemas"]["Declared"];
             definition: components["schemas"]["Definition"];
             /** @description The system previews this write itself. */
             dryRuns?: boolean;
@@ -2582,6 +2736,15 @@ export interface components {
         };
         Decisions: {
             items: components["schemas"]["Decision"][];
+        };
+        Declared: {
+            extension: string;
+            inputSchema: unknown;
+            operation: string;
+            outputSchema: unknown;
+            pageOnly?: boolean;
+            projectScoped?: boolean;
+            write?: boolean;
         };
         Definition: {
             description?: string;
@@ -3129,9 +3292,22 @@ export interface components {
             /** @enum {string} */
             type: "text";
         };
+        ExtensionImport: {
+            /** @description The code of an agent to add its skills to. */
+            agent?: string;
+            /** @description Say what the import would do, and change nothing. */
+            dryRun?: boolean;
+            /** @description An .amble-extension zip, or the files of a folder. */
+            files: components["schemas"]["Upload"][];
+        };
+        ExtensionImportReport: {
+            /** @description Left out if a dry run finds errors. */
+            extension?: components["schemas"]["ImportedExtension"];
+            problems: components["schemas"]["FileProblem"][];
+        };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -3288,6 +3464,184 @@ export interface components {
             problem?: components["schemas"]["Fault"];
             steps: components["schemas"]["TriedStep"][];
         };
+        FormAction: {
+            /** @enum {string} */
+            confirmation?: "always" | "onSubmit";
+            input?: {
+                [key: string]: components["schemas"]["FormMapping"];
+            };
+            /** @enum {string} */
+            kind: "chat" | "operation";
+            label: string;
+            operation?: string;
+            recovery?: components["schemas"]["FormRecovery"];
+        };
+        FormCommand: {
+            /**
+             * @description Check validates the step, and changes nothing. On the last step, next submits.
+             * @enum {string}
+             */
+            action: "save" | "confirmField" | "check" | "previous" | "next" | "cancel";
+            /** @description To confirm: a stale field of the current step. */
+            field?: string;
+            locale?: string;
+            /** Format: int64 */
+            revision: number;
+            /** @description To save: the current step's fields that were edited, valid or not. Null empties one. */
+            values?: unknown;
+        };
+        FormCondition: {
+            equals: unknown;
+            field: string;
+        };
+        FormField: {
+            accept?: string[];
+            currency?: string;
+            dependsOn?: string[];
+            fields?: components["schemas"]["FormField"][];
+            help?: string;
+            integer?: boolean;
+            label: string;
+            /** Format: int64 */
+            maxItems?: number;
+            /** Format: int64 */
+            maxLength?: number;
+            maximum?: unknown;
+            /** Format: int64 */
+            minItems?: number;
+            /** Format: int64 */
+            minLength?: number;
+            minimum?: unknown;
+            name: string;
+            options?: components["schemas"]["FormOption"][];
+            optionsFrom?: components["schemas"]["FormLookup"];
+            placeholder?: string;
+            required?: boolean;
+            /** Format: int64 */
+            scale?: number;
+            /** @enum {string} */
+            type: "text" | "textarea" | "number" | "money" | "date" | "select" | "checkbox" | "switch" | "group-toggle" | "line-items" | "attachments";
+            visibleWhen?: components["schemas"]["FormCondition"];
+        };
+        FormFile: {
+            digest: string;
+            id: string;
+            mediaType: string;
+            name: string;
+            /** Format: int64 */
+            size: number;
+        };
+        FormIssue: {
+            code: string;
+            message: string;
+            params?: {
+                [key: string]: string;
+            };
+        };
+        FormLookup: {
+            arguments?: unknown;
+            capability: string;
+            detail?: string;
+            label: string;
+            /** @description Where the result has its list, such as data.items. */
+            records?: string;
+            /** @description The argument that takes what the member types. */
+            search?: string;
+            value: string;
+        };
+        FormMapping: {
+            from?: string;
+            value?: unknown;
+        };
+        FormOffer: {
+            description?: string;
+            key: string;
+            title: string;
+        };
+        FormOffers: {
+            items: components["schemas"]["FormOffer"][];
+        };
+        FormOpening: {
+            key: string;
+            locale?: string;
+        };
+        FormOption: {
+            /** @description What tells a searched option from its namesakes. */
+            detail?: string;
+            label: string;
+            value: string;
+        };
+        FormRecovery: {
+            field?: string;
+            input?: {
+                [key: string]: components["schemas"]["FormMapping"];
+            };
+            manual?: boolean;
+            operation?: string;
+            records?: string;
+        };
+        FormStep: {
+            description?: string;
+            fields: components["schemas"]["FormField"][];
+            id: string;
+            next?: components["schemas"]["FormAction"];
+            title: string;
+        };
+        FormTemplate: {
+            description?: string;
+            id: string;
+            steps: components["schemas"]["FormStep"][];
+            submit: components["schemas"]["FormAction"];
+            title: string;
+            /** Format: int64 */
+            version: number;
+        };
+        FormUpload: {
+            content: string;
+            field: string;
+            mediaType?: string;
+            name: string;
+        };
+        FormView: {
+            /** @description The results of earlier steps that this step's operation sends. */
+            carried: components["schemas"]["Field"][];
+            /** @description Its skill is disabled or removed, so it cannot be submitted. */
+            disabled?: boolean;
+            drafts: {
+                [key: string]: {
+                    [key: string]: unknown;
+                };
+            };
+            id: string;
+            /** @description Of the current step, by field. */
+            issues: {
+                [key: string]: components["schemas"]["FormIssue"];
+            };
+            key: string;
+            /** @description Why the last operation did not succeed. */
+            problem?: components["schemas"]["Fault"];
+            /** @description That of a pending or unknown form. */
+            proposal?: string;
+            /** @description The result of the operation that completed it. */
+            receipt?: unknown;
+            /** Format: int64 */
+            revision: number;
+            /** @description The current step's fields that must be edited or confirmed. */
+            stale: string[];
+            /** @enum {string} */
+            status: "editing" | "pending" | "unknown" | "completed" | "cancelled";
+            /**
+             * Format: int64
+             * @description Counts from 0.
+             */
+            step: number;
+            /** @description The id of a completed form's submission. */
+            submission?: string;
+            /** @description As it was when the form was presented, in the member's language. */
+            template: components["schemas"]["FormTemplate"];
+            /** @description The steps whose operations have run. Going back does not undo them. */
+            written: string[];
+        };
         ImportReport: {
             added: string[];
             /** @description Where the document says that the API is: an address, only a path, or nothing. */
@@ -3317,6 +3671,15 @@ export interface components {
             tags?: string[];
             /** @description Where to fetch the document, without credentials. */
             url?: string;
+        };
+        ImportedExtension: {
+            id: string;
+            name: string;
+            operations: components["schemas"]["CapabilitySummary"][];
+            /** @description Those of its skills whose codes are in use already. */
+            replaces: string[];
+            skills: string[];
+            version: string;
         };
         Info: {
             authTypes: components["schemas"]["AuthType"][];
@@ -3835,6 +4198,21 @@ export interface components {
             risk: "read" | "write" | "funds" | "approval";
             title: string;
         };
+        OperationBinding: {
+            connection: string;
+            /** @description One that the connection has, such as POST /trips. */
+            operation?: string;
+            /** @description In its place: a call template for the extension's own input schema. */
+            template?: unknown;
+        };
+        OptionList: {
+            items: components["schemas"]["FormOption"][];
+        };
+        OptionSearch: {
+            /** @description Within line items, as in lines.customer. */
+            field: string;
+            query?: string;
+        };
         OwnConnection: {
             /** @description The member can authorise it on the system's own page. */
             browser?: boolean;
@@ -4034,7 +4412,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -4459,6 +4837,10 @@ export interface components {
             capabilities?: string[];
             code: string;
             description?: string;
+            /** @description No conversation uses it, and its open forms cannot be submitted. */
+            disabled?: boolean;
+            /** @description The id of the extension that it came with. */
+            extension?: string;
             files?: components["schemas"]["File"][];
             /** @description The text of its flow.json, if it has fixed steps. */
             flow?: string;
@@ -4473,9 +4855,17 @@ export interface components {
             capabilities?: string[];
             code: string;
             description?: string;
+            /** @description No conversation uses it, and its open forms cannot be submitted. */
+            disabled?: boolean;
+            /** @description The id of the extension that it came with. */
+            extension?: string;
             files?: components["schemas"]["File"][];
             /** @description The text of its flow.json, if it has fixed steps. */
             flow?: string;
+            /** @description Why some of them cannot be used. */
+            formProblems?: components["schemas"]["FileProblem"][];
+            /** @description The ids of its forms. */
+            forms: string[];
             frontMatter?: string;
             /** @description Its capabilities that are not published. It is usable only if there are none. */
             missing: string[];
@@ -5451,6 +5841,41 @@ export interface operations {
             };
         };
     };
+    bindOperation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OperationBinding"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CapabilityDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     defineCapability: {
         parameters: {
             query?: never;
@@ -6164,6 +6589,42 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    importExtension: {
+        parameters: {
+            query?: {
+                /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+                open?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExtensionImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExtensionImportReport"];
+                };
             };
             /** @description Error */
             default: {
@@ -8030,6 +8491,41 @@ export interface operations {
             };
         };
     };
+    openForm: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FormOpening"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FormView"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     sendMessage: {
         parameters: {
             query?: never;
@@ -8401,6 +8897,211 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FlowRun"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listForms: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+                /** @description An agent's code; empty for the general agent. */
+                agent?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FormOffers"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getForm: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FormView"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    commandForm: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FormCommand"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FormView"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    attachFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FormUpload"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FormFile"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getAttachedFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    searchOptions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OptionSearch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["OptionList"];
                 };
             };
             /** @description Error */

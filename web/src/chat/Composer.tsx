@@ -5,6 +5,7 @@ import { type KeyboardEvent, lazy, Suspense, useEffect, useState } from 'react';
 import { Link } from 'react-router';
 import { api, ApiError, type Schemas } from '../api/client';
 import { isList, isRecord } from '../api/json';
+import { FormPicker } from '../businessform/FormPicker';
 import { useFlowText } from '../flow/text';
 import { useLanguage } from '../i18n';
 import { AttachButton, ChosenFiles } from '../knowledge/Attachments';
@@ -31,6 +32,7 @@ interface Props {
   send: (text: string, files: File[]) => Promise<unknown>;
   call: (capability: string, input: unknown) => Promise<Event>;
   runFlow: Props['call'];
+  openForm: (key: string, locale: string) => Promise<unknown>;
   /** Called once something has been added to the conversation, and the composer is done with it. */
   onAdded: () => unknown;
   /** Given while a turn is under way. */
@@ -56,7 +58,7 @@ function lacksRequired(schema: unknown, input: unknown) {
   return required.some((name) => !isRecord(input) || !(String(name) in input));
 }
 
-export function Composer({ agent, conversation, send, call, runFlow, onAdded, stop }: Props) {
+export function Composer({ agent, conversation, send, call, runFlow, openForm, onAdded, stop }: Props) {
   const t = useChatText();
   const language = useLanguage();
   const isAdmin = useHasRole('admin');
@@ -161,6 +163,11 @@ export function Composer({ agent, conversation, send, call, runFlow, onAdded, st
               {flowText('flow')}
             </Button>
           )}
+          <FormPicker
+            agent={agent?.code}
+            quiet={hasModel}
+            open={(key, locale) => openForm(key, locale).then(onAdded)}
+          />
           {startersFold && (
             <Button
               type="text"

@@ -4,6 +4,7 @@ import { ArrowDown, Pencil, RotateCcw, Trash2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { useParams } from 'react-router';
 import { api, hasCode, type Schemas } from '../api/client';
+import { openForm } from '../businessform/queries';
 import { startFlow } from '../flow/queries';
 import { NotFound } from '../shell/deadEnds';
 import { Note } from '../ui/Note';
@@ -94,6 +95,7 @@ function Chat({ conversation, agent }: Props) {
           agent={agent}
           conversation={id}
           send={(text, files) => sendMessage(id, text, files)}
+          openForm={(key, locale) => openForm(id, key, locale)}
           runFlow={(code, input) => startFlow(id, code, input)}
           call={(code, input) => callIn(id, code, input)}
           onAdded={toBottom}

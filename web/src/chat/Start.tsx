@@ -3,6 +3,7 @@ import { useRef, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { api } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
+import { openForm } from '../businessform/queries';
 import { startFlow } from '../flow/queries';
 import { useAccount } from '../session/account';
 import { useTitle } from '../ui/Page';
@@ -76,6 +77,7 @@ function Opening({ agents }: { agents: Agent[] }) {
         agent={agent}
         onAdded={open}
         send={async (text, files) => sendMessage(await conversation(), text, files)}
+        openForm={async (key, locale) => openForm(await conversation(), key, locale)}
         runFlow={async (code, input) => startFlow(await conversation(), code, input)}
         call={async (code, input) => callIn(await conversation(), code, input)}
       />

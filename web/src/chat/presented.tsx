@@ -1,5 +1,5 @@
 import { CircleCheck } from 'lucide-react';
-import { type ComponentType, Suspense } from 'react';
+import { type ComponentType, lazy, Suspense } from 'react';
 import type { Schemas } from '../api/client';
 import { Loading } from '../ui/states';
 import { useChatText } from './text';
@@ -7,7 +7,9 @@ import { useChatText } from './text';
 type Kind = Schemas['EventPresented']['kind'];
 
 /** What draws each kind of instance. They are loaded on demand, with `lazy`. */
-const views: Partial<Record<Kind, ComponentType<{ id: string }>>> = {};
+const views: Partial<Record<Kind, ComponentType<{ id: string }>>> = {
+  form: lazy(() => import('../businessform/FormCard')),
+};
 
 export function Presented({ event }: { event: Schemas['EventPresented'] }) {
   const View = views[event.kind];

@@ -15,10 +15,10 @@ function base64(file: File) {
 }
 
 /** The files of one request, as the API takes them. */
-export async function encode(files: File[]) {
-  if (files.reduce((bytes, { size }) => bytes + size, 0) > maxMebibytes << 20) {
+export async function encode(files: File[], mebibytes = maxMebibytes) {
+  if (files.reduce((bytes, { size }) => bytes + size, 0) > mebibytes << 20) {
     const name = files.map((file) => file.name).join(' + ');
-    throw new ApiError('file_too_large', `the limit is ${maxMebibytes} MiB`, { name });
+    throw new ApiError('file_too_large', `the limit is ${mebibytes} MiB`, { name });
   }
   return Promise.all(files.map(async (file) => ({ name: file.name, data: await base64(file) })));
 }

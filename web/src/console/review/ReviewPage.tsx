@@ -13,6 +13,7 @@ import { RiskBadge, StatusMark } from '../capabilities/badges';
 import { type Detail, neverRuns, type Review, sendVerdicts, type Status, useCapability } from '../capabilities/queries';
 import { useCapabilityText } from '../capabilities/text';
 import { useConnection } from '../connections/queries';
+import { Binding, unbound } from '../extensions/Binding';
 import { useChange } from '../kit/change';
 import { Remove } from '../kit/Remove';
 import { Call } from './Call';
@@ -95,7 +96,8 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       {!published && approved && <Diff approved={approved} current={current} quiet={status === 'withdrawn'} />}
       <div className="review-columns">
         <div className="sections">
-          <Call capability={capability} />
+          <Binding capability={capability} />
+          {capability.connection !== unbound && <Call capability={capability} />}
           {(published ? capability.review : review).risk === 'read' && (
             <Trial
               capability={capability}

@@ -9,9 +9,11 @@ import { Problem } from '../../ui/Problem';
 import { Loading } from '../../ui/states';
 import { useCommonText } from '../../ui/text';
 import { useAgents } from '../agents/queries';
+import { ExtensionReport, isExtension } from '../extensions/ExtensionReport';
 import { Labelled } from '../kit/fields';
 import { Panel } from '../kit/Panel';
 import { useConsentedChange } from './consent';
+import { FileProblems } from './FileProblems';
 import { skillAddress } from './queries';
 import { useSkillText } from './text';
 import '../import/import.css';
@@ -42,13 +44,23 @@ export function SkillImport({ onClose }: { onClose: () => void }) {
       if (chosen.reduce((sum, { size }) => sum + size, 0) > maxBytes) throw new ApiError('too_large');
       const files = await Promise.all(chosen.map(toUpload));
       const params = { query: { open: true } }; // a dry run opens nothing
-      return { files, report: await api.post('/admin/skill-imports', { params, body: { files, dryRun: true } }) };
+      const request = { params, body: { files, dryRun: true } };
+      return isExtension(files)
+        ? { files, packaged: await api.post('/admin/extension-imports', request) }
+        : { files, report: await api.post('/admin/skill-imports', request) };
     },
   });
-  const { files = [], report } = check.data ?? {};
+  const { files = [], report, packaged } = check.data ?? {};
+  const importable = !!(report?.skill ?? packaged?.extension);
   const save = useConsentedChange(
-    (query) => api.post('/admin/skill-imports', { params: { query }, body: { files, agent } }),
-    ({ skill }) => skill && navigate(skillAddress(skill.code)),
+    async (query) => {
+      const request = { params: { query }, body: { files, agent } };
+      if (!packaged) return skillAddress((await api.post('/admin/skill-imports', request)).skill?.code ?? '');
+      const { operations = [], skills = [] } = (await api.post('/admin/extension-imports', request)).extension ?? {};
+      const waiting = operations.find(({ status }) => status === 'pending');
+      return waiting ? `/console/capabilities?connection=${waiting.connection}` : skillAddress(skills[0] ?? '');
+    },
+    (address) => navigate(address),
   );
 
   function choose({ target }: ChangeEvent<HTMLInputElement>) {
@@ -63,7 +75,7 @@ export function SkillImport({ onClose }: { onClose: () => void }) {
         <Button className="pushed" onClick={onClose}>
           {common('cancel')}
         </Button>
-        <Button type="primary" disabled={!report?.skill} loading={save.isPending} onClick={save.run}>
+        <Button type="primary" disabled={!importable} loading={save.isPending} onClick={save.run}>
           {t(report?.replaces ? 'import.replace' : 'import.open')}
         </Button>
       </div>
@@ -78,7 +90,7 @@ export function SkillImport({ onClose }: { onClose: () => void }) {
           <label className="drop">
             <FileUp />
             {t('import.file')}
-            <input type="file" accept=".md,.zip,.skill" onChange={choose} />
+            <input type="file" accept=".md,.zip,.skill,.amble-extension" onChange={choose} />
           </label>
           <label className="drop">
             <FolderUp />
@@ -89,7 +101,8 @@ export function SkillImport({ onClose }: { onClose: () => void }) {
         <Problem error={check.error} />
         {check.isPending && <Loading />}
         {report && <Report {...report} />}
-        {report?.skill && agents.length > 0 && (
+        {packaged && <ExtensionReport {...packaged} />}
+        {importable && agents.length > 0 && (
           <Labelled label={t('import.agent')} hint={t('import.agentHint')}>
             <Select
               allowClear
@@ -126,16 +139,7 @@ function Report({ skill, replaces, scripts, problems }: Schemas['SkillImportRepo
       {replaces && <Note tone="info">{t('import.replaces')}</Note>}
       {!!skill?.missing.length && <Note tone="warn">{t('unusable', { codes: skill.missing.join(', ') })}</Note>}
       {scripts && <Note tone="seal">{t('import.scripts', { count: scripts.length })}</Note>}
-      {problems
-        .filter(({ file }) => !scripts?.some((script) => file.endsWith(script)))
-        .map(({ severity, file, line, message }, index) => (
-          <Note key={index} tone={severity === 'error' ? 'bad' : 'warn'}>
-            <p>{line > 0 ? t('import.at', { file, line }) : file}</p>
-            <p className="note-detail" lang="en">
-              {message}
-            </p>
-          </Note>
-        ))}
+      <FileProblems problems={problems.filter(({ file }) => !scripts?.some((script) => file.endsWith(script)))} />
     </div>
   );
 }

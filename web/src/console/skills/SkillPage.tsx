@@ -1,4 +1,4 @@
-import { App, Button, Input } from 'antd';
+import { App, Button, Checkbox, Input } from 'antd';
 import { Download, X } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
@@ -16,6 +16,7 @@ import { useConsoleText } from '../text';
 import { CapabilityPicker } from './CapabilityPicker';
 import { useConsentedChange } from './consent';
 import { EditorPage, SaveBar } from './EditorPage';
+import { FileProblems } from './FileProblems';
 import { History } from './History';
 import { codeFrom, type Skill, skillAddress, type SkillDetail, type SkillProps, useSkill } from './queries';
 import { UsableBadge } from './Skills';
@@ -42,7 +43,10 @@ function Editing({ stored }: { stored?: SkillDetail }) {
   const navigate = useNavigate();
   const { message } = App.useApp();
   const [changes, setChanges] = useState<Partial<Skill>>();
-  const { missing, agents, ...saved } = stored ?? { name: '', code: codeFrom(changes?.name ?? '') };
+  const { missing, agents, forms, formProblems, ...saved } = stored ?? {
+    name: '',
+    code: codeFrom(changes?.name ?? ''),
+  };
   const skill: Skill = { ...saved, ...changes };
   const editing: SkillProps = { skill, onChange: (more) => setChanges({ ...changes, ...more }) };
   const code = skill.code.trim();
@@ -61,7 +65,7 @@ function Editing({ stored }: { stored?: SkillDetail }) {
     <Page
       wide
       title={stored?.name ?? t('add')}
-      description={missing && <Standing missing={missing} agents={agents} />}
+      description={missing && <Standing disabled={stored?.disabled} missing={missing} agents={agents} />}
       actions={stored && <Actions skill={stored} />}
     >
       <div className="review-columns">
@@ -85,6 +89,7 @@ function Editing({ stored }: { stored?: SkillDetail }) {
               onChange={({ target }) => editing.onChange({ prompt: target.value })}
             />
           </Section>
+          <FormsSection ids={forms} problems={formProblems} />
           <FlowSection text={skill.flow} onChange={(flow) => editing.onChange({ flow })} />
           {stored && <History code={code} onRestored={() => setChanges(undefined)} />}
         </div>
@@ -94,12 +99,12 @@ function Editing({ stored }: { stored?: SkillDetail }) {
   );
 }
 
-function Standing({ missing, agents = [] }: { missing: string[]; agents?: string[] }) {
+function Standing({ disabled, missing, agents = [] }: { disabled?: boolean; missing: string[]; agents?: string[] }) {
   const t = useSkillText();
   const having = useAgents().data?.items.filter(({ code }) => agents.includes(code));
   return (
     <span className="row">
-      <UsableBadge missing={missing} />
+      <UsableBadge disabled={disabled} missing={missing} />
       <span className="faint">{t(agents.length > 0 ? 'inAgents' : 'inNoAgent')}</span>
       {having?.map(({ code, name }) => (
         <Link key={code} to={agentAddress(code)}>
@@ -161,6 +166,26 @@ function AboutSection({ skill, onChange, isNew }: SkillProps & { isNew: boolean 
           onChange={(version) => onChange({ version })}
         />
       </div>
+      <Checkbox checked={skill.disabled} onChange={({ target }) => onChange({ disabled: target.checked })}>
+        {t('about.disable')}
+      </Checkbox>
+    </Section>
+  );
+}
+
+function FormsSection({ ids = [], problems = [] }: { ids?: string[]; problems?: SkillDetail['formProblems'] }) {
+  const t = useSkillText();
+  if (ids.length === 0) return null;
+  return (
+    <Section title={t('forms.title')} description={t('forms.description')}>
+      <p className="row">
+        {ids.map((id) => (
+          <code key={id} className="chip">
+            {id}
+          </code>
+        ))}
+      </p>
+      <FileProblems problems={problems} />
     </Section>
   );
 }

@@ -33,9 +33,9 @@ export function Skills() {
     },
     {
       title: t('state'),
-      cell: ({ missing }) => (
+      cell: ({ missing, disabled }) => (
         <>
-          <UsableBadge missing={missing} />
+          <UsableBadge disabled={disabled} missing={missing} />
           {missing.length > 0 && (
             <p>
               <code className="operation">
@@ -80,8 +80,9 @@ export function Skills() {
   );
 }
 
-export function UsableBadge({ missing }: { missing: string[] }) {
+export function UsableBadge({ missing, disabled }: { missing: string[]; disabled?: boolean }) {
   const t = useSkillText();
+  if (disabled) return <Badge>{t('disabled')}</Badge>;
   return missing.length === 0 ? (
     <Badge tone="good">{t('usable')}</Badge>
   ) : (
