@@ -6,13 +6,15 @@ import (
 )
 
 // DryRunner is a [Call] whose system can say what a write would do, without doing it.
+// While the record stays as it is, its answer must too. The result of its Do may give
+// the record's reference and page, as the members "ref" and "link".
 type DryRunner interface {
 	DryRun(context.Context, Request) (*DryRun, error)
 }
 
 // DryRun is a system's own preview of a write.
 type DryRun struct {
-	// Record names the target within its connection; it is empty for a create.
+	// Record names the target within its connection, and ends in its id. It is empty for a create.
 	Record string
 	// Link is the page where the member can see the target.
 	Link string

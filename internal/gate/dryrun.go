@@ -46,6 +46,10 @@ func (g *Gate) dryRun(ctx context.Context, call *admitted, runner adapter.DryRun
 	for _, dotted := range run.Sensitive {
 		sensitive = append(sensitive, sieve.Leaf(dotted))
 	}
+	// The record that it shows is hidden as its own read would hide it.
+	for _, found := range call.capability.Review.References {
+		sensitive = append(sensitive, secretOf(call.snapshot, call.snapshot.Capability(found.Read)).Names()...)
+	}
 	call.secret = sieve.ByName(call.secret.Names(), sensitive)
 	note.Arguments = call.secret.Apply(exact.Encode(call.arguments))
 	return run, g.log.Append(entry)
@@ -67,11 +71,24 @@ func (g *Gate) adopt(call *admitted, run *adapter.DryRun, p *plan) map[string]an
 		p.version, p.RecordVersion = run.Version, g.keys.Digest("version", cmp.Or(run.Version, string(exact.Encode(record))))
 	}
 	if run.Record != "" && p.Kind != catalog.Create {
-		p.RecordKey, p.picks = g.keys.Digest("record", call.connection.Code, run.Record), pickedBy(call, run.Record)
-		p.Ref, p.Link = run.Record, webAddress(run.Link)
+		p.RecordKey, p.Ref, p.Link = g.keys.Digest("record", call.connection.Code, run.Record), run.Record, webAddress(run.Link)
+	}
+	if p.Kind != catalog.Create {
+		p.picks = pickedBy(call, run.Record)
 	}
 	p.name(call, record)
 	return record
+}
+
+// locate notes where an applied item's record is, if the receipt of a system with dry-runs says so.
+func locate(call *admitted, item *proposal.Item) {
+	if _, ok := call.Call.(adapter.DryRunner); !ok {
+		return
+	}
+	receipt, _ := decoded(item.Result).(map[string]any)
+	ref, _ := receipt["ref"].(string)
+	link, _ := receipt["link"].(string)
+	item.Ref, item.Link = cmp.Or(ref, item.Ref), cmp.Or(webAddress(link), item.Link)
 }
 
 // webAddress returns a link that a page may open, or nothing.

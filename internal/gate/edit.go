@@ -147,8 +147,9 @@ func (g *Gate) revise(ctx context.Context, caller identity.Caller, item proposal
 	// A system that objects to the input often says nothing of the record, which is still the same.
 	if p.RecordKey == "" && !p.Ready() {
 		p.RecordKey, p.Subject, p.SubjectField = item.Private.RecordKey, cmp.Or(p.Subject, item.Subject), item.Private.SubjectField
-		p.Ref, p.Link, p.Secrets = item.Ref, item.Link, append(p.Secrets, item.Private.Secrets...)
+		p.Ref, p.Link = item.Ref, item.Link
 	}
+	p.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Secrets, item.Private.Secrets))))
 	for _, earlier := range item.Asks {
 		if ask := p.ask(earlier.Field); ask != nil && ask.Candidates == nil {
 			ask.Candidates = earlier.Candidates

@@ -23,6 +23,7 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 	}
 	if err == nil {
 		attempt.Result = receipt(call, secrets, reply)
+		locate(call, &attempt)
 		return ended(attempt, proposal.Applied, nil)
 	}
 	problem := g.explain(call, err, call.secret.Knowing(secrets).InProse())

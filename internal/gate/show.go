@@ -104,6 +104,7 @@ func (l *looker) look(ctx context.Context, a catalog.Annotation, values []any) p
 			}
 		}
 	}
+	look.Refers = refers
 	look.Fields = l.looks(ctx, a.Fields, children, true)
 	return look
 }

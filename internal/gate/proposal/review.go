@@ -56,6 +56,7 @@ type Look struct {
 	Format     string            `json:"format,omitempty" doc:"As in x-format: money is in cents."`
 	Unit       string            `json:"unit,omitempty"`
 	EmptyMeans string            `json:"emptyMeans,omitempty"`
+	Refers     bool              `json:"refers,omitempty" doc:"The values are the ids of records."`
 	Names      map[string]string `json:"names,omitempty" doc:"Enum labels and records' names, by the value as text."`
 	Fields     map[string]Look   `json:"fields,omitempty"`
 }
