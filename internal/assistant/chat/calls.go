@@ -72,11 +72,18 @@ func (t *turn) modelsCall(asked model.Call, position int) *call {
 	if asked.Name == runFlowTool {
 		return t.modelsFlowCall(asked, position)
 	}
-	code := asked.Name
-	if capability := t.config.Catalog.Now().Tool(asked.Name); capability != nil {
+	if asked.Name == proposeManyTool {
+		return t.modelsManyCall(asked, position)
+	}
+	return t.capabilityCall(asked.Name, asked.Input(), position)
+}
+
+func (t *turn) capabilityCall(tool string, arguments json.RawMessage, position int) *call {
+	code := tool
+	if capability := t.config.Catalog.Now().Tool(tool); capability != nil {
 		code = capability.Code
 	}
-	c := t.newCall(code, asked.Input())
+	c := t.newCall(code, arguments)
 	c.position = position
 	return c
 }
@@ -120,6 +127,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 			e.Type, e.Problem = TypeRefusal, t.public(refusal)
 		case answer.Proposal != nil:
 			e.Type, e.Proposal, e.Item, e.Ruled = TypeProposal, answer.Proposal.ID, answer.ItemID, answer.Ruled()
+			e.Each = answer.Each
 		default:
 			answer.Result = e.setResult(answer.Result, pageTokens)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/proposal"
 )
 
@@ -135,6 +136,8 @@ type entry struct {
 	Step *step `json:"step,omitempty"`
 	// Told belongs to a result event: the part of it that the model is given, if not all.
 	Told *page `json:"told,omitempty"`
+	// Each belongs to a proposal event: what became of each write.
+	Each []gate.Proposed `json:"each,omitempty"`
 	// Report belongs to a flow event: the run as it then stood.
 	Report *flow.Run `json:"report,omitempty"`
 	// Notice belongs to a submission event: what the model is told of it.

@@ -165,7 +165,7 @@ func TestWhatWasShownIsWhatRunsAndItsReceiptNeedsNoModel(t *testing.T) {
 	signed := reply{Reasoning: "先改额度", Signature: "c2lnbmVk", Calls: use("crm_update_customer", shown).Calls}
 	card := s.ask("改额度", signed, say("请确认。")).of(chat.TypeProposal)[0]
 	s.restart()
-	later := s.ask("顺便问一下", use("crm_update_customer", `{"id":1,"credit":5}`), say("另一张卡。"))
+	later := s.ask("顺便问一下", use("crm_update_customer", `{"id":2,"credit":5}`), say("另一张卡。"))
 	s.received(2, 0)
 
 	s.check(s.apply(s.caller, card))

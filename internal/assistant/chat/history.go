@@ -16,6 +16,8 @@ type history struct {
 	calls, answers map[string]*entry
 	// proposers holds the call events that proposed items, by the item's id.
 	proposers map[string]*entry
+	// batched places the items that were proposed among many, by their ids.
+	batched map[string]batchPlace
 	// starters holds the call that began a run, until the run first halts, by the run's id.
 	starters map[string]string
 	// sources holds the result and attachment events, by their number less one.
@@ -44,7 +46,8 @@ type history struct {
 }
 
 func newHistory() *history {
-	return &history{calls: map[string]*entry{}, answers: map[string]*entry{}, proposers: map[string]*entry{}, starters: map[string]string{}}
+	return &history{calls: map[string]*entry{}, answers: map[string]*entry{}, proposers: map[string]*entry{}, starters: map[string]string{},
+		batched: map[string]batchPlace{}}
 }
 
 func (h *history) catchUp(ctx context.Context, s *store, conversation string) error {
@@ -95,7 +98,7 @@ func (h *history) add(e *entry) {
 	case TypeAttachment:
 		h.sources, h.read = append(h.sources, e), append(h.read, e.Source)
 	case TypeProposal:
-		h.proposers[e.Item] = h.calls[e.Call]
+		h.hearProposal(e)
 		h.answered(e)
 	case TypeRefusal:
 		h.answered(e)

@@ -79,7 +79,7 @@ func (t *turn) ownTools() (tools []model.Tool) {
 // trips, and a large one its skills' descriptions. Skills get up to a quarter of
 // the model's room, and tools up to half of what is then left.
 func (t *turn) equip(ctx context.Context, now standing) (request model.Request) {
-	own, skills := slices.Concat(t.ownTools(), t.flowTools(now), t.panelTools(now), t.hostedTools(now)), instructions(now.skills)
+	own, skills := slices.Concat(t.ownTools(), t.flowTools(now), t.draftTools(now), t.panelTools(now), t.hostedTools(now)), instructions(now.skills)
 	room := func() selection {
 		return beside(slices.Concat(own, []model.Tool{findTools, readSkill, readMore}), (t.room-model.Tokens(t.system(now.member, skills)))/2)
 	}

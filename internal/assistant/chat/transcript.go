@@ -36,6 +36,7 @@ type transcriber struct {
 	passages []passage
 	// outcomes wait until the first step that knew of them, so that none comes between a call and its answer.
 	outcomes []*entry
+	gathered []batchOutcome
 }
 
 func (t *transcriber) transcribe() []passage {
@@ -118,10 +119,10 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 		return t.report(e)
 	case e.Type == TypeRefusal:
 		return plainAnswer(map[string]any{"error": e.Problem}, true)
-	case e.Ruled:
+	case e.Ruled && len(e.Each) <= 1:
 		return plainAnswer(map[string]string{"item": e.Item, "meaning": "Sent without review, under a rule that the member signed. The next notice says what came of it."}, false)
 	case e.Type == TypeProposal:
-		return plainAnswer(map[string]string{"item": e.Item, "state": string(proposal.Pending), "meaning": meanings[proposal.Pending]}, false)
+		return t.proposed(e)
 	}
 	return t.result(e)
 }
@@ -161,16 +162,19 @@ var meanings = map[proposal.State]string{
 const maxToldReceipt = 2 << 10
 
 func (t *transcriber) tellOutcomes(upTo int64) {
+	defer t.tellGathered()
 	for ; len(t.outcomes) > 0 && t.outcomes[0].Seq <= upTo; t.outcomes = t.outcomes[1:] {
 		e := t.outcomes[0]
-		if e.Report != nil {
+		if t.gather(e) {
+			continue
+		} else if e.Report != nil {
 			t.tellReport(e)
 			continue
 		} else if e.Type == TypeSubmission {
 			t.tellSubmission(e)
 			continue
 		}
-		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meanings[e.State]}
+		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meaningOf(e)}
 		if e.Instance != "" {
 			told["form"] = e.Instance
 		}
