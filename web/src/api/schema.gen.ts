@@ -3869,6 +3869,8 @@ export interface components {
             names?: {
                 [key: string]: string;
             };
+            /** @description The values are the ids of records. */
+            refers?: boolean;
             unit?: string;
         };
         Lowering: {
