@@ -12,6 +12,7 @@ import (
 	"github.com/countersign/countersign/internal/door/apps"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/door/mcp"
+	"github.com/countersign/countersign/internal/door/oauth"
 	"github.com/countersign/countersign/web"
 )
 
@@ -22,18 +23,21 @@ const contentPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self
 
 // handler routes to the doors.
 func (s *server) handler() (http.Handler, error) {
-	restDoor := api.New(api.Config{Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
+	signIn := oauth.Server{Members: s.members, Logger: s.logger, Issuer: s.publicURL.String()}
+	restDoor := api.New(api.Config{OAuth: signIn, Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
 		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
 		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", restDoor)
-	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate,
+	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate, Log: s.log,
+Library: s.library, Finder: s.finder, Flows: s.assistant.Flows, PublicURL: s.publicURL,
 		Logger: s.logger, Version: cli.Version(), Refuse: restDoor.Refuse}))
 	appDoor := apps.Handler(s.apps, s.logger)
 	mux.Handle(apps.Prefix+"/", appDoor)
 	mux.Handle(k3wire.KeySetPath, appDoor)
+	signIn.Mount(mux, s.publicURL.Path)
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {

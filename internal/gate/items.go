@@ -69,8 +69,14 @@ func (g *Gate) own(ctx context.Context, caller identity.Caller, id string) (*pro
 	return p, err
 }
 
+// DecisionURL is the page, apart from the workbench, at which a member decides on what an outside client has begun.
+func (g *Gate) DecisionURL(id string) string { return g.publicURL + "/decide/" + id }
+
 func (g *Gate) present(caller identity.Caller, p *proposal.Proposal) *proposal.Proposal {
-	if p.URL = g.publicURL + "/proposals/" + p.ID; caller.InPerson() {
+	if p.URL = g.publicURL + "/proposals/" + p.ID; p.Client != "" {
+p.URL = g.DecisionURL(p.ID)
+}
+	if caller.InPerson() {
 		p.Schemas = g.schemasFor(p)
 	}
 	for i, item := range p.Items {

@@ -112,6 +112,9 @@ func (g *Gate) waiting(item proposal.Item, shown *plan) proposal.Item {
 // Discard ends pending and stale items. Those in other states stay as they are.
 func (g *Gate) Discard(ctx context.Context, caller identity.Caller, proposalID string, itemIDs []string) (*proposal.Proposal, error) {
 	return g.onProposal(ctx, caller, "item.discard", proposalID, func(p *proposal.Proposal) error {
+		if err := caller.Pass.RequireWriter(); err != nil {
+			return err
+		}
 		return g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
 			for _, id := range itemIDs {
 				item, err := p.Item(id)

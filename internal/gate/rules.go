@@ -133,6 +133,17 @@ func (g *Gate) rulesOf(ctx context.Context, q db.Querier, filter rule.Filter) ([
 	return rules, err
 }
 
+// RuledFor returns the codes of the capabilities whose writes a rule may apply for the caller.
+func (g *Gate) RuledFor(ctx context.Context, caller identity.Caller) (codes []string, err error) {
+	rules, err := g.rulesOf(ctx, g.proposals.DB, rule.Filter{MemberID: caller.Member.ID, InForce: true})
+	for _, r := range rules {
+		if r.State == rule.Active && slices.Contains(r.Clients, caller.Client()) {
+			codes = append(codes, r.Capability)
+		}
+	}
+	return codes, err
+}
+
 // RuledItems lists what one of the caller's rules has sent.
 func (g *Gate) RuledItems(ctx context.Context, caller identity.Caller, id, before string, limit int) ([]proposal.Item, error) {
 	if rules, err := g.Rules(ctx, caller, rule.Filter{ID: id}); err != nil {

@@ -33,7 +33,7 @@ type Directory struct {
 	// reports lists the logins of those who report directly to a login.
 	reports map[string][]string
 
-	// seen maps the hashes of valid passes to *Pass. A revocation replaces the
+	// seen maps the hashes of valid passes to *seenPass. A revocation replaces the
 	// whole map, so that a look-up which raced it stores into the discarded one.
 	seen       atomic.Pointer[sync.Map]
 	watchers   watchers

@@ -69,7 +69,7 @@ func (s scene) member(login string, roles ...string) (Caller, string) {
 
 func (s scene) token(caller Caller, kind Kind) (Pass, string) {
 	s.t.Helper()
-	pass, token, err := s.NewToken(s.t.Context(), caller, kind, "script", 0)
+	pass, token, err := s.NewToken(s.t.Context(), caller, Pass{Kind: kind, Name: "script"}, 0)
 	want(s.t, err, nil)
 	return pass, token
 }
@@ -126,18 +126,18 @@ func TestTokensAreHashedRevocableAndOfOneKind(t *testing.T) {
 	want(t, err, ErrUnauthenticated)
 	holder, err := s.Authenticate(t.Context(), "api", token, Assistant)
 	want(t, err, nil)
-	_, _, err = s.NewToken(t.Context(), holder, Assistant, "another", 0)
+	_, _, err = s.NewToken(t.Context(), holder, Pass{Kind: Assistant, Name: "another"}, 0)
 	want(t, err, ErrBrowserOnly)
-	_, _, err = s.NewToken(t.Context(), caller, Admin, "script", 0)
+	_, _, err = s.NewToken(t.Context(), caller, Pass{Kind: Admin, Name: "script"}, 0)
 	want(t, err, fault.Forbidden)
-	_, _, err = s.NewToken(t.Context(), caller, Browser, "script", 0)
+	_, _, err = s.NewToken(t.Context(), caller, Pass{Kind: Browser, Name: "script"}, 0)
 	want(t, err, fault.Invalid)
 
 	want(t, s.Revoke(t.Context(), other, pass.ID), fault.NotFound)
 	if want(t, s.Revoke(t.Context(), caller, pass.ID), nil); s.valid(token) {
 		t.Error("a revoked token works")
 	}
-	if _, expired, _ := s.NewToken(t.Context(), caller, Assistant, "brief", time.Nanosecond); expired == "" || s.valid(expired) {
+	if _, expired, _ := s.NewToken(t.Context(), caller, Pass{Kind: Assistant, Name: "brief"}, time.Nanosecond); expired == "" || s.valid(expired) {
 		t.Error("an expired token works")
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
@@ -38,11 +38,13 @@ const (
 // prefixes make a leaked secret recognisable, to people and to scanners.
 var prefixes = map[Kind]string{Browser: "css_", Assistant: "cst_", Admin: "csa_", passwordLink: "csl_"}
 
-const maxTokensPerMember = 100
+// useInterval is how exactly a token's last use is kept.
+const useInterval = time.Minute
 
 // The faults of proving who one is.
 var (
 	ErrUnauthenticated = fault.Define("unauthenticated", http.StatusUnauthorized)
+	ErrReadOnly = fault.Define("read_only_token", http.StatusForbidden)
 	ErrBrowserOnly     = fault.Define("browser_only", http.StatusForbidden)
 )
 
@@ -53,9 +55,13 @@ type Pass struct {
 	Name      string  `json:"name"`
 	CreatedAt db.Time `json:"createdAt"`
 	ExpiresAt db.Time `json:"expiresAt,omitzero"`
+	UsedAt db.Time `json:"usedAt,omitzero" doc:"Its last use, to the minute."`
+	ReadOnly bool `json:"readOnly,omitempty" doc:"It can neither propose nor change anything."`
+	OAuth bool `json:"oauth,omitempty" doc:"An agent that the member connected by OAuth. It works at /mcp only."`
 	// AuthenticatedAt is when the member last proved who they are in this sign-in.
 	AuthenticatedAt db.Time `json:"-"`
 	memberID        string
+	renewAt db.Time
 }
 
 // Caller is a member together with the pass that they came with.
@@ -93,6 +99,14 @@ func (c Caller) RequireInPerson() error {
 	return ErrBrowserOnly.New("only the member can do this, from their own browser sign-in; a token cannot")
 }
 
+// RequireWriter refuses a read-only token.
+func (p Pass) RequireWriter() error {
+	if p.ReadOnly {
+		return ErrReadOnly.New("this token can only read; the member can connect again without that limit")
+	}
+	return nil
+}
+
 // AsAssistant returns the caller with no more rights than an assistant token has.
 func (c Caller) AsAssistant(door string) Caller {
 	if c.Door != TestDoor {
@@ -110,59 +124,49 @@ func (d *Directory) Authenticate(ctx context.Context, door, secret string, kinds
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return Caller{}, err
 	}
-	for _, kind := range kinds {
-		if pass == nil || pass.Kind != kind || !pass.ExpiresAt.IsZero() && time.Now().After(pass.ExpiresAt.Time) {
-			continue
-		}
+	if now := time.Now(); pass != nil && slices.Contains(kinds, pass.Kind) && pass.opens(door, now) {
 		if member := d.Member(pass.memberID); member != nil && !member.Disabled {
-			return Caller{Member: member, Pass: *pass, Door: door}, nil
+			return Caller{Member: member, Pass: pass.Pass, Door: door}, d.noteUse(ctx, pass, now)
 		}
 	}
 	return Caller{}, ErrUnauthenticated.New("the sign-in or token is missing, expired or revoked")
 }
 
-func (d *Directory) findPass(ctx context.Context, secret string) (*Pass, error) {
+func (p *Pass) opens(door string, now time.Time) bool {
+	return (p.ExpiresAt.IsZero() || now.Before(p.ExpiresAt.Time)) && (!p.OAuth || door == MCPDoor && now.Before(p.renewAt.Time))
+}
+
+// seenPass is a pass in memory.
+type seenPass struct {
+	Pass
+	// noted is when its use was last stored, in milliseconds.
+	noted atomic.Int64
+}
+
+func (d *Directory) findPass(ctx context.Context, secret string) (*seenPass, error) {
 	hash, seen := hashOf(secret), d.seen.Load()
 	if pass, ok := seen.Load(hash); ok {
-		return pass.(*Pass), nil
+		return pass.(*seenPass), nil
 	}
-	pass, err := scanPass(d.db.QueryRowContext(ctx, selectPasses+` WHERE hash = $1`, hash))
+	stored, err := scanPass(d.db.QueryRowContext(ctx, selectPasses+` WHERE hash = $1`, hash))
 	if err != nil {
 		return nil, err
 	}
-	seen.Store(hash, &pass)
-	return &pass, nil
+	pass := &seenPass{Pass: stored}
+	pass.noted.Store(stored.UsedAt.UnixMilli())
+	seen.Store(hash, pass)
+	return pass, nil
 }
 
-// NewToken mints a token for a caller who is there in person. A lifetime of zero never ends.
-func (d *Directory) NewToken(ctx context.Context, caller Caller, kind Kind, name string, lifetime time.Duration) (pass Pass, secret string, err error) {
-	name = strings.TrimSpace(name)
-	switch {
-	case !caller.InPerson():
-		return pass, "", caller.RequireInPerson()
-	case kind != Assistant && kind != Admin:
-		return pass, "", fault.Invalid.New("a token is of the kind %q or %q", Assistant, Admin)
-	case kind == Admin && !caller.Member.HasRole(RoleAdmin):
-		return pass, "", fault.Forbidden.New("only an administrator can make an admin token")
-	case name == "" || utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl):
-		return pass, "", fault.Invalid.New("a token needs a name of at most %d characters", maxNameLength)
+func (d *Directory) noteUse(ctx context.Context, pass *seenPass, now time.Time) error {
+	noted := pass.noted.Load()
+	if pass.Name == "" || now.UnixMilli()-noted < useInterval.Milliseconds() || !pass.noted.CompareAndSwap(noted, now.UnixMilli()) {
+		return nil
 	}
-	err = d.configureAs(ctx, caller, func(tx *audit.Tx) error {
-		if tokens, err := listTokens(ctx, tx, caller.Member.ID); err != nil {
-			return err
-		} else if len(tokens) >= maxTokensPerMember {
-			return fault.Invalid.New("a member has at most %d tokens; revoke one first", maxTokensPerMember)
-		}
-		pass, secret, err = issue(ctx, tx, kind, caller.Member.ID, name, lifetime)
-		tx.Record(audit.Entry{Action: "token.create", Subject: pass.ID, Detail: pass})
+	return d.db.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE passes SET used_at = $1 WHERE id = $2`, tx.Now, pass.ID)
 		return err
 	})
-	return pass, secret, err
-}
-
-// Tokens lists a member's tokens.
-func (d *Directory) Tokens(ctx context.Context, memberID string) ([]Pass, error) {
-	return listTokens(ctx, d.db, memberID)
 }
 
 // Revoke ends one of the caller's own passes, at once.
@@ -187,6 +191,9 @@ func (d *Directory) Revoke(ctx context.Context, caller Caller, passID string) er
 // Sweep removes expired passes.
 func (d *Directory) Sweep(ctx context.Context) error {
 	return d.log.Write(ctx, audit.Server, func(tx *audit.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM vouchers WHERE spent_at <> 0 AND spent_at < $1`, tx.Now.Later(-spentMemory)); err != nil {
+			return err
+		}
 		return d.revoke(ctx, tx, `expires_at <> 0 AND expires_at < $1`, tx.Now)
 	})
 }
@@ -204,14 +211,14 @@ func (d *Directory) configureAs(ctx context.Context, caller Caller, fn func(*aud
 	})
 }
 
-func issue(ctx context.Context, tx *audit.Tx, kind Kind, memberID, name string, lifetime time.Duration) (Pass, string, error) {
-	secret := prefixes[kind] + rand.Text()
-	pass := Pass{ID: db.NewID("pas"), Kind: kind, Name: name, CreatedAt: tx.Now, AuthenticatedAt: tx.Now, memberID: memberID}
+func issue(ctx context.Context, tx *audit.Tx, memberID string, pass Pass, lifetime time.Duration) (Pass, string, error) {
+	secret := prefixes[pass.Kind] + rand.Text()
+	pass.ID, pass.CreatedAt, pass.AuthenticatedAt, pass.memberID = db.NewID("pas"), tx.Now, tx.Now, memberID
 	if lifetime > 0 {
 		pass.ExpiresAt = tx.Now.Later(lifetime)
 	}
-	_, err := tx.Exec(ctx, `INSERT INTO passes (id, hash, kind, member_id, name, created_at, authenticated_at, expires_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $6, $7)`, pass.ID, hashOf(secret), kind, memberID, name, tx.Now, pass.ExpiresAt)
+	_, err := tx.Exec(ctx, `INSERT INTO passes (id, hash, kind, member_id, name, created_at, authenticated_at, expires_at, read_only, oauth)
+		VALUES ($1, $2, $3, $4, $5, $6, $6, $7, $8, $9)`, pass.ID, hashOf(secret), pass.Kind, memberID, pass.Name, tx.Now, pass.ExpiresAt, pass.ReadOnly, pass.OAuth)
 	return pass, secret, err
 }
 
@@ -228,15 +235,10 @@ func (d *Directory) revoke(ctx context.Context, tx *audit.Tx, condition string, 
 
 func (d *Directory) forgetPasses() { d.seen.Store(&sync.Map{}) }
 
-const selectPasses = `SELECT id, kind, name, created_at, expires_at, authenticated_at, member_id FROM passes`
-
-func listTokens(ctx context.Context, q db.Querier, memberID string) ([]Pass, error) {
-	return db.List(ctx, q, scanPass, selectPasses+` WHERE member_id = $1 AND kind IN ($2, $3) ORDER BY id DESC`,
-		memberID, Assistant, Admin)
-}
+const selectPasses = `SELECT id, kind, name, created_at, expires_at, authenticated_at, member_id, read_only, oauth, renew_at, used_at FROM passes`
 
 func scanPass(row db.Row) (p Pass, err error) {
-	err = row.Scan(&p.ID, &p.Kind, &p.Name, &p.CreatedAt, &p.ExpiresAt, &p.AuthenticatedAt, &p.memberID)
+	err = row.Scan(&p.ID, &p.Kind, &p.Name, &p.CreatedAt, &p.ExpiresAt, &p.AuthenticatedAt, &p.memberID, &p.ReadOnly, &p.OAuth, &p.renewAt, &p.UsedAt)
 	return p, err
 }
 

@@ -130,7 +130,7 @@ func (d *Directory) PasswordLink(ctx context.Context, actor audit.Actor, memberI
 			return err
 		}
 		var pass Pass
-		pass, secret, err = issue(ctx, tx, passwordLink, memberID, "", passwordLinkLifetime)
+		pass, secret, err = issue(ctx, tx, memberID, Pass{Kind: passwordLink}, passwordLinkLifetime)
 		expires = pass.ExpiresAt
 		return err
 	})

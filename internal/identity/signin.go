@@ -50,7 +50,7 @@ func startSession(ctx context.Context, tx *audit.Tx, member *Member) (Session, e
 	if member.Test {
 		return Session{}, errNoSignIn(member)
 	}
-	pass, secret, err := issue(ctx, tx, Browser, member.ID, "", SessionLifetime)
+	pass, secret, err := issue(ctx, tx, member.ID, Pass{Kind: Browser}, SessionLifetime)
 	tx.Record(audit.Entry{Action: "session.start", Subject: pass.ID})
 	return Session{member, secret}, err
 }

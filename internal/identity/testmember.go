@@ -68,7 +68,7 @@ func (d *Directory) ActAsTest(ctx context.Context, tester Caller, login string, 
 	}
 	caller := Caller{Member: member, Door: TestDoor, TesterID: tester.Member.ID}
 	err = d.configureAs(ctx, tester, func(tx *audit.Tx) error {
-		caller.Pass, _, err = issue(ctx, tx, Assistant, member.ID, tester.Member.Login, lifetime)
+		caller.Pass, _, err = issue(ctx, tx, member.ID, Pass{Kind: Assistant, Name: tester.Member.Login}, lifetime)
 		tx.Record(audit.Entry{Action: "member.test", Subject: member.ID})
 		return err
 	})

@@ -43,10 +43,14 @@ type stepError struct {
 
 func (e stepError) Unwrap() error { return e.error }
 
+func (r *Runner) walkOf(run *record) *walk {
+	return &walk{Runner: r, run: run, results: map[int]any{}, caller: identity.Caller{Member: r.config.Members.Member(run.MemberID),
+		Door: run.Door, TesterID: run.TesterID, Pass: identity.Pass{Kind: identity.Assistant, Name: run.Client, ReadOnly: run.ReadOnly}}}
+}
+
 // advance takes a running run's steps until it halts.
 func (r *Runner) advance(ctx context.Context, run *record) error {
-	w := &walk{Runner: r, run: run, results: map[int]any{}, caller: identity.Caller{Member: r.config.Members.Member(run.MemberID),
-		Door: run.Door, TesterID: run.TesterID, Pass: identity.Pass{Kind: identity.Assistant, Name: run.Client}}}
+	w := r.walkOf(run)
 	var err error
 	for err == nil && run.State == Running {
 		if index := run.next(); run.Steps[index].Type == Confirm || w.writes(index) {

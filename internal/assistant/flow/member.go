@@ -29,6 +29,25 @@ func (r *Runner) Run(ctx context.Context, caller identity.Caller, id string) (Ru
 	return run.Run, nil
 }
 
+// Results returns, by step, what one of the caller's runs has read or been answered so far. It
+// is for a caller without a conversation. A result whose capability has changed since is left out.
+func (r *Runner) Results(ctx context.Context, caller identity.Caller, id string) ([]any, error) {
+	run, err := r.own(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	w, results := r.walkOf(run), make([]any, len(run.Steps))
+	for i, step := range run.Steps {
+		if step.State != StepDone || step.Type == Confirm {
+			continue
+		}
+		if results[i], err = w.result(ctx, i); err != nil && !errors.Is(err, gate.ErrCapabilityChanged) {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
 // Asking lists the runs that wait for a member's answer, newest first. Those that
 // wait for a decision are found through their proposals.
 func (r *Runner) Asking(ctx context.Context, memberID string) ([]Run, error) {

@@ -86,6 +86,7 @@ type record struct {
 	MemberID string
 	// PassID is that of the token which began the run, or empty.
 	PassID string
+	ReadOnly bool
 	// The rest of who began it, and where.
 	TesterID, Door, Turn, Agent string
 	// Definition stays as it was at the start, whatever becomes of the skill.

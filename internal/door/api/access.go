@@ -79,6 +79,9 @@ func (s *Server) admit(r *http.Request, op operation) (identity.Caller, error) {
 		return caller, err
 	}
 	refusal := op.access.check(caller)
+	if refusal == nil && caller.Pass.Kind == identity.Admin && r.Method != http.MethodGet {
+		refusal = caller.Pass.RequireWriter()
+	}
 	if refusal == nil {
 		return caller, nil
 	}

@@ -26,6 +26,7 @@ type passwordChange struct {
 type tokenRequest struct {
 	Name          string        `json:"name"`
 	Kind          identity.Kind `json:"kind,omitempty" enum:"assistant,admin" default:"assistant"`
+	ReadOnly bool `json:"readOnly,omitempty" doc:"An assistant token then proposes nothing, and an admin token only gets."`
 	ExpiresInDays int           `json:"expiresInDays,omitempty" minimum:"0" maximum:"3650" doc:"0: never."`
 }
 
@@ -73,6 +74,7 @@ func (s *Server) accountRoutes() {
 
 	s.credentialRoutes()
 	s.authenticatorRoutes()
+	s.consentRoutes()
 
 	route(s, operation{pattern: "GET /tokens", id: "listTokens", summary: "List my tokens", access: inPerson},
 		func(ctx context.Context, x exchange, _ *nothing) (page[identity.Pass], error) {
@@ -82,7 +84,7 @@ func (s *Server) accountRoutes() {
 	route(s, operation{pattern: "POST /tokens", id: "createToken", summary: "Mint a token", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[tokenRequest]) (mintedToken, error) {
 			lifetime := time.Duration(in.Body.ExpiresInDays) * 24 * time.Hour
-			pass, token, err := s.Members.NewToken(ctx, x.Caller, in.Body.Kind, in.Body.Name, lifetime)
+			pass, token, err := s.Members.NewToken(ctx, x.Caller, identity.Pass{Kind: in.Body.Kind, Name: in.Body.Name, ReadOnly: in.Body.ReadOnly}, lifetime)
 			return mintedToken{pass, token}, err
 		})
 	command(s, operation{pattern: "DELETE /tokens/{id}", id: "revokeToken", summary: "Revoke a token", access: inPerson},

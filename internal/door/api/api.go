@@ -32,6 +32,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/door/oauth"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -62,6 +63,7 @@ type Config struct {
 	Suites    *eval.Suites
 	Knowledge *knowledge.Base
 	Apps      *app.Registry
+	OAuth oauth.Server
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -131,6 +133,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[audit.Report]():     "AuditReport",
 	reflect.TypeFor[rule.Condition]():   "RuleCondition",
 	reflect.TypeFor[rule.Terms]():       "RuleTerms",
+	reflect.TypeFor[oauth.Request](): "ConsentRequest",
 	reflect.TypeFor[model.Verdict]():    "ModelVerdict",
 	reflect.TypeFor[catalog.Result]():   "ResultShape",
 	reflect.TypeFor[catalog.Column]():   "ResultField",

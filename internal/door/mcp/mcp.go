@@ -5,19 +5,25 @@ package mcp
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/flow"
+	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/door/oauth"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 )
-
-const door = "mcp"
 
 const instructions = "These tools work on the organisation's business systems as the signed-in member. " +
 	"A read returns the member's own view. A write is only proposed: give the member its link, and do not say " +
@@ -25,33 +31,50 @@ const instructions = "These tools work on the organisation's business systems as
 
 // Config is what the door leads to.
 type Config struct {
-	Members *identity.Directory
-	Catalog *catalog.Catalog
-	Gate    *gate.Gate
-	Logger  *slog.Logger
-	Version string
-	// Refuse answers a request that has no usable token.
+	Log       *audit.Log
+	Members   *identity.Directory
+	Catalog   *catalog.Catalog
+	Gate      *gate.Gate
+	Library   *skill.Library
+	Finder    *finder.Finder
+	Flows     *flow.Runner
+	Logger    *slog.Logger
+	PublicURL *url.URL
+	Version   string
+	// Refuse answers a request that is not let in.
 	Refuse func(http.ResponseWriter, *http.Request, error)
 }
 
-// callerKey carries the caller across the SDK, whose handlers take nothing else of ours.
-type callerKey struct{}
+// visit is one request that has been let in.
+type visit struct {
+	*Config
+	caller identity.Caller
+	// agent narrows the visit to one agent's skills. It is nil for all that the member is offered.
+	agent *skill.Agent
+}
+
+// visitKey carries the visit across the SDK, whose handlers take nothing else of ours.
+type visitKey struct{}
 
 // Handler serves /mcp.
 func Handler(c Config) http.Handler {
 	server := sdk.NewServer(&sdk.Implementation{Name: "countersign", Title: "Countersign", Version: c.Version}, &sdk.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}},
 	})
-	// Tools differ by member and change at any time, so none is registered with the SDK.
+	// Tools and prompts differ by member and change at any time, so none is registered with the SDK.
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-			caller := ctx.Value(callerKey{}).(identity.Caller)
+			v := ctx.Value(visitKey{}).(visit)
 			switch request := request.(type) {
 			case *sdk.ListToolsRequest:
-				return c.listTools(caller), nil
+				return v.listTools(ctx)
 			case *sdk.CallToolRequest:
-				return c.callTool(ctx, caller, request.Params), nil
+				return v.callTool(ctx, request), nil
+			case *sdk.ListPromptsRequest:
+				return v.listPrompts(), nil
+			case *sdk.GetPromptRequest:
+				return v.getPrompt(request.Params)
 			default:
 				return next(ctx, method, request)
 			}
@@ -59,38 +82,73 @@ func Handler(c Config) http.Handler {
 	})
 	streamable := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: catalog.MaxInputBytes + 64<<10,
-		// It would refuse a reverse proxy on this machine, and a rebinding page has no token.
+		// It would refuse a reverse proxy on this machine. The origin is checked here instead.
 		DisableLocalhostProtection: true,
 	})
+	challenge := fmt.Sprintf(`Bearer resource_metadata=%q`, c.PublicURL.String()+oauth.ResourceMetadataPath+"/mcp")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		caller, err := c.authenticate(r)
-		if err != nil {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="countersign"`)
-			c.Refuse(w, r, err)
+		v, err := c.admit(r)
+		if err == nil {
+			streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
 			return
 		}
-		streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		if fault.Public(err).Status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", challenge)
+		}
+		c.Refuse(w, r, err)
 	})
 }
 
-func (c Config) authenticate(r *http.Request) (identity.Caller, error) {
+func (c *Config) admit(r *http.Request) (v visit, err error) {
+	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, c.PublicURL.Scheme+"://"+c.PublicURL.Host) {
+		return v, fault.Forbidden.New("another site's page cannot use this endpoint")
+	}
 	token, ok := identity.BearerToken(r.Header)
 	if !ok {
-		return identity.Caller{}, identity.ErrUnauthenticated.New("send a member's token as a bearer token")
+		return v, identity.ErrUnauthenticated.New("sign in by OAuth, or send a member's token as a bearer token")
 	}
-	caller, err := c.Members.Authenticate(r.Context(), door, token, identity.Assistant, identity.Admin)
-	if err == nil && caller.Pass.Kind == identity.Admin {
-		err = fault.Forbidden.New("an admin token cannot act as a member")
+	if v.caller, err = c.Members.Authenticate(r.Context(), identity.MCPDoor, token, identity.Assistant, identity.Admin); err != nil {
+		return v, err
 	}
-	return caller, err
+	if v.Config = c; v.caller.Pass.Kind == identity.Admin {
+		return v, v.refuse("route.use", "mcp", fault.Forbidden.New("an admin token cannot act as a member"))
+	}
+	if code := r.URL.Query().Get("agent"); code != "" {
+		if v.agent = c.Library.Now().AgentFor(v.caller.Member, code); v.agent == nil {
+			return v, v.refuse("route.use", "mcp", fault.Forbidden.New("there is no agent %.100q that your roles let you use", code))
+		}
+	}
+	return v, nil
 }
 
-func (c Config) failure(err error) *sdk.CallToolResult {
-	public := fault.Public(err)
-	if cause := errors.Unwrap(public); cause != nil {
-		c.Logger.Error("tool call failed", "code", public.Code, "cause", cause)
+func (v visit) refuse(action, subject string, refusal error) error {
+	return v.Log.Refuse(v.caller.Actor(), audit.Entry{Action: action, Subject: subject, Detail: map[string]string{"client": v.caller.Pass.Name}}, refusal)
+}
+
+func (v visit) agentCode() string {
+	if v.agent == nil {
+		return ""
 	}
-	result := jsonResult(map[string]any{"error": public})
-	result.IsError = true
-	return result
+	return v.agent.Code
+}
+
+// skills lists those that the visit can use.
+func (v visit) skills() []*skill.Skill {
+	library := v.Library.Now()
+	agent := library.AgentFor(v.caller.Member, v.agentCode())
+	if agent == nil {
+		return nil
+	}
+	return skill.Usable(library.SkillsOf(agent), v.Catalog.Now())
+}
+
+// reach returns a test for the capabilities that are within the visit's agent.
+func (v visit) reach() func(code string) bool {
+	if v.agent == nil {
+		return func(string) bool { return true }
+	}
+	skills := v.skills()
+	return func(code string) bool {
+		return slices.ContainsFunc(skills, func(s *skill.Skill) bool { return slices.Contains(s.Capabilities, code) })
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+"maps"
+"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,11 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+"github.com/countersign/countersign/internal/assistant/chat"
+"github.com/countersign/countersign/internal/assistant/finder"
+"github.com/countersign/countersign/internal/assistant/model"
+"github.com/countersign/countersign/internal/assistant/skill"
+"github.com/countersign/countersign/internal/system/outbound"
 	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
@@ -35,27 +42,81 @@ type scene struct {
 	t       *testing.T
 	url     string
 	browser identity.Caller
+	library *skill.Library
 }
 
 func newScene(t *testing.T) *scene {
 	t.Parallel()
-	f := gatetest.New(t)
-	f.PublishCRM()
-	server := httptest.NewServer(mcp.Handler(mcp.Config{Members: f.Members, Catalog: f.Catalog, Gate: f.Gate, Logger: f.Logger,
+	s := &scene{Fixture: gatetest.New(t), t: t}
+	s.PublishCRM()
+	models, err := model.Open(t.Context(), s.DB, s.Keys, outbound.Network{})
+	s.check(err)
+	s.library, err = skill.Open(t.Context(), s.DB, s.Catalog, models)
+	s.check(err)
+	index := finder.New(s.DB, s.Catalog, models)
+	assistant, err := chat.Open(t.Context(), chat.Config{DB: s.DB, Log: s.Log, Keys: s.Keys, Members: s.Members, Catalog: s.Catalog,
+		Gate: s.Gate, Models: models, Library: s.library, Finder: index, Logger: s.Logger})
+	s.check(err)
+	public, _ := url.Parse(s.PublicURL)
+	server := httptest.NewServer(mcp.Handler(mcp.Config{Log: s.Log, Members: s.Members, Catalog: s.Catalog, Gate: s.Gate, Library: s.library,
+		Finder: index, Flows: assistant.Flows, Logger: s.Logger, PublicURL: public,
 		Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { w.WriteHeader(fault.Public(err).Status) }}))
 	t.Cleanup(server.Close)
-	return &scene{f, t, server.URL, f.Member("owner", "1042", "member", "admin")}
+	s.url, s.browser = server.URL, s.Member("owner", "1042", "member", "admin")
+	return s
+}
+
+func (s *scene) check(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
 }
 
 func (s *scene) connect(member identity.Caller) *sdk.ClientSession {
 	_, token := s.Token(member, identity.Assistant)
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(s.t.Context(),
-		&sdk.StreamableClientTransport{Endpoint: s.url, HTTPClient: &http.Client{Transport: bearer(token)}}, nil)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	return s.connectWith(token, "", nil)
+}
+
+func (s *scene) connectWith(token, query string, options *sdk.ClientOptions) *sdk.ClientSession {
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, options).Connect(s.t.Context(),
+		&sdk.StreamableClientTransport{Endpoint: s.url + query, HTTPClient: &http.Client{Transport: bearer(token)}}, nil)
+	s.check(err)
 	s.t.Cleanup(func() { _ = session.Close() })
 	return session
+}
+
+func (s *scene) tools(session *sdk.ClientSession) map[string]*sdk.Tool {
+	list, err := session.ListTools(s.t.Context(), nil)
+	s.check(err)
+	tools := map[string]*sdk.Tool{}
+	for _, tool := range list.Tools {
+		tools[tool.Name] = tool
+	}
+	return tools
+}
+
+func (s *scene) wantTools(session *sdk.ClientSession, want ...string) {
+	s.t.Helper()
+	if got := slices.Sorted(maps.Keys(s.tools(session))); !slices.Equal(got, want) {
+		s.t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func (s *scene) has(text string, parts ...string) {
+	s.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			s.t.Fatalf("%q is missing from %s", part, text)
+		}
+	}
+}
+
+func (s *scene) wantRequests(count int) {
+	s.t.Helper()
+	if sent := s.CRM.Requests(); len(sent) != count {
+		s.t.Fatalf("the system received %v", sent)
+	}
 }
 
 func (s *scene) call(session *sdk.ClientSession, name, arguments string, wantError bool) string {

@@ -3,25 +3,32 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/adapter"
-	"github.com/countersign/countersign/internal/exact"
-	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
-	"github.com/countersign/countersign/internal/identity"
 )
 
-const statusTool = "countersign_proposal_status"
+const (
+	// maxListed is about as many tools as a model chooses among well. Past it, they are searched for.
+	maxListed = 60
+	maxFound  = 10
 
-var statusDefinition = &sdk.Tool{
-	Name:        statusTool,
-	Title:       "Get the status of a proposal",
-	Description: "Reports whether the member has applied a proposed write, and what came of it.",
-	InputSchema: json.RawMessage(`{"type":"object","required":["id"],"properties":{"id":{"type":"string","description":"The proposal's id."}}}`),
-	Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+	searchTool  = "countersign_search_tools"
+	readTool    = "countersign_read"
+	proposeTool = "countersign_propose"
+	statusTool  = "countersign_proposal_status"
+
+	callSchema = `{"type":"object","required":["tool"],"properties":{"tool":{"type":"string","description":"A name that ` + searchTool + ` gave."},"arguments":{"type":"object"}}}`
+)
+
+// ownTool describes one of the door's own tools. Even one that is not read-only destroys nothing: at most it adds a proposal.
+func ownTool(name, description, schema string, readOnly bool) *sdk.Tool {
+	return &sdk.Tool{Name: name, Description: description, InputSchema: json.RawMessage(schema),
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false)}}
 }
 
 var effects = map[adapter.Risk]string{
@@ -30,62 +37,95 @@ var effects = map[adapter.Risk]string{
 	adapter.Approval: "This is always refused, with a link to where the member can decide.",
 }
 
-func (c Config) listTools(caller identity.Caller) *sdk.ListToolsResult {
-	list := &sdk.ListToolsResult{Cacheable: sdk.Cacheable{CacheScope: "private"}}
-	for _, capability := range c.Gate.Offered(caller.Member) {
-		compiled, err := capability.Compiled()
+const ruledEffect = "A rule that the member has signed may apply the change at once. Otherwise it waits for them at the returned link."
+
+// offer is what one visit is shown of the catalog.
+type offer struct {
+	visit
+	snapshot *catalog.Snapshot
+	reaches  func(code string) bool
+	// ruled lists the capabilities that the member's rules apply for this client.
+	ruled []string
+}
+
+func (v visit) offer(ctx context.Context) (offer, error) {
+	ruled, err := v.Gate.RuledFor(ctx, v.caller)
+	return offer{v, v.Catalog.Now(), v.reach(), ruled}, err
+}
+
+func (o offer) has(c *catalog.Capability) bool {
+	return o.Gate.Offers(o.snapshot, o.caller.Member, c) && o.reaches(c.Code) && (c.Review.Risk == adapter.Read || !o.caller.Pass.ReadOnly)
+}
+
+func (o offer) describe(capabilities []*catalog.Capability) []*sdk.Tool {
+	tools := []*sdk.Tool{}
+	for _, c := range capabilities {
+		compiled, err := c.Compiled()
 		if err != nil {
-			c.Logger.Error("capability cannot be offered", "capability", capability.Code, "cause", err)
+			o.Logger.Error("capability cannot be offered", "capability", c.Code, "cause", err)
 			continue
 		}
-		risk := capability.Review.Risk
-		list.Tools = append(list.Tools, &sdk.Tool{
-			Name: capability.ToolName(), Title: capability.Title(), InputSchema: compiled.Input.Schema,
-			Description: strings.TrimSpace(capability.Title() + "\n" + capability.Description() + "\n" + effects[risk]),
-			// A call destroys nothing: at most it adds a proposal.
-			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: risk == adapter.Read, DestructiveHint: new(false)},
-		})
+		effect, ruled := effects[c.Review.Risk], slices.Contains(o.ruled, c.Code)
+		if ruled {
+			effect = ruledEffect
+		}
+		tools = append(tools, &sdk.Tool{Name: c.ToolName(), Title: c.Title(), InputSchema: compiled.Input.Schema,
+			Description: strings.TrimSpace(c.Title() + "\n" + c.Description() + "\n" + effect),
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: c.Review.Risk == adapter.Read, DestructiveHint: new(ruled),
+				OpenWorldHint: new(o.snapshot.Connection(c.Connection).External)}})
 	}
-	list.Tools = append(list.Tools, statusDefinition)
-	return list
+	return tools
 }
 
-func (c Config) callTool(ctx context.Context, caller identity.Caller, call *sdk.CallToolParamsRaw) *sdk.CallToolResult {
-	request := gate.Request{Capability: call.Name, Arguments: call.Arguments, UseRules: true}
-	if capability := c.Catalog.Now().Tool(call.Name); capability != nil {
-		request.Capability = capability.Code
-	} else if call.Name == statusTool {
-		return c.status(ctx, caller, call.Arguments)
-	}
-	answer, err := c.Gate.Call(ctx, caller, request)
-	switch {
-	case err != nil:
-		return c.failure(err)
-	case answer.Ruled():
-		return jsonResult(map[string]any{"proposal": answer.Proposal,
-			"message": "A rule that the member signed covers this, so it was sent without review. The item's state says what came of it."})
-	case answer.Proposal != nil:
-		return jsonResult(map[string]any{"proposal": answer.Proposal,
-			"message": "Nothing has been changed yet. The member must confirm at " + answer.Proposal.URL})
-	}
-	return textResult(answer.Result)
-}
-
-func (c Config) status(ctx context.Context, caller identity.Caller, arguments json.RawMessage) *sdk.CallToolResult {
-	var asked struct{ ID string }
-	if err := json.Unmarshal(arguments, &asked); err != nil || asked.ID == "" || strings.ContainsRune(asked.ID, 0) {
-		return c.failure(catalog.ErrArguments.New("give the proposal's id as id"))
-	}
-	proposal, err := c.Gate.Proposal(ctx, caller, asked.ID)
+func (v visit) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
+	o, err := v.offer(ctx)
 	if err != nil {
-		return c.failure(err)
+		return nil, v.protocolError(err)
 	}
-	return jsonResult(map[string]any{"proposal": proposal})
+	list := &sdk.ListToolsResult{Cacheable: private}
+	if offered := slices.DeleteFunc(slices.Clone(o.snapshot.Capabilities()), func(c *catalog.Capability) bool { return !o.has(c) }); len(offered) <= maxListed {
+		list.Tools = o.describe(offered)
+	} else {
+		list.Tools = o.searchTools(offered)
+	}
+	if !v.caller.Pass.ReadOnly {
+		list.Tools = append(list.Tools, ownTool(statusTool, "Reports whether the member has applied a proposed write, and what came of it.",
+			`{"type":"object","required":["id"],"properties":{"id":{"type":"string","description":"The proposal's id."},`+waitProperty+`}}`, true))
+	}
+	skills := v.skills()
+	list.Tools = slices.Concat(list.Tools, v.flowTools(skills), skillTools(skills))
+	return list, nil
 }
 
-func jsonResult(value any) *sdk.CallToolResult { return textResult(exact.Encode(value)) }
+// private keeps a proxy from serving one member's list to another.
+var private = sdk.Cacheable{CacheScope: "private"}
 
-// textResult carries JSON as text only, because clients round the long numbers of structured content.
-func textResult(text []byte) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
+// searchTools keeps reading and proposing apart, so that a client can let reads through unasked.
+func (o offer) searchTools(offered []*catalog.Capability) []*sdk.Tool {
+	var systems []string
+	external := false
+	for _, c := range offered {
+		if connection := o.snapshot.Connection(c.Connection); !slices.Contains(systems, connection.Name) {
+			systems, external = append(systems, connection.Name), external || connection.External
+		}
+	}
+	read := ownTool(readTool, "Runs a read-only tool that "+searchTool+" has found.", callSchema, true)
+	read.Annotations.OpenWorldHint = &external
+	tools := []*sdk.Tool{ownTool(searchTool, "Finds tools, with their schemas, by keywords in Chinese or English. They work on: "+strings.Join(systems, ", ")+".",
+		`{"type":"object","required":["query"],"properties":{"query":{"type":"string"}}}`, true), read}
+	if o.caller.Pass.ReadOnly {
+		return tools
+	}
+	propose := ownTool(proposeTool, "Calls any other tool that "+searchTool+" has found. ", callSchema, false)
+	if *propose.Annotations.DestructiveHint = o.ruled != nil; o.ruled != nil {
+		propose.Description += ruledEffect
+	} else {
+		propose.Description += effects[adapter.Write]
+	}
+	return append(tools, propose)
+}
+
+func (v visit) search(ctx context.Context, in struct{ Query string }) (any, error) {
+	o, err := v.offer(ctx)
+	return map[string]any{"tools": o.describe(v.Finder.Best(ctx, o.snapshot, in.Query, maxFound, o.has))}, err
 }

@@ -123,7 +123,7 @@ func (f *Fixture) TestMember(login, crmID string, roles ...string) *identity.Mem
 // Token mints a token for a signed-in member, and returns its caller and its secret.
 func (f *Fixture) Token(browser identity.Caller, kind identity.Kind) (identity.Caller, string) {
 	f.t.Helper()
-	_, token, err := f.Members.NewToken(f.t.Context(), browser, kind, "test client", 0)
+	_, token, err := f.Members.NewToken(f.t.Context(), browser, identity.Pass{Kind: kind, Name: "test client"}, 0)
 	if err != nil {
 		f.t.Fatal(err)
 	}

@@ -37,6 +37,8 @@ type Facts struct {
 	Scoped bool
 	// HasCredential is false if the connection needs the member's own and they have given none.
 	HasCredential bool
+	// Pass is what the caller came with.
+	Pass identity.Pass
 	// Tester is the administrator on whose behalf a test member calls.
 	Tester *identity.Member
 }
@@ -98,6 +100,9 @@ func decideWrite(f Facts) error {
 	if review := &f.Capability.Review; review.Drafted() && review.Impact == catalog.Low {
 		needed = catalog.AdoptDraft
 	}
+	if err := f.Pass.RequireWriter(); err != nil {
+return err
+}
 	if f.Settings.WritesStopped {
 		return ErrWritesStopped.New("an administrator has stopped all writes")
 	}
