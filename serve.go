@@ -102,6 +102,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every(time.Second, "attending to flows", func(ctx context.Context) error { return s.assistant.Flows.Sweep(ctx, time.Now()) })
 	every(time.Second, "indexing documents", s.knowledge.Index)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
+	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
 	background.Go(func() {
 		<-ctx.Done()

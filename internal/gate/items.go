@@ -74,8 +74,8 @@ func (g *Gate) DecisionURL(id string) string { return g.publicURL + "/decide/" +
 
 func (g *Gate) present(caller identity.Caller, p *proposal.Proposal) *proposal.Proposal {
 	if p.URL = g.publicURL + "/proposals/" + p.ID; p.Client != "" {
-p.URL = g.DecisionURL(p.ID)
-}
+		p.URL = g.DecisionURL(p.ID)
+	}
 	if caller.InPerson() {
 		p.Schemas = g.schemasFor(p)
 	}

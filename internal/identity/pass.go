@@ -44,7 +44,7 @@ const useInterval = time.Minute
 // The faults of proving who one is.
 var (
 	ErrUnauthenticated = fault.Define("unauthenticated", http.StatusUnauthorized)
-	ErrReadOnly = fault.Define("read_only_token", http.StatusForbidden)
+	ErrReadOnly        = fault.Define("read_only_token", http.StatusForbidden)
 	ErrBrowserOnly     = fault.Define("browser_only", http.StatusForbidden)
 )
 
@@ -55,13 +55,13 @@ type Pass struct {
 	Name      string  `json:"name"`
 	CreatedAt db.Time `json:"createdAt"`
 	ExpiresAt db.Time `json:"expiresAt,omitzero"`
-	UsedAt db.Time `json:"usedAt,omitzero" doc:"Its last use, to the minute."`
-	ReadOnly bool `json:"readOnly,omitempty" doc:"It can neither propose nor change anything."`
-	OAuth bool `json:"oauth,omitempty" doc:"An agent that the member connected by OAuth. It works at /mcp only."`
+	UsedAt    db.Time `json:"usedAt,omitzero" doc:"Its last use, to the minute."`
+	ReadOnly  bool    `json:"readOnly,omitempty" doc:"It can neither propose nor change anything."`
+	OAuth     bool    `json:"oauth,omitempty" doc:"An agent that the member connected by OAuth. It works at /mcp only."`
 	// AuthenticatedAt is when the member last proved who they are in this sign-in.
 	AuthenticatedAt db.Time `json:"-"`
 	memberID        string
-	renewAt db.Time
+	renewAt         db.Time
 }
 
 // Caller is a member together with the pass that they came with.

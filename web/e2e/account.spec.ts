@@ -3,7 +3,7 @@ import { expect, test } from './support/fixtures';
 test.beforeEach(({ me }) => me.signIn('lina'));
 
 test('a token is shown once, and stops working when revoked', async ({ page, context }) => {
-  await page.goto('account');
+  await page.goto('connected');
   await page.getByRole('button', { name: 'Create token' }).click();
   await expect(page.getByLabel('Name')).toBeVisible();
   await expect(page.getByLabel('Admin token')).toBeHidden();
@@ -25,7 +25,7 @@ test('a token is shown once, and stops working when revoked', async ({ page, con
 
 test('an administrator can create an admin token', async ({ page, me }) => {
   await me.signIn('admin');
-  await page.goto('account');
+  await page.goto('connected');
   await page.getByRole('button', { name: 'Create token' }).click();
   await page.getByLabel('Name').fill('Deploy script');
   await page.getByLabel('Admin token').check();

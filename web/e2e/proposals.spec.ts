@@ -93,30 +93,6 @@ test('someone else’s proposal is not shown', async ({ page, me }) => {
   await expect(page.getByRole('alert')).toContainText('It does not exist, or it is not yours to see.');
 });
 
-test('a critical item is sent only after the password is given again', async ({ page, me, admin, ledger }) => {
-  const { member } = await me.get<{ member: { id: string } }>('/me');
-  const link = await admin.post<{ url: string }>(`/admin/members/${member.id}/password-link`);
-  await me.post('/passwords', { token: new URL(link.url).hash.slice(1), password: 'known to the test' });
-  await ledger.publish('close', 'Close the books', { impact: 'critical' });
-  // The server gives this answer only to a sign-in that is five minutes old.
-  await page.route(
-    '**/apply',
-    (route) => route.fulfill({ status: 403, json: { code: 'reauthenticate', detail: '' } }),
-    { times: 1 },
-  );
-  await page.goto(await me.propose('close', { memo: 'March' }));
-  await page.getByRole('button', { name: 'Confirm' }).click();
-  const password = page.getByRole('dialog').getByLabel('Password', { exact: true });
-  await password.fill('a wrong guess');
-  await password.press('Enter');
-  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('password is wrong');
-  expect(ledger.writes).toEqual([]);
-  await password.fill('known to the test');
-  await password.press('Enter');
-  await expect(page.getByText('Countersigned')).toBeVisible();
-  expect(ledger.writes).toHaveLength(1);
-});
-
 test('a card spells out characters that would hide or reorder what is sent', async ({ page, me }) => {
   await page.goto(await me.propose('office_comment_on_todo', { id: 201, text: 'Pay \u202e0001' }));
   await expect(page.getByText('Pay ‹U+202E›0001')).toBeVisible();

@@ -13,6 +13,10 @@ const ProposalPage = lazy(() => import('./proposal/ProposalPage'));
 const Activity = lazy(() => import('./activity/Activity'));
 const Rules = lazy(() => import('./rule/Rules'));
 const Account = lazy(() => import('./account/Account'));
+const Connected = lazy(() => import('./outside/Connected'));
+const Focus = lazy(() => import('./outside/Focus'));
+const Consent = lazy(() => import('./outside/Consent'));
+const Decide = lazy(() => import('./outside/Decide'));
 const Console = lazy(() => import('./console'));
 
 export const routes: RouteObject[] = [
@@ -26,6 +30,13 @@ export const routes: RouteObject[] = [
         children: [
           { path: 'console/*', Component: Console },
           {
+            Component: Focus,
+            children: [
+              { path: 'authorize', Component: Consent },
+              { path: 'decide/:id', Component: Decide },
+            ],
+          },
+          {
             Component: Workbench,
             children: [
               { index: true, Component: Start },
@@ -34,6 +45,7 @@ export const routes: RouteObject[] = [
               { path: 'proposals/:id', Component: ProposalPage },
               { path: 'activity', Component: Activity },
               { path: 'rules', Component: Rules },
+              { path: 'connected', Component: Connected },
               { path: 'account', Component: Account },
               { path: '*', Component: NotFound },
             ],

@@ -159,7 +159,7 @@ func (w *walk) read(ctx context.Context, index int) error {
 				return err
 			}
 		}
-		if w.run.proceed(tx.Now); w.run.Definition.Steps[index].ID == "" {
+		if w.run.proceed(tx.Now); w.run.Definition.Steps[index].ID == "" && w.run.Conversation != "" {
 			return nil
 		}
 		return w.store.addResult(ctx, tx.Tx, w.run.ID, index, made.Result)

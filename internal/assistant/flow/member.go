@@ -2,11 +2,13 @@ package flow
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
 )
@@ -30,7 +32,7 @@ func (r *Runner) Run(ctx context.Context, caller identity.Caller, id string) (Ru
 }
 
 // Results returns, by step, what one of the caller's runs has read or been answered so far. It
-// is for a caller without a conversation. A result whose capability has changed since is left out.
+// is for a caller without a conversation. A result whose capability has changed since, or that has been erased, is left out.
 func (r *Runner) Results(ctx context.Context, caller identity.Caller, id string) ([]any, error) {
 	run, err := r.own(ctx, caller, id)
 	if err != nil {
@@ -41,7 +43,7 @@ func (r *Runner) Results(ctx context.Context, caller identity.Caller, id string)
 		if step.State != StepDone || step.Type == Confirm {
 			continue
 		}
-		if results[i], err = w.result(ctx, i); err != nil && !errors.Is(err, gate.ErrCapabilityChanged) {
+		if results[i], err = w.result(ctx, i); err != nil && !errors.Is(err, gate.ErrCapabilityChanged) && !errors.Is(err, sql.ErrNoRows) {
 			return nil, err
 		}
 	}

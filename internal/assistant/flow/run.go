@@ -85,7 +85,7 @@ type record struct {
 	Run
 	MemberID string
 	// PassID is that of the token which began the run, or empty.
-	PassID string
+	PassID   string
 	ReadOnly bool
 	// The rest of who began it, and where.
 	TesterID, Door, Turn, Agent string

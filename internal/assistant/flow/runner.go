@@ -25,6 +25,8 @@ const (
 	maxAsking    = 100
 	sweepBatch   = 100
 	sweepWorkers = 8
+	// resultsKept is how long after its end a client without a conversation can fetch what a run read.
+	resultsKept = 24 * time.Hour
 )
 
 // Why a run cannot begin, or has stopped.
@@ -178,6 +180,14 @@ func (r *Runner) Sweep(ctx context.Context, now time.Time) error {
 		})
 	}
 	return workers.Wait()
+}
+
+// EraseResults erases those that have been kept long enough.
+func (r *Runner) EraseResults(ctx context.Context) error {
+	return r.config.DB.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `DELETE FROM run_results WHERE erase_at <> 0 AND erase_at < $1`, tx.Now)
+		return err
+	})
 }
 
 // resume advances a run, unless that is being done.

@@ -39,6 +39,8 @@ func (s store) save(ctx context.Context, tx *db.Tx, r *record) error {
 	switch {
 	case err == nil && saved == 0:
 		err = errMoved
+	case err == nil && r.State.ended() && r.Conversation == "":
+		_, err = tx.Exec(ctx, `UPDATE run_results SET erase_at = $1 WHERE run_id = $2`, tx.Now.Later(resultsKept), r.ID)
 	case err == nil && r.State.ended():
 		_, err = tx.Exec(ctx, `DELETE FROM run_results WHERE run_id = $1`, r.ID)
 	}

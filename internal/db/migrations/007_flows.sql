@@ -15,10 +15,12 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_member ON runs (member_id, state, id);
 CREATE INDEX runs_by_due_time ON runs (due_at) WHERE due_at <> 0;
 
--- What a run's reads gave, for its later steps. It is erased when the run ends.
+-- What a run's reads gave, for its later steps. It is erased when the run ends or,
+-- if no conversation holds a copy, at erase_at.
 CREATE TABLE run_results (
     run_id  TEXT NOT NULL REFERENCES runs (id),
     step    BIGINT NOT NULL,
+    erase_at BIGINT NOT NULL DEFAULT 0,
     -- Sealed.
     content {{.Bytes}} NOT NULL,
     PRIMARY KEY (run_id, step)

@@ -26,7 +26,7 @@ type passwordChange struct {
 type tokenRequest struct {
 	Name          string        `json:"name"`
 	Kind          identity.Kind `json:"kind,omitempty" enum:"assistant,admin" default:"assistant"`
-	ReadOnly bool `json:"readOnly,omitempty" doc:"An assistant token then proposes nothing, and an admin token only gets."`
+	ReadOnly      bool          `json:"readOnly,omitempty" doc:"An assistant token then proposes nothing, and an admin token only gets."`
 	ExpiresInDays int           `json:"expiresInDays,omitempty" minimum:"0" maximum:"3650" doc:"0: never."`
 }
 

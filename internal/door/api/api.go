@@ -63,7 +63,7 @@ type Config struct {
 	Suites    *eval.Suites
 	Knowledge *knowledge.Base
 	Apps      *app.Registry
-	OAuth oauth.Server
+	OAuth     oauth.Server
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	// Demo is nil outside the demo.
@@ -133,7 +133,7 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[audit.Report]():     "AuditReport",
 	reflect.TypeFor[rule.Condition]():   "RuleCondition",
 	reflect.TypeFor[rule.Terms]():       "RuleTerms",
-	reflect.TypeFor[oauth.Request](): "ConsentRequest",
+	reflect.TypeFor[oauth.Request]():    "ConsentRequest",
 	reflect.TypeFor[model.Verdict]():    "ModelVerdict",
 	reflect.TypeFor[catalog.Result]():   "ResultShape",
 	reflect.TypeFor[catalog.Column]():   "ResultField",

@@ -24,7 +24,9 @@ type consentAnswer struct {
 
 func (s *Server) consentRoutes() {
 	route(s, operation{pattern: "GET /consent", id: "getConsentRequest", summary: "Say what an OAuth client asks for", access: inPerson},
-		func(_ context.Context, _ exchange, in *consentQuery) (*oauth.Request, error) { return s.OAuth.Read(in.Request) })
+		func(_ context.Context, _ exchange, in *consentQuery) (*oauth.Request, error) {
+			return s.OAuth.Read(in.Request)
+		})
 	route(s, operation{pattern: "POST /consent", id: "consent", summary: "Allow or deny an OAuth client", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[consent]) (answer consentAnswer, err error) {
 			request, err := s.OAuth.Read(in.Body.Request)

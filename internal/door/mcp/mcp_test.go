@@ -2,10 +2,10 @@ package mcp_test
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
-"maps"
-"net/url"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -13,12 +13,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
-"github.com/countersign/countersign/internal/assistant/chat"
-"github.com/countersign/countersign/internal/assistant/finder"
-"github.com/countersign/countersign/internal/assistant/model"
-"github.com/countersign/countersign/internal/assistant/skill"
-"github.com/countersign/countersign/internal/system/outbound"
 	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
@@ -27,6 +26,7 @@ import (
 	"github.com/countersign/countersign/internal/gate/gatetest"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/system/outbound"
 )
 
 type bearer string

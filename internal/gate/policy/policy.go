@@ -101,8 +101,8 @@ func decideWrite(f Facts) error {
 		needed = catalog.AdoptDraft
 	}
 	if err := f.Pass.RequireWriter(); err != nil {
-return err
-}
+		return err
+	}
 	if f.Settings.WritesStopped {
 		return ErrWritesStopped.New("an administrator has stopped all writes")
 	}

@@ -12,7 +12,6 @@ import { useRoleNames } from '../ui/roles';
 import { Authenticator } from './Authenticator';
 import { Connections } from './Connections';
 import { useAccountText } from './text';
-import { Tokens } from './Tokens';
 import './account.css';
 
 export default function Account() {
@@ -38,7 +37,11 @@ export default function Account() {
         actions={<Link to="/rules">{t('rules.open')}</Link>}
       />
       <Connections />
-      <Tokens />
+      <Section
+        title={t('agents.title')}
+        description={t('agents.description')}
+        actions={<Link to="/connected">{t('agents.open')}</Link>}
+      />
     </Page>
   );
 }

@@ -1,8 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
-import { Button, Form, Input, Radio, Select } from 'antd';
+import { Button, Checkbox, Form, Input, Radio, Select } from 'antd';
 import { Plus } from 'lucide-react';
 import { useState } from 'react';
 import { api, type Schemas } from '../api/client';
+import { queryClient } from '../api/queries';
 import { useHasRole } from '../session/account';
 import { Copyable } from '../ui/Copyable';
 import { FormDialog } from '../ui/FormDialog';
@@ -11,25 +12,17 @@ import { Badge, Note } from '../ui/Note';
 import { Section } from '../ui/Page';
 import { Loaded } from '../ui/states';
 import { useTimeFormat } from '../ui/time';
-import { useAccountText } from './text';
+import { useOutsideText } from './text';
+import '../account/account.css';
 
 export function Tokens() {
-  const t = useAccountText();
-  const format = useTimeFormat('date');
-  const list = useQuery({ queryKey: ['tokens'], queryFn: () => api.get('/tokens') });
+  const t = useOutsideText();
   const [creating, setCreating] = useState(false);
   const [minted, setMinted] = useState<Schemas['MintedToken']>();
-  const [revoking, setRevoking] = useState<Schemas['Pass']>();
 
   async function create(body: Schemas['TokenRequest']) {
     setMinted(await api.post('/tokens', { body }));
-    await list.refetch();
-  }
-
-  async function revoke(id: string) {
-    await api.delete('/tokens/{id}', { params: { path: { id } } });
-    if (minted?.id === id) setMinted(undefined);
-    await list.refetch();
+    await queryClient.invalidateQueries({ queryKey: ['tokens'] });
   }
 
   return (
@@ -55,17 +48,46 @@ export function Tokens() {
             {t('tokens.once', { name: minted.name })}
           </Note>
           <Copyable text={minted.token} />
-          {minted.kind === 'assistant' && (
-            <p className="faint">
-              {t('tokens.mcp')} <code className="value">{new URL('mcp', document.baseURI).href}</code>
-            </p>
-          )}
         </div>
       )}
+      <Passes none={t('tokens.none')} onRevoked={(id) => minted?.id === id && setMinted(undefined)} />
+      {creating && <NewToken create={create} onClose={() => setCreating(false)} />}
+    </Section>
+  );
+}
+
+/** The member's connected agents, or else their tokens. */
+export function Passes({
+  oauth = false,
+  none,
+  onRevoked,
+}: {
+  oauth?: boolean;
+  none: string;
+  onRevoked?: (id: string) => void;
+}) {
+  const t = useOutsideText();
+  const format = useTimeFormat('date');
+  const formatUse = useTimeFormat();
+  const list = useQuery({
+    queryKey: ['tokens'],
+    queryFn: () => api.get('/tokens'),
+    select: ({ items }) => items.filter((token) => !!token.oauth === oauth),
+  });
+  const [revoking, setRevoking] = useState<Schemas['Pass']>();
+
+  async function revoke(id: string) {
+    await api.delete('/tokens/{id}', { params: { path: { id } } });
+    onRevoked?.(id);
+    await list.refetch();
+  }
+
+  return (
+    <>
       <Loaded query={list}>
-        {({ items }) =>
+        {(items) =>
           items.length === 0 ? (
-            <p className="faint">{t('tokens.none')}</p>
+            <p className="faint">{none}</p>
           ) : (
             <ul className="holdings">
               {items.map((token) => (
@@ -73,11 +95,13 @@ export function Tokens() {
                   <div>
                     <strong>{token.name}</strong>
                     <p className="faint">
-                      {t('tokens.created', { at: format(token.createdAt) })}
+                      {token.usedAt ? t('tokens.used', { at: formatUse(token.usedAt) }) : t('tokens.unused')}
+                      {` · ${t('tokens.created', { at: format(token.createdAt) })}`}
                       {token.expiresAt && ` · ${t('tokens.expires', { at: format(token.expiresAt) })}`}
                     </p>
                   </div>
-                  <Badge tone={token.kind === 'admin' ? 'warn' : 'neutral'}>{t(`tokens.kinds.${token.kind}`)}</Badge>
+                  {token.readOnly && <Badge>{t('readOnly')}</Badge>}
+                  {token.kind === 'admin' && <Badge tone="warn">{t('tokens.kinds.admin')}</Badge>}
                   <Button size="small" onClick={() => setRevoking(token)}>
                     {t('tokens.revoke')}
                   </Button>
@@ -87,7 +111,6 @@ export function Tokens() {
           )
         }
       </Loaded>
-      {creating && <NewToken create={create} onClose={() => setCreating(false)} />}
       {revoking && (
         <FormDialog
           title={t('tokens.revoke')}
@@ -98,7 +121,7 @@ export function Tokens() {
           onClose={() => setRevoking(undefined)}
         />
       )}
-    </Section>
+    </>
   );
 }
 
@@ -109,7 +132,7 @@ function NewToken({
   create: (body: Schemas['TokenRequest']) => Promise<void>;
   onClose: () => void;
 }) {
-  const t = useAccountText();
+  const t = useOutsideText();
   const required = useRequired();
   const isAdmin = useHasRole('admin');
   const kinds = (['assistant', 'admin'] as const).map((value) => ({ value, label: t(`tokens.kinds.${value}`) }));
@@ -133,6 +156,9 @@ function NewToken({
           <Radio.Group options={kinds} />
         </Form.Item>
       )}
+      <Form.Item name="readOnly" valuePropName="checked">
+        <Checkbox>{t('readOnlyChoice')}</Checkbox>
+      </Form.Item>
       <Form.Item name="expiresInDays" label={t('tokens.lifetime')}>
         <Select options={lifetimes} />
       </Form.Item>

@@ -1,0 +1,140 @@
+import { defineText } from '../i18n';
+
+const en = {
+  title: 'Connected agents',
+  description:
+    'An outside agent gets the reach of the built-in assistant, and no more: it reads as you, and only proposes.',
+  readOnly: 'Read-only',
+  readOnlyChoice: 'Let it only read',
+  agents: {
+    title: 'Agents',
+    description: 'MCP clients that you have allowed.',
+    none: 'No agent is connected.',
+  },
+  setUp: {
+    title: 'Connect an agent',
+    description: 'Give an MCP client this address. It opens Countersign for you to allow it.',
+    agent: 'Offer only the skills of',
+    everything: 'Everything that I can use',
+    address: 'Address',
+    addressHint: 'For a client that asks for a server’s address. The transport is Streamable HTTP.',
+    jsonHint: 'For a client that keeps its servers under mcpServers, such as Cursor.',
+    codeHint: 'For .vscode/mcp.json.',
+    token: 'With a token',
+    tokenHint: 'For a client without OAuth. Create a token below, and put it in place of cst_….',
+  },
+  consent: {
+    title: 'Connect an agent',
+    wants: 'A client that gives this name asks to work on your business systems as you.',
+    reads: 'It can read what you can read, without the redacted fields.',
+    proposes: 'It can propose changes, which wait for you here.',
+    never: 'It can never confirm, pay or approve.',
+    local: 'Access goes to a program on this device ({{host}}). Allow it only if you have just started this there.',
+    remote:
+      'Access goes to {{host}}. Allow it only if you have just started this there, and trust that site with what it reads.',
+    allow: 'Allow',
+    deny: 'Deny',
+    answered: 'The client has your answer. You can close this page.',
+  },
+  decide: {
+    title: 'Your decision',
+    description: 'An outside agent has sent you here. What you see is what will run, whatever it has told you.',
+  },
+  tokens: {
+    title: 'Tokens',
+    description: 'A token lets a script, or a client without OAuth, read and propose as you. It can never confirm.',
+    none: 'You have no tokens.',
+    create: 'Create token',
+    name: 'Name',
+    nameHint: 'Cards show it as the client that proposed them.',
+    kind: 'Kind',
+    kinds: {
+      assistant: 'Assistant token',
+      admin: 'Admin token',
+    },
+    adminHint: 'An admin token changes configuration from scripts. It cannot act as a member.',
+    lifetime: 'Expires',
+    days: 'After {{count}} days',
+    days_one: 'After a day',
+    used: 'Last used {{at}}',
+    unused: 'Never used',
+    never: 'Never',
+    created: 'Created {{at}}',
+    expires: 'Expires {{at}}',
+    once: 'Copy “{{name}}” now. It is shown only this once.',
+    done: 'I have copied it',
+    revoke: 'Revoke',
+    revokeQuestion: 'Revoke “{{name}}”? Whatever uses it stops working at once.',
+  },
+} as const;
+
+declare module '../i18n' {
+  interface Namespaces {
+    outside: typeof en;
+  }
+}
+
+export const useOutsideText = defineText('outside', en, {
+  title: '已连接的智能体',
+  description: '外部智能体的权限与内置助手相同：以你的身份读取，只能提议。',
+  readOnly: '只读',
+  readOnlyChoice: '只允许读取',
+  agents: {
+    title: '智能体',
+    description: '你已授权的 MCP 客户端。',
+    none: '还没有连接任何智能体。',
+  },
+  setUp: {
+    title: '连接智能体',
+    description: '把地址填入 MCP 客户端，它会打开 Countersign 请你授权。',
+    agent: '只提供此智能体的技能',
+    everything: '我能使用的全部',
+    address: '地址',
+    addressHint: '适用于直接填写服务器地址的客户端，传输方式为 Streamable HTTP。',
+    jsonHint: '适用于在 mcpServers 下配置服务器的客户端，例如 Cursor。',
+    codeHint: '写入 .vscode/mcp.json。',
+    token: '使用令牌',
+    tokenHint: '适用于不支持 OAuth 的客户端。先在下方创建令牌，再替换 cst_…。',
+  },
+  consent: {
+    title: '连接智能体',
+    wants: '使用此名称的客户端请求以你的身份访问业务系统。',
+    reads: '它能读取你有权读取的内容，打码字段除外。',
+    proposes: '它能提议变更，变更会在这里等你确认。',
+    never: '它永远不能确认、付款或审批。',
+    local: '授权将交给本机上的程序（{{host}}）。只有你刚刚在其中发起了连接时才应允许。',
+    remote: '授权将交给 {{host}}。只有你刚刚在那里发起了连接，并信任该网站时才应允许。',
+    allow: '允许',
+    deny: '拒绝',
+    answered: '已答复客户端，可以关闭此页面。',
+  },
+  decide: {
+    title: '请你决定',
+    description: '外部智能体请你来到这里。无论它怎么说，实际执行的以本页所示为准。',
+  },
+  tokens: {
+    title: '令牌',
+    description: '令牌让脚本或不支持 OAuth 的客户端以你的身份读取和提议，但永远不能确认。',
+    none: '你还没有令牌。',
+    create: '创建令牌',
+    name: '名称',
+    nameHint: '确认卡上会以此名称标明提议的来源。',
+    kind: '类型',
+    kinds: {
+      assistant: '助手令牌',
+      admin: '管理令牌',
+    },
+    adminHint: '管理令牌用于通过脚本修改配置，不能以成员身份操作。',
+    lifetime: '有效期',
+    days: '{{count}} 天',
+    used: '最近使用于 {{at}}',
+    unused: '从未使用',
+    never: '永久',
+    created: '创建于 {{at}}',
+    expires: '{{at}} 过期',
+    once: '请立即复制“{{name}}”，它只显示这一次。',
+    done: '我已复制',
+    revoke: '吊销',
+    revokeQuestion: '吊销“{{name}}”？使用它的客户端会立即失效。',
+  },
+});
