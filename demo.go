@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -28,6 +29,9 @@ var demoLogins = []string{"zhangwei", "lina", "admin"}
 func (p program) Demo(ctx context.Context, options cli.Serving) (err error) {
 	if !api.IsLoopback(options.Listen) {
 		return fmt.Errorf("the demo signs anyone in with one click, so it listens only on loopback, and not on %s", options.Listen)
+	}
+	if public, err := url.Parse(options.PublicURL); err == nil && public.Host != "" && !api.IsLoopback(public.Host) {
+		return fmt.Errorf("the demo signs anyone in with one click, so its public address must be on loopback, and not %s", public.Host)
 	}
 	if options.Data == "" {
 		if options.Data, err = os.MkdirTemp("", "countersign-demo-"); err != nil {

@@ -8,7 +8,7 @@ import { expect, test } from './support/fixtures';
 import { listen } from './support/loopback';
 
 // The browser goes to each client's own address to hand it the code.
-test.use({ otherOrigins: /^http:\/\/(127\.0\.0\.1|localhost):/ });
+test.use({ otherOrigins: ({ product }, use) => use(new RegExp(`^(?!${product.url})http://(127\\.0\\.0\\.1|localhost):`)) });
 
 const phone = '13800138001';
 
@@ -36,7 +36,7 @@ async function confirmOnAPhone(page: Page, link: string, client: string) {
 async function connect(page: Page, url: URL, client: Client) {
   let answer = new URLSearchParams();
   const callback = await listen((request, _, response) => {
-    if (request.url?.startsWith("/back")) answer = new URL(request.url, "http://callback").searchParams;
+    if (request.url?.startsWith('/back')) answer = new URL(request.url, 'http://callback').searchParams;
     response.end('Connected.');
   });
   const kept: {
@@ -59,7 +59,7 @@ async function connect(page: Page, url: URL, client: Client) {
   const first = new StreamableHTTPClientTransport(url, { authProvider });
   await expect(new Client({ name: 'first', version: '1' }).connect(first)).rejects.toThrow('Unauthorized');
   await signInAndAllow(page, String(kept.address), 'TypeScript agent');
-  await expect(page.getByText("Connected.", { exact: true })).toBeVisible();
+  await expect(page.getByText('Connected.', { exact: true })).toBeVisible();
   await first.finishAuth(answer);
   await callback.close();
   await client.connect(new StreamableHTTPClientTransport(url, { authProvider }));
@@ -134,7 +134,8 @@ test('the Python client signs in, reads, proposes, and sees the outcome', async 
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const lines = createInterface(agent.stdout)[Symbol.asyncIterator]();
-  const next = async (name: string) => (JSON.parse(String((await lines.next()).value)) as Record<string, unknown>)[name];
+  const next = async (name: string) =>
+    (JSON.parse(String((await lines.next()).value)) as Record<string, unknown>)[name];
   try {
     await signInAndAllow(page, String(await next('open')), 'Python agent');
     expect(await next('tools')).toContain('crm_updateAccount');

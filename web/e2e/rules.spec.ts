@@ -13,7 +13,8 @@ test.beforeEach(({ me }) => me.signIn('zhangwei'));
 const passwordOf = (product: Product) => /Their password: (\S+)/.exec(product.output)?.[1] ?? '';
 
 const customer = async (me: Api, id: string) =>
-  (await me.post<{ result: Record<string, unknown> }>('/capabilities/crm_get_account/call', { arguments: { id } })).result;
+  (await me.post<{ result: Record<string, unknown> }>('/capabilities/crm_get_account/call', { arguments: { id } }))
+    .result;
 
 /** Makes every sign-in older, in the stopped server's own database. */
 async function letTimePass(product: Product, seconds: number) {
@@ -31,12 +32,15 @@ async function choose(page: Page, label: string, option: string | RegExp) {
 
 test('a rule applies a change, and once it is revoked review returns', async ({ page, me, admin, model, product }) => {
   await admin.send('PUT', '/admin/settings', { ...(await admin.get<object>('/admin/settings')), adoption: 'rules' });
-  await page.goto(await me.propose('crm_updateAccount', { id: 'c1', status: 'closed' }));
+  await page.goto(await me.propose('crm_updateAccount', { id: 'c1', owner: 'chenjing' }));
   await page.getByRole('button', { name: 'Confirm' }).click();
   await expect(page.getByText('Countersigned')).toBeVisible();
   await letTimePass(product, 301);
   await page.getByRole('link', { name: 'Apply changes like this' }).click();
-  await page.getByRole('dialog').getByRole('combobox', { name: /Condition on (状态|Status)/ }).click();
+  await page
+    .getByRole('dialog')
+    .getByRole('combobox', { name: /Condition on (负责人|Owner)/ })
+    .click();
   await page.locator('.ant-select-dropdown:visible').getByText('Is one of').click();
   await page.getByLabel('Changes a day, at most').fill('5');
   await expectAccessible(page);
@@ -49,16 +53,17 @@ test('a rule applies a change, and once it is revoked review returns', async ({ 
   const { id } = await me.post<{ id: string }>('/conversations', { agent: 'sales' });
   const ask = async (input: object) => {
     await page.goto(`conversations/${id}`);
-    const before = await page.getByRole('article').count();
-    model.replies.push({ calls: [{ name: 'crm_updateAccount', input }] }, { text: `Asked ${JSON.stringify(Object.values(input).join())}` });
+    const answer = `Asked for ${Object.values(input).join(' ')}`;
+    model.will({ calls: [['crm_updateAccount', input]] }, { text: answer });
     await say(page, 'Change it');
-    await expect(page.getByText(Object.values(input).join())).toBeVisible();
-    expect(await page.getByRole('article').count()).toBeGreaterThan(before);
-    return page.getByRole('article').last();
+    await expect(page.getByText(answer)).toBeVisible();
+    return page.getByRole('article', { name: 'Draft' }).last();
   };
-  await expect(await ask({ id: 'c2', status: 'closed' })).toContainText('Applied under a pre-signed rule');
-  expect((await customer(me, 'c2')).status).toBe('closed');
-  await expect((await ask({ id: 'c4', status: 'closed', city: 'Ningbo' })).getByRole('button', { name: 'Confirm' })).toBeVisible();
+  await expect(await ask({ id: 'c2', owner: 'chenjing' })).toContainText('Applied under a pre-signed rule');
+  expect((await customer(me, 'c2')).owner).toBe('chenjing');
+  await expect(
+    (await ask({ id: 'c4', owner: 'chenjing', city: 'Ningbo' })).getByRole('button', { name: 'Confirm' }),
+  ).toBeVisible();
 
   await page.getByRole('navigation').getByRole('link', { name: 'My rules' }).click();
   await page.getByText('What it applied (1)').click();
@@ -70,12 +75,14 @@ test('a rule applies a change, and once it is revoked review returns', async ({ 
   await page.getByRole('dialog').getByRole('button', { name: 'Revoke' }).click();
   await expect(page.getByText('Revoked', { exact: true })).toBeVisible();
 
-  await expect((await ask({ id: 'c3', status: 'closed' })).getByRole('button', { name: 'Confirm' })).toBeVisible();
-  expect((await customer(me, 'c3')).status).not.toBe('closed');
+  await expect((await ask({ id: 'c3', owner: 'chenjing' })).getByRole('button', { name: 'Confirm' })).toBeVisible();
+  expect((await customer(me, 'c3')).owner).toBe('zhangwei');
 });
 
 function codeOf(key: string, stepsAhead = 0) {
-  const bits = key.replace(/./g, (letter) => 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567'.indexOf(letter).toString(2).padStart(5, '0'));
+  const bits = key.replace(/./g, (letter) =>
+    'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567'.indexOf(letter).toString(2).padStart(5, '0'),
+  );
   const step = Buffer.alloc(8);
   step.writeBigUInt64BE(BigInt(Math.floor(Date.now() / 30_000) + stepsAhead));
   const secret = Buffer.from((bits.match(/.{8}/g) ?? []).map((byte) => parseInt(byte, 2)));
@@ -146,7 +153,9 @@ test('identities are imported from a spreadsheet, with who is left unmapped', as
   await page.goto('console/members');
   await page.getByRole('button', { name: 'Import identities' }).click();
   const upload = (text: string) =>
-    page.locator('input[type=file]').setInputFiles({ name: '名单.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
+    page
+      .locator('input[type=file]')
+      .setInputFiles({ name: '名单.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
   await upload('登录名,office\nlina,zhangwei\n');
   await expect(page.getByText('Row 2: lina and zhangwei would both be')).toBeVisible();
   await expect(page.getByRole('button', { name: 'Import', exact: true })).toBeDisabled();

@@ -75,6 +75,7 @@ func demoCommand(program Program) *cobra.Command {
 	}
 	command.Flags().StringVar(&options.Listen, "listen", defaultListen, "the loopback address to listen on")
 	command.Flags().StringVar(&options.Data, "data", "", "a folder in which the demo lasts (default: nothing is kept)")
+	command.Flags().StringVar(&options.PublicURL, "public-url", "", "where browsers reach the demo, if through a proxy on loopback")
 	return command
 }
 

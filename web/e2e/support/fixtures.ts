@@ -8,6 +8,8 @@ interface Fixtures {
   /** Options: what to run, and below which path. */
   command: 'demo' | 'serve';
   basePath: string;
+  /** Option: the addresses beside the product's own that a page may go to. */
+  otherOrigins: RegExp | undefined;
   /** Each test has an installation of its own. Addresses are relative to it: `page.goto('inbox')`. */
   product: Product;
   /** The API with the page's own cookies: `await me.signIn('zhangwei')` signs the page in. */
@@ -24,6 +26,7 @@ interface Fixtures {
 export const test = base.extend<Fixtures>({
   command: ['demo', { option: true }],
   basePath: ['', { option: true }],
+  otherOrigins: [undefined, { option: true }],
   product: async ({ command, basePath }, use) => {
     const product = new Product();
     try {
@@ -57,17 +60,18 @@ export const test = base.extend<Fixtures>({
     await ledger.close();
   },
   watchful: [
-    async ({ context, product }, use) => {
+    async ({ context, product, otherOrigins }, use) => {
       const faults: string[] = [];
       context.on('weberror', (error) => faults.push(String(error.error().stack)));
       context.on('console', (message) => {
         // Chromium logs each refusal by the API, which the page is there to handle.
         const refusal =
           message.text().startsWith('Failed to load resource') && message.location().url.includes('/api/v1/');
-        if (message.type() === 'error' && !refusal) faults.push(message.text());
+        if (message.type() === 'error' && !refusal && !otherOrigins?.test(message.location().url)) faults.push(message.text());
       });
       context.on('request', (request) => {
-        if (!request.url().startsWith(product.url)) faults.push(`asked for ${request.url()}`);
+        if (!request.url().startsWith(product.url) && !otherOrigins?.test(request.url()))
+          faults.push(`asked for ${request.url()}`);
       });
       await use(undefined);
       expect(faults).toEqual([]);

@@ -52,7 +52,9 @@ function RunView({ run }: { run: Run }) {
             <Badge tone={tones[state]}>{t(`state.${state}`)}</Badge>
           </span>
           {run.client && <span className="proposal-client">{words('byClient', { client: run.client })}</span>}
-          {!conversation && run.conversation && <Link to={`/conversations/${run.conversation}`}>{words('conversation')}</Link>}
+          {!conversation && run.conversation && (
+            <Link to={`/conversations/${run.conversation}`}>{words('conversation')}</Link>
+          )}
           <Time at={run.createdAt} />
         </div>
         <div className="flow-body">
