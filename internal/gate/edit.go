@@ -212,7 +212,8 @@ func (g *Gate) Choices(ctx context.Context, caller identity.Caller, proposalID, 
 func (g *Gate) schemasFor(p *proposal.Proposal) map[string]json.RawMessage {
 	snapshot, schemas := g.catalog.Now(), map[string]json.RawMessage{}
 	for _, item := range p.Items {
-		if capability := snapshot.Capability(item.Capability); capability != nil && capability.Status == catalog.Published && item.State.Leads(proposal.Pending) {
+		if capability := snapshot.Capability(item.Capability); capability != nil && capability.Status == catalog.Published &&
+			item.State.Leads(proposal.Pending) && item.Private.Form == nil {
 			if compiled, err := capability.Compiled(); err == nil {
 				schemas[item.Capability] = compiled.Members.Schema
 			}

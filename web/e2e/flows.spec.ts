@@ -49,6 +49,7 @@ test('the approval skill shows a to-do, comments once confirmed, and never appro
   await expect(messages(page)).toContainText('It asks for a discount');
   await expect(messages(page).locator('a[href$="#todos"]')).toBeVisible();
   expect(await office()).not.toContain('Send the figures.');
+  await page.getByLabel('I have read this').check();
   await page.getByRole('button', { name: 'Confirm', exact: true }).click();
   await expect.poll(office).toContain('Send the figures.');
   expect(await office()).not.toContain('approved');

@@ -4,7 +4,7 @@ import { api, type Schemas } from '../api/client';
 import { queryClient } from '../api/queries';
 import { refreshRun } from '../flow/queries';
 import { encode } from '../knowledge/files';
-import { refreshProposal } from '../proposal/queries';
+import { followProposal } from '../proposal/queries';
 import { follow } from './follow';
 import { advance, emptyTranscript } from './transcript';
 
@@ -53,7 +53,7 @@ export function useTranscript({ id, lastSeq }: Schemas['Conversation']) {
         setTranscript((current = advance(current, events)));
         const news = events.filter(({ seq }) => seq > past);
         for (const proposal of new Set(news.flatMap((event) => ('proposal' in event ? [event.proposal] : []))))
-          void refreshProposal(proposal);
+          void followProposal(proposal);
         for (const run of new Set(news.flatMap((event) => (event.type === 'flow' ? [event.run] : []))))
           void refreshRun(run);
         if (news.some(({ type }) => type === 'end' || type === 'presented')) void refreshConversations();

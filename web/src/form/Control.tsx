@@ -4,8 +4,18 @@ import { useId } from 'react';
 import { toText } from '../api/json';
 import { useCommonText } from '../ui/text';
 import { emptied, type Entry, entryOf, fieldOf, fieldsOf, itemsOf, pathTo, type Problems } from './entry';
+import { amountOf } from './money';
+import { Reference, type Search } from './Reference';
 import type { Option, Shape } from './shape';
 import { useFormText } from './text';
+
+interface Finder {
+  search: Search;
+  names?: Record<string, string>;
+}
+
+/** Finds the records that a top-level field refers to. Without it, their ids are typed. */
+export type References = (field: string) => Finder;
 
 interface Props<Kind = Shape['kind']> {
   shape: Shape & { kind: Kind };
@@ -15,6 +25,7 @@ interface Props<Kind = Shape['kind']> {
   entry: Entry;
   problems: Problems;
   onChange: (entry: Entry) => void;
+  finder?: Finder;
 }
 
 /** The control for one shape, with its label, help and problem. */
@@ -48,7 +59,8 @@ export function RecordControls({
   entry,
   problems,
   onChange,
-}: Omit<Props<'record'>, 'label' | 'required'>) {
+  references,
+}: Omit<Props<'record'>, 'label' | 'required'> & { references?: References }) {
   return shape
     .fields()
     .map(({ name, ...field }) => (
@@ -56,6 +68,7 @@ export function RecordControls({
         key={name}
         {...field}
         label={labelOf(name, field.shape)}
+        finder={field.shape.refers ? references?.(name) : undefined}
         path={pathTo(path, name)}
         entry={fieldOf(entry, name)}
         problems={problems}
@@ -105,19 +118,27 @@ function AddButton({ label, onClick }: { label: string; onClick: () => void }) {
 
 const inputTypes: Partial<Record<Shape['kind'], string>> = { date: 'date', dateTime: 'datetime-local' };
 
-function Leaf({ shape, label, required, path, entry, problems, onChange }: Props) {
+function Leaf({ shape, label, required, path, entry, problems, onChange, finder }: Props) {
   const t = useFormText();
   const common = useCommonText();
   const id = useId();
   const problem = problems.get(path);
-  const help = shape.description === label ? undefined : shape.description;
+  const help = [shape.description !== label && shape.description, shape.blank && t('blank', { meaning: shape.blank })]
+    .filter(Boolean)
+    .join(' ');
   const nameOf = ({ value, label }: Option) =>
     label ?? (typeof value === 'boolean' ? common(value ? 'yes' : 'no') : toText(value));
   const shared = {
     id,
     value: typeof entry === 'string' ? entry : undefined,
     status: problem && ('error' as const),
-    placeholder: shape.fallback == null ? undefined : t('default', { value: nameOf({ value: shape.fallback }) }),
+    placeholder:
+      shape.fallback == null
+        ? undefined
+        : t('default', {
+            value:
+              shape.kind === 'money' ? (amountOf(toText(shape.fallback)) ?? '') : nameOf({ value: shape.fallback }),
+          }),
     'aria-required': required,
     'aria-invalid': problem !== undefined,
     'aria-describedby': `${id}-help`,
@@ -141,6 +162,10 @@ function Leaf({ shape, label, required, path, entry, problems, onChange }: Props
           onChange={(index) => onChange(index)}
           options={shape.options.map((option, index) => ({ value: String(index), label: nameOf(option) }))}
         />
+      ) : finder ? (
+        <Reference {...shared} {...finder} allowClear={!required} onChange={(id) => onChange(id)}>
+          <Input {...typed} autoComplete="off" />
+        </Reference>
       ) : shape.kind === 'json' ? (
         <Input.TextArea {...typed} className="control-json" rows={3} placeholder={t('json')} spellCheck={false} />
       ) : shape.kind === 'text' && shape.long ? (
@@ -148,6 +173,7 @@ function Leaf({ shape, label, required, path, entry, problems, onChange }: Props
       ) : (
         <Input
           {...typed}
+          suffix={shape.unit}
           type={inputTypes[shape.kind]}
           step={shape.kind === 'dateTime' ? 1 : undefined}
           autoComplete="off"

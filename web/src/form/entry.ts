@@ -4,6 +4,7 @@ import dayjs from 'dayjs';
 import timezone from 'dayjs/plugin/timezone';
 import utc from 'dayjs/plugin/utc';
 import { isList, isRecord, parseJson, parseNumber, toJson, toText } from '../api/json';
+import { amountOf, centsOf } from './money';
 import type { Shape } from './shape';
 
 dayjs.extend(utc);
@@ -15,7 +16,7 @@ export const emptied = Symbol('emptied');
 export type Entry = string | undefined | typeof emptied | Entry[] | { [field: string]: Entry };
 
 /** What is wrong, by the path of its field. */
-export type Problems = Map<string, 'required' | 'number' | 'integer' | 'json'>;
+export type Problems = Map<string, 'required' | 'number' | 'integer' | 'money' | 'json'>;
 
 export const itemsOf = (entry: Entry) => (Array.isArray(entry) ? entry : []);
 export const fieldsOf = (entry: Entry) => (typeof entry === 'object' && !Array.isArray(entry) ? entry : {});
@@ -46,6 +47,8 @@ export function entryOf(shape: Shape, given: unknown, required: boolean, timeZon
       const instant = dayjs(toText(value));
       return instant.isValid() ? instant.tz(timeZone).format('YYYY-MM-DDTHH:mm:ss') : undefined;
     }
+    case 'money':
+      return amountOf(toText(value));
     case 'json':
       return toJson(value, 2);
     default:
@@ -87,10 +90,12 @@ export function readEntry(root: Shape, whole: Entry, timeZone?: string) {
       case 'dateTime':
         return dayjs.tz(entry, timeZone).format();
       case 'integer':
+      case 'money':
       case 'number': {
         // A Chinese keyboard gives full-width digits, and 。 for the point.
-        const numeral = entry.normalize('NFKC').replace('。', '.').trim();
-        if (numerals[shape.kind].test(numeral)) return parseNumber(numeral);
+        const typed = entry.normalize('NFKC').replace('。', '.').trim();
+        const numeral = shape.kind === 'money' ? centsOf(typed) : numerals[shape.kind].exec(typed)?.[0];
+        if (numeral) return parseNumber(numeral);
         problems.set(path, shape.kind);
         return undefined;
       }

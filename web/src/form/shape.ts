@@ -2,14 +2,26 @@
 // typed as JSON, and the server still validates against the whole schema.
 import { isList, isRecord, type JsonRecord, toText } from '../api/json';
 
-export type Shape = { title?: string; description?: string; fallback?: unknown } & (
-  | { kind: 'text'; long: boolean; mayEmpty: boolean }
-  | { kind: 'number' | 'integer' | 'date' | 'dateTime' | 'json' }
-  | { kind: 'choice'; options: Option[] }
-  | { kind: 'list'; item: Shape }
-  // Fields are worked out when they are opened, because a schema may contain itself.
-  | { kind: 'record'; fields: () => Field[] }
-);
+interface Words {
+  title?: string;
+  description?: string;
+  fallback?: unknown;
+  unit?: string;
+  /** What a blank value means. */
+  blank?: string;
+  /** Whether the value is the id of a record. */
+  refers?: boolean;
+}
+
+export type Shape = Words &
+  (
+    | { kind: 'text'; long: boolean; mayEmpty: boolean }
+    | { kind: 'number' | 'integer' | 'money' | 'date' | 'dateTime' | 'json' }
+    | { kind: 'choice'; options: Option[] }
+    | { kind: 'list'; item: Shape }
+    // Fields are worked out when they are opened, because a schema may contain itself.
+    | { kind: 'record'; fields: () => Field[] }
+  );
 
 export interface Option {
   value: unknown;
@@ -66,7 +78,12 @@ function flatten(root: unknown, value: unknown, followed: Set<unknown>): JsonRec
 
 function optionsOf(schema: JsonRecord, type: unknown): Option[] {
   const alternatives = alternativesOf(schema);
-  if (isList(schema.enum)) return schema.enum.filter((value) => value !== null).map((value) => ({ value }));
+  if (isList(schema.enum)) {
+    const labels = listOf(schema['x-enumLabels']);
+    return schema.enum
+      .map((value, index) => ({ value, label: textOf(labels[index]) }))
+      .filter(({ value }) => value !== null);
+  }
   if (alternatives.length > 0 && alternatives.every((one) => 'const' in one)) {
     return alternatives.map((one) => ({ value: one.const, label: textOf(one.title) }));
   }
@@ -79,16 +96,26 @@ export function shapeOf(root: unknown, updates = false): Shape {
   function reduce(value: unknown, name: string, depth: number): Shape {
     const followed = new Set();
     const schema = flatten(root, value, followed);
-    const words = { title: textOf(schema.title), description: textOf(schema.description), fallback: schema.default };
+    const words = {
+      title: textOf(schema.title),
+      description: textOf(schema.description),
+      fallback: schema.default,
+      unit: textOf(schema['x-unit']),
+      blank: textOf(schema['x-emptyMeans']),
+      refers: 'x-ref' in schema,
+    };
     const type = [schema.type].flat().find((one) => one !== 'null');
     const options = optionsOf(schema, type);
     if (options.length > 0) return { ...words, kind: 'choice', options };
+    if (type === 'integer' && schema['x-format'] === 'money') return { ...words, kind: 'money' };
     if (type === 'number' || type === 'integer') return { ...words, kind: type };
     if (type === 'string') {
-      if (schema.format === 'date') return { ...words, kind: 'date' };
-      if (schema.format === 'date-time') return { ...words, kind: 'dateTime' };
-      const long = longText.test(name) || Number(toText(schema.maxLength)) > 255;
-      const mayEmpty = updates && !schema.format && !(Number(toText(schema.minLength)) > 0);
+      const format = schema.format ?? schema['x-format'];
+      if (format === 'date') return { ...words, kind: 'date' };
+      if (format === 'date-time' || format === 'datetime') return { ...words, kind: 'dateTime' };
+      const long =
+        format === 'text' || format === 'markdown' || longText.test(name) || Number(toText(schema.maxLength)) > 255;
+      const mayEmpty = updates && !schema.format && !words.refers && !(Number(toText(schema.minLength)) > 0);
       return { ...words, kind: 'text', long, mayEmpty };
     }
     if (depth >= maxDepth) return { ...words, kind: 'json' };

@@ -5,6 +5,7 @@ const en = {
   addTo: 'Add to {{label}}',
   removeFrom: 'Remove {{label}}',
   default: 'Default: {{value}}',
+  blank: 'Empty means: {{meaning}}',
   empty: 'Make it empty',
   noFields: 'This needs no input.',
   json: 'JSON',
@@ -12,6 +13,7 @@ const en = {
     required: 'This is required.',
     number: 'Enter a number such as 1280.50, without separators.',
     integer: 'Enter a whole number, without separators.',
+    money: 'Enter an amount such as 1280.50, with at most two decimals.',
     json: 'This is not valid JSON.',
   },
 } as const;
@@ -27,6 +29,7 @@ export const useFormText = defineText('form', en, {
   addTo: '添加{{label}}',
   removeFrom: '移除{{label}}',
   default: '默认：{{value}}',
+  blank: '空值表示：{{meaning}}',
   empty: '清空此项',
   noFields: '无需填写任何内容。',
   json: 'JSON',
@@ -34,6 +37,7 @@ export const useFormText = defineText('form', en, {
     required: '此项必填。',
     number: '请输入数字，如 1280.50，不要带千位分隔符。',
     integer: '请输入整数，不要带千位分隔符。',
+    money: '请输入金额，如 1280.50，最多两位小数。',
     json: '这不是有效的 JSON。',
   },
 });

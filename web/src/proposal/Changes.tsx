@@ -1,22 +1,42 @@
+import { ArrowRight } from 'lucide-react';
 import { toJson } from '../api/json';
-import { Fields, Value } from '../ui/Value';
+import { Fields } from '../ui/Value';
+import { Looked, own } from './Looked';
 import type { Item } from './queries';
 import { useProposalText } from './text';
 
-const labelled = (fields: { label: string; value: unknown }[]) =>
-  fields.map(({ label, value }) => ({ label, value: <Value value={value} whole /> }));
+type Field = Item['target'][number];
+
+/** Sorts an item's values into those that are compared with the record's and the rest. What is still asked has no value yet. */
+function valuesOf({ target, changes, kind, previewed, asks }: Item) {
+  const settled = ({ field }: { field: string }) => !asks?.some((ask) => ask.open && ask.field === field);
+  const known = changes.filter(settled);
+  const compared = known.filter(({ before }) => previewed && (kind === 'update' || before != null));
+  const plain = known.filter((change) => !compared.includes(change));
+  return {
+    target: target.filter(settled),
+    plain: plain.map(({ field, label, after }) => ({ field, label, value: after })),
+    compared,
+  };
+}
+
+function Edited({ item, field }: { item: Item; field: string }) {
+  const t = useProposalText();
+  return item.edited?.includes(field) && <span className="edited">{t('edited')}</span>;
+}
 
 /** Every value that an item will send, beside what it replaces. */
 export function Changes({ item }: { item: Item }) {
   const t = useProposalText();
-  const { target, changes, record, kind, previewed } = item;
-  const compared = kind === 'update' && previewed && changes.length > 0;
-  const plain = compared ? target : [...target, ...changes.map(({ label, after }) => ({ label, value: after }))];
+  const { record, kind, previewed } = item;
+  const { target, plain, compared } = valuesOf(item);
+  const labelled = (fields: Field[]) =>
+    fields.map(({ field, label, value }) => ({ label, value: <Looked value={value} look={own(item.looks, field)} /> }));
   return (
     <>
-      {plain.length > 0 && <Fields fields={labelled(plain)} />}
-      {compared && <Comparison changes={changes} />}
-      {kind === 'update' && !previewed && <p className="faint">{t('notPreviewed')}</p>}
+      {target.length + plain.length > 0 && <Fields fields={labelled([...target, ...plain])} />}
+      {compared.length > 0 && <Comparison item={item} changes={compared} />}
+      {kind === 'update' && !previewed && item.mark !== 'choose' && <p className="faint">{t('notPreviewed')}</p>}
       {record.length > 0 && (
         <details className="item-fold" open={kind === 'delete'}>
           <summary>{t('record')}</summary>
@@ -27,7 +47,7 @@ export function Changes({ item }: { item: Item }) {
   );
 }
 
-function Comparison({ changes }: Pick<Item, 'changes'>) {
+function Comparison({ item, changes }: { item: Item; changes: Item['changes'] }) {
   const t = useProposalText();
   return (
     <table className="changes">
@@ -41,12 +61,15 @@ function Comparison({ changes }: Pick<Item, 'changes'>) {
       <tbody>
         {changes.map(({ field, label, before, after }) => {
           const same = toJson(before) === toJson(after);
+          const look = own(item.looks, field);
           return (
             <tr key={field} data-changed={!same}>
-              <th scope="row">{label}</th>
+              <th scope="row">
+                {label} <Edited item={item} field={field} />
+              </th>
               <td data-label={t('before')}>
                 <div className="before">
-                  <Value value={before} whole />
+                  <Looked value={before} look={look} />
                 </div>
               </td>
               <td data-label={t('after')}>
@@ -54,7 +77,7 @@ function Comparison({ changes }: Pick<Item, 'changes'>) {
                   <span className="blank">{t('unchanged')}</span>
                 ) : (
                   <div className="after">
-                    <Value value={after} whole />
+                    <Looked value={after} look={look} />
                   </div>
                 )}
               </td>
@@ -63,5 +86,35 @@ function Comparison({ changes }: Pick<Item, 'changes'>) {
         })}
       </tbody>
     </table>
+  );
+}
+
+/** The same values in a line or two, for a long draft. */
+export function ChangesInBrief({ item }: { item: Item }) {
+  const t = useProposalText();
+  const { target, plain, compared } = valuesOf(item);
+  const looked = (field: string, value: unknown) => <Looked value={value} look={own(item.looks, field)} />;
+  // The row's heading has the record's name already.
+  const unnamed = (field: string, value: unknown) => (
+    <Looked value={value} look={{ ...own(item.looks, field), names: {} }} />
+  );
+  return (
+    <div className="brief">
+      {[...target, ...plain].map(({ field, label, value }, index) => (
+        <div key={field}>
+          <span className="faint">{label}</span>
+          <div>{(index < target.length && item.subject ? unnamed : looked)(field, value)}</div>
+        </div>
+      ))}
+      {compared.map(({ field, label, before, after }) => (
+        <div key={field} data-changed={toJson(before) !== toJson(after)}>
+          <span className="faint">{label}</span>
+          <div className="before">{looked(field, before)}</div>
+          <ArrowRight role="img" aria-hidden={false} aria-label={t('becomes')} />
+          <div className="after">{looked(field, after)}</div>
+          <Edited item={item} field={field} />
+        </div>
+      ))}
+    </div>
   );
 }

@@ -5,13 +5,18 @@ import { hasCode } from '../api/client';
 import { Problem } from '../ui/Problem';
 import { Loaded } from '../ui/states';
 import { Time } from '../ui/time';
-import { DecisionButton, ItemActions, ItemView } from './ItemView';
+import { AllActions, FlowActions } from './actions';
+import { DecidableItem } from './DecidableItem';
+import { LongDraft } from './LongDraft';
 import { type Deciding, type Item, type Proposal, refreshProposal, useDecision, useProposal } from './queries';
 import { useProposalText } from './text';
 import './proposal.css';
 
 const Reauthenticate = lazy(async () => ({ default: (await import('../session/Reauthenticate')).Reauthenticate }));
 const Settle = lazy(async () => ({ default: (await import('./dialogs')).Settle }));
+
+/** The most items that a draft shows in full. */
+const shortDraft = 6;
 
 interface Props {
   proposal: Proposal;
@@ -33,6 +38,17 @@ export function ProposalCard({ proposal, ownerName, inConversation, onSettled }:
   const needsPassword = hasCode(deciding.error, 'reauthenticate');
   const failure = !needsPassword && <Problem error={deciding.error} />;
   const failedAlone = deciding.variables?.items.length === 1 ? deciding.variables.items[0].id : undefined;
+  const Actions = kind === 'flow' ? FlowActions : AllActions;
+  const whole = (item: Item, failed: boolean) => (
+    <DecidableItem
+      key={item.id}
+      proposal={proposal}
+      item={item}
+      deciding={mine ? deciding : undefined}
+      failure={failed && failure}
+      onSettle={() => setSettling(item)}
+    />
+  );
 
   return (
     <article className="proposal sheet" aria-label={t(`kind.${kind}`)} tabIndex={-1}>
@@ -49,25 +65,18 @@ export function ProposalCard({ proposal, ownerName, inConversation, onSettled }:
         )}
         <Time at={proposal.createdAt} />
       </div>
-      {items.map((item) => (
-        <ItemView key={item.id} item={item}>
-          {failedAlone === item.id && failure}
-          <ItemActions
-            item={item}
-            deciding={mine && (kind !== 'flow' || item.state === 'unknown') ? deciding : undefined}
-            onSettle={() => setSettling(item)}
-          />
-        </ItemView>
-      ))}
-      <div className="proposal-foot">
-        {!failedAlone && failure}
-        {mine &&
-          (kind === 'flow' ? (
-            <FlowActions items={items} deciding={deciding} />
-          ) : (
-            <AllActions items={items} deciding={deciding} />
-          ))}
-      </div>
+      {mine && kind === 'draft' && items.length > shortDraft ? (
+        // Its rows may be closed, so a refusal is said below them all.
+        <LongDraft items={items} deciding={deciding} failure={failure} whole={(item) => whole(item, false)} />
+      ) : (
+        <>
+          {items.map((item) => whole(item, failedAlone === item.id))}
+          <div className="proposal-foot">
+            {!failedAlone && failure}
+            {mine && <Actions items={items} deciding={deciding} />}
+          </div>
+        </>
+      )}
       <Suspense>
         {needsPassword && <PasswordFirst deciding={deciding} />}
         {settling && (
@@ -87,51 +96,6 @@ export function ProposalCard({ proposal, ownerName, inConversation, onSettled }:
 function PasswordFirst({ deciding }: { deciding: Deciding }) {
   if (!deciding.isError) return null;
   return <Reauthenticate onDone={() => deciding.mutate(deciding.variables)} onCancel={deciding.reset} />;
-}
-
-const several = (items: Item[]): items is [Item, ...Item[]] => items.length > 1;
-
-function AllActions({ items, deciding }: { items: Item[]; deciding: Deciding }) {
-  const t = useProposalText();
-  const undecided = items.filter(({ state }) => state === 'pending' || state === 'stale');
-  const low = undecided.filter(({ state, impact }) => state === 'pending' && impact === 'low');
-  if (!several(undecided)) return null;
-  return (
-    <div className="item-actions">
-      <p className="faint">{undecided.some(({ impact }) => impact !== 'low') && t('alone')}</p>
-      <DecisionButton deciding={deciding} verb="discard" items={undecided}>
-        {t('discardAll')}
-      </DecisionButton>
-      {several(low) && (
-        <DecisionButton deciding={deciding} verb="apply" items={low}>
-          {t(low.length === undecided.length ? 'confirmAll' : 'confirmLow', { count: low.length })}
-        </DecisionButton>
-      )}
-    </div>
-  );
-}
-
-/** A flow's writes go in their order: the next low-impact ones together, and any other by itself. */
-function FlowActions({ items, deciding }: { items: Item[]; deciding: Deciding }) {
-  const t = useProposalText();
-  const [next, ...rest] = items.filter(({ state }) => state === 'pending');
-  if (!next) return null;
-  const alone = [next, ...rest].findIndex(({ impact }) => impact !== 'low');
-  const along = alone < 0 ? rest : rest.slice(0, Math.max(alone - 1, 0));
-  const count = along.length + 1;
-  const single =
-    rest.length > 0 ? t('confirmNext', { title: next.title, number: items.indexOf(next) + 1 }) : t('confirm');
-  return (
-    <div className="item-actions">
-      <p className="faint">{alone >= 0 && rest.length > 0 && t('alone')}</p>
-      <DecisionButton deciding={deciding} verb="discard" items={[next, ...rest]}>
-        {t('stopFlow')}
-      </DecisionButton>
-      <DecisionButton key={next.id} deciding={deciding} verb="apply" items={[next, ...along]}>
-        {count > 1 ? t(alone < 0 ? 'confirmAll' : 'confirmLow', { count }) : single}
-      </DecisionButton>
-    </div>
-  );
 }
 
 /** One of the member's own proposals, kept current. */

@@ -1,4 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { api, type Schemas } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
 import { runsKey } from '../flow/queries';
@@ -8,6 +9,11 @@ export type Item = Schemas['Item'];
 
 export const openStates: Item['state'][] = ['pending', 'stale', 'executing', 'unknown'];
 export const finalStates: Item['state'][] = ['applied', 'failed', 'discarded', 'expired'];
+
+export const isUndecided = ({ state }: Item) => state === 'pending' || state === 'stale';
+export const isReady = ({ state, mark }: Item) => state === 'pending' && (mark === 'ready' || mark === 'warning');
+/** Whether an item can be applied together with others. */
+export const goesAlong = (item: Item) => isReady(item) && item.impact === 'low' && !item.confirm;
 
 const keyOf = (id: string) => ['proposal', id];
 
@@ -43,9 +49,14 @@ export async function refreshProposal(id: string) {
   await Promise.all([keyOf(id), accountKey, runsKey].map((queryKey) => queryClient.invalidateQueries({ queryKey })));
 }
 
+/** Follows an event about a proposal, unless this page is deciding on it, and so knows already. */
+export async function followProposal(id: string) {
+  if (!queryClient.isMutating({ mutationKey: keyOf(id) })) await refreshProposal(id);
+}
+
 export interface Decision {
   verb: 'apply' | 'discard' | 'preview' | 'lookup';
-  /** As they were shown. Only applying and discarding take several. */
+  /** As they were shown. */
   items: [Item, ...Item[]];
 }
 
@@ -65,13 +76,34 @@ function send(id: string, { verb, items }: Decision) {
   }
 }
 
+/** How many items one request takes, so that a long decision shows its progress and can be stopped. */
+const portions = { apply: 20, discard: 1000, preview: 1, lookup: 1 };
+
 export function useDecision(id: string) {
-  return useMutation({
-    mutationFn: (decision: Decision) => send(id, decision),
-    onSuccess: keepProposal,
+  const stopped = useRef(false);
+  const mutation = useMutation({
+    mutationKey: keyOf(id),
+    async mutationFn({ verb, items }: Decision) {
+      stopped.current = false;
+      for (let at = 0; at < items.length; at += portions[verb]) {
+        keepProposal(await send(id, { verb, items: items.slice(at, at + portions[verb]) as Decision['items'] }));
+        if (stopped.current as boolean) break;
+      }
+    },
     // A request that failed may still have moved some items.
     onSettled: () => void refreshProposal(id),
   });
+  return { ...mutation, stop: () => (stopped.current = true) };
 }
 
 export type Deciding = ReturnType<typeof useDecision>;
+
+/** Changes the revision of an item that was shown. */
+export function useEdit(id: string, { id: item, revision }: Item) {
+  return useMutation({
+    mutationFn: (edit: Omit<Schemas['Edit'], 'revision'>) =>
+      api.patch('/proposals/{id}/items/{item}', { params: { path: { id, item } }, body: { ...edit, revision } }),
+    onSuccess: keepProposal,
+    onSettled: () => void refreshProposal(id),
+  });
+}

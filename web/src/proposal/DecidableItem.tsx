@@ -1,0 +1,55 @@
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { ItemActions } from './actions';
+import { ItemView } from './ItemView';
+import { own } from './Looked';
+import { type Deciding, isUndecided, type Item, type Proposal } from './queries';
+import { Suggestions } from './Remarks';
+
+const Editor = lazy(() => import('./Editor'));
+
+interface Props {
+  proposal: Proposal;
+  item: Item;
+  /** Absent for someone else's item. */
+  deciding?: Deciding;
+  /** Why the last decision on this item was refused. */
+  failure: ReactNode;
+  onSettle: () => void;
+}
+
+/** An item with what can be done about it: editing, answering and deciding. */
+export function DecidableItem({ proposal, item, deciding, failure, onSettle }: Props) {
+  // An edit ends with the revision that it began on.
+  const [editing, setEditing] = useState<number>();
+  const inFlow = proposal.kind === 'flow';
+  const schema = isUndecided(item) && deciding ? own(proposal.schemas, item.capability) : undefined;
+  const asking = item.state === 'pending' && item.mark === 'choose';
+  const open = editing === item.revision;
+  const mayEdit = !!schema && (item.asks !== undefined || (!inFlow && item.changes.length > 0));
+  return (
+    <ItemView item={item}>
+      {!!schema && item.suggested && <Suggestions proposalId={proposal.id} item={item} />}
+      {failure}
+      {mayEdit && (open || asking) && (
+        <Suspense>
+          <Editor
+            key={`${item.revision}.${open}`}
+            proposalId={proposal.id}
+            item={item}
+            schema={schema}
+            onlyAsks={inFlow || !open}
+            onClose={open ? () => setEditing(undefined) : undefined}
+          />
+        </Suspense>
+      )}
+      {!(mayEdit && open) && (
+        <ItemActions
+          item={item}
+          deciding={inFlow && item.state !== 'unknown' ? undefined : deciding}
+          onSettle={onSettle}
+          onEdit={mayEdit ? () => setEditing(item.revision) : undefined}
+        />
+      )}
+    </ItemView>
+  );
+}
