@@ -64,3 +64,15 @@ func TestANewAppNeedsAUsableID(t *testing.T) {
 		t.Errorf("exit %d, and %v: %s", code, err, output)
 	}
 }
+
+func TestThePythonAppProvesLevel3(t *testing.T) {
+	t.Parallel()
+	// The second is Debian's, for when another is ahead of it on the path.
+	for _, python := range []string{"python3", "/usr/bin/python3"} {
+		if exec.Command(python, "-c", "import cryptography").Run() == nil {
+			proveLevel3(t, exec.Command(python, "-B", "../examples/python-app/app.py", "--database", filepath.Join(t.TempDir(), "lockers.db")))
+			return
+		}
+	}
+	t.Skip("there is no python3 with the package cryptography")
+}
