@@ -107,6 +107,11 @@ func (app *App) Handler(ctx context.Context) (http.Handler, error) {
 			return nil, fmt.Errorf("appkit: Config.%s is %q, which is no http or https URL", name, address)
 		}
 	}
+	for _, op := range app.ops {
+		if err := app.checkReferences(op.fields); err != nil {
+			return nil, fmt.Errorf("appkit: the op %s: %w", op.Name, err)
+		}
+	}
 	if err := app.store.prepare(ctx); err != nil {
 		return nil, fmt.Errorf("appkit: creating its tables: %w", err)
 	}
@@ -117,6 +122,9 @@ func (app *App) Handler(ctx context.Context) (http.Handler, error) {
 
 	manifest := app.Manifest()
 	data := http.NewServeMux()
+	data.Handle("/", app.answering(func(*http.Request) (any, error) {
+		return nil, refuse(http.StatusNotFound, "there are no records at this path")
+	}))
 	for _, e := range app.entities {
 		if err := e.checkTable(ctx); err != nil {
 			return nil, fmt.Errorf("appkit: the entity %s does not fit its table: %w", e.Type, err)
@@ -137,6 +145,22 @@ func (app *App) Handler(ctx context.Context) (http.Handler, error) {
 		}
 	})
 	return mux, nil
+}
+
+// checkReferences finds a misspelt ref, whose ids would go unchecked. Another app's has a slash.
+func (app *App) checkReferences(fields []field) error {
+	for _, f := range fields {
+		if ref := f.tag.Get("ref"); ref != "" && !strings.Contains(ref, "/") && app.entities[ref] == nil {
+			return fmt.Errorf("%s refers to %q, which is not declared", f.name, ref)
+		}
+		for f.item != nil {
+			f = *f.item
+		}
+		if err := app.checkReferences(f.fields); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // NewID returns an id for a new record. Later ones sort after earlier ones, to the millisecond.

@@ -1,9 +1,11 @@
 package appkit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"reflect"
 	"regexp"
 	"slices"
@@ -169,11 +171,13 @@ func (e *entity) serveRecord(c *Call, r *http.Request) (any, error) {
 const defaultLimit = 50
 
 func (e *entity) serveList(c *Call, r *http.Request) (any, error) {
-	query, limit := r.URL.Query(), defaultLimit
+	// Not URL.Query, which would drop a filter that it cannot read.
+	query, unreadable := url.ParseQuery(r.URL.RawQuery)
 	filters, err := k3wire.ParseFilters(query, e.wire.Filterable)
-	if err != nil {
+	if err = cmp.Or(unreadable, err); err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
+	limit := defaultLimit
 	if query.Has(k3wire.LimitParameter) {
 		if limit, err = strconv.Atoi(query.Get(k3wire.LimitParameter)); err != nil || limit < 1 || limit > k3wire.MaxLimit {
 			return nil, refuse(http.StatusBadRequest, "limit must be from 1 to %d", k3wire.MaxLimit)
