@@ -53,6 +53,8 @@ type brief struct {
 	Prompt string         `json:"prompt"`
 	Model  string         `json:"model,omitempty"`
 	Skills []*skill.Skill `json:"skills"`
+	// Outside means that an outside agent began the conversation, and is the one to answer its submissions.
+	Outside bool `json:"outside,omitempty"`
 }
 
 func (a *Assistant) briefOf(caller identity.Caller, agentCode string) (brief, error) {
@@ -61,7 +63,7 @@ func (a *Assistant) briefOf(caller identity.Caller, agentCode string) (brief, er
 	if agent == nil {
 		return brief{}, errNoAgent(agentCode)
 	}
-	return brief{agent.Prompt, agent.Model, library.SkillsOf(agent)}, nil
+	return brief{agent.Prompt, agent.Model, library.SkillsOf(agent), caller.Door == identity.MCPDoor}, nil
 }
 
 func errNoAgent(code string) error {

@@ -117,11 +117,11 @@ func (a *Assistant) Deliver(ctx context.Context, caller identity.Caller, id stri
 func (a *Assistant) wake(ctx context.Context, caller identity.Caller, id string) {
 	for !a.wakeLater(caller, id) {
 		past := newHistory()
-		_, now, err := a.between(ctx, caller, id)
+		idle, now, err := a.between(ctx, caller, id)
 		if err == nil {
 			err = past.catchUp(ctx, a.store, id)
 		}
-		if err == nil && now.model != nil && past.unheard > 0 {
+		if err == nil && now.model != nil && !idle.brief.Outside && past.unheard > 0 {
 			_, err = a.begin(ctx, caller, id, "conversation.resume", (*turn).converse, func(t *turn) (*entry, error) {
 				if t.history.unheard == 0 {
 					return nil, ErrNothingToRetry.New("another turn has answered the submission")

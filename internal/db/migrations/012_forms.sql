@@ -16,6 +16,7 @@ CREATE TABLE forms (
     content         {{.Bytes}} NOT NULL
 );
 CREATE INDEX forms_by_conversation ON forms (conversation_id);
+CREATE INDEX forms_by_submission ON forms (submission_id) WHERE submission_id <> '';
 
 CREATE TABLE form_files (
     id          TEXT PRIMARY KEY,

@@ -36,6 +36,12 @@ var own = map[string]func(visit, context.Context, json.RawMessage) (any, error){
 	runFlowTool:    typed(visit.runFlow),
 	flowStatusTool: typed(visit.flowStatus),
 	skillFileTool:  typed(visit.readSkillFile),
+
+	"forms_capabilities": formTool("forms_capabilities"),
+	"forms_list":         formTool("forms_list"),
+	presentTool:          visit.presentForm,
+	formStatusTool:       typed(visit.formStatus),
+	submissionTool:       visit.readSubmission,
 }
 
 func typed[In any](run func(visit, context.Context, In) (any, error)) func(visit, context.Context, json.RawMessage) (any, error) {

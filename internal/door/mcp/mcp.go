@@ -14,8 +14,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/finder"
-	"github.com/countersign/countersign/internal/assistant/flow"
+	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/door/oauth"
@@ -37,7 +38,8 @@ type Config struct {
 	Gate      *gate.Gate
 	Library   *skill.Library
 	Finder    *finder.Finder
-	Flows     *flow.Runner
+	Assistant *chat.Assistant
+	Forms     *form.Engine
 	Logger    *slog.Logger
 	PublicURL *url.URL
 	Version   string

@@ -15,7 +15,9 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/finder"
+	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/model/modeltest"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/door/mcp"
@@ -39,10 +41,12 @@ func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 
 type scene struct {
 	*gatetest.Fixture
-	t       *testing.T
-	url     string
-	browser identity.Caller
-	library *skill.Library
+	t         *testing.T
+	url       string
+	browser   identity.Caller
+	library   *skill.Library
+	forms     *form.Engine
+	assistant *chat.Assistant
 }
 
 func newScene(t *testing.T) *scene {
@@ -51,15 +55,23 @@ func newScene(t *testing.T) *scene {
 	s.PublishCRM()
 	models, err := model.Open(t.Context(), s.DB, s.Keys, outbound.Network{})
 	s.check(err)
+	s.Configure(func(tx *audit.Tx) error {
+		return models.Edit(t.Context(), tx, func(e *model.Editor) error {
+			_, err := e.Put("main", modeltest.New(t).Spec(model.OpenAI), nil)
+			return err
+		})
+	})
 	s.library, err = skill.Open(t.Context(), s.DB, s.Catalog, models)
 	s.check(err)
 	index := finder.New(s.DB, s.Catalog, models)
 	assistant, err := chat.Open(t.Context(), chat.Config{DB: s.DB, Log: s.Log, Keys: s.Keys, Members: s.Members, Catalog: s.Catalog,
 		Gate: s.Gate, Models: models, Library: s.library, Finder: index, Logger: s.Logger})
 	s.check(err)
+	s.assistant = assistant
+	s.forms = form.New(form.Config{DB: s.DB, Log: s.Log, Keys: s.Keys, Catalog: s.Catalog, Gate: s.Gate, Library: s.library, Conversations: assistant})
 	public, _ := url.Parse(s.PublicURL)
 	server := httptest.NewServer(mcp.Handler(mcp.Config{Log: s.Log, Members: s.Members, Catalog: s.Catalog, Gate: s.Gate, Library: s.library,
-		Finder: index, Flows: assistant.Flows, Logger: s.Logger, PublicURL: public,
+		Finder: index, Assistant: assistant, Forms: s.forms, Logger: s.Logger, PublicURL: public,
 		Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { w.WriteHeader(fault.Public(err).Status) }}))
 	t.Cleanup(server.Close)
 	s.url, s.browser = server.URL, s.Member("owner", "1042", "member", "admin")

@@ -96,7 +96,7 @@ func (v visit) readSkillFile(ctx context.Context, in struct{ Skill, File string 
 func (v visit) flowTools(skills []*skill.Skill) []*sdk.Tool {
 	var flows strings.Builder
 	for _, s := range skills {
-		if steps := s.Steps(); v.Flows.Usable(v.caller.Member, steps) {
+		if steps := s.Steps(); v.Assistant.Flows.Usable(v.caller.Member, steps) {
 			fmt.Fprintf(&flows, "\n- %s: %s. %.200s Input: %s", s.Code, s.Name, s.Description, steps.InputSchema())
 		}
 	}
@@ -125,7 +125,7 @@ func (v visit) runFlow(ctx context.Context, in flowStart) (any, error) {
 	if s := v.skill(in.Flow); s != nil {
 		request.Name, request.Flow = s.Name, s.Steps()
 	}
-	if err := v.Flows.Start(ctx, v.caller, request); err != nil {
+	if err := v.Assistant.Flows.Start(ctx, v.caller, request); err != nil {
 		return nil, err
 	}
 	return v.flowStatus(ctx, begun)
@@ -133,12 +133,12 @@ func (v visit) runFlow(ctx context.Context, in flowStart) (any, error) {
 
 func (v visit) flowStatus(ctx context.Context, asked watch) (any, error) {
 	return asked.until(ctx, func() (any, bool, error) {
-		run, err := v.Flows.Run(ctx, v.caller, asked.ID)
+		run, err := v.Assistant.Flows.Run(ctx, v.caller, asked.ID)
 		if err != nil {
 			return nil, false, err
 		}
 		run.Questions = nil // they are for the member
-		results, err := v.Flows.Results(ctx, v.caller, run.ID)
+		results, err := v.Assistant.Flows.Results(ctx, v.caller, run.ID)
 		answer, waiting := map[string]any{"run": run, "results": results}, run.State != flow.Done && run.State != flow.Stopped
 		if waiting {
 			answer["message"] = "The flow is not finished. It goes on once the member decides at " + v.Gate.DecisionURL(run.ID)

@@ -93,7 +93,7 @@ func (v visit) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
 			`{"type":"object","required":["id"],"properties":{"id":{"type":"string","description":"The proposal's id."},`+waitProperty+`}}`, true))
 	}
 	skills := v.skills()
-	list.Tools = slices.Concat(list.Tools, v.flowTools(skills), skillTools(skills))
+	list.Tools = slices.Concat(list.Tools, v.flowTools(skills), v.formTools(skills), skillTools(skills))
 	return list, nil
 }
 

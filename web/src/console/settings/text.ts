@@ -32,7 +32,7 @@ const en = {
     confirm: 'Confirm',
     confirmHint: 'It also proposes actions, deletes and high-impact changes, each confirmed by itself.',
     rules: 'Rules',
-    rulesHint: 'The same as Confirm: there are no rules to sign.',
+    rulesHint: 'Members can also sign rules, which apply low-impact changes without review.',
   },
   components: {
     title: 'Tables and charts',
@@ -96,7 +96,7 @@ export const useSettingsText = defineText('settings', en, {
     confirm: '确认',
     confirmHint: '还可以提议操作、删除和高影响变更，每一条都需单独确认。',
     rules: '规则',
-    rulesHint: '与“确认”级别相同：目前没有可签署的规则。',
+    rulesHint: '成员还可以签署规则，让低影响的变更无需审阅即可应用。',
   },
   components: {
     title: '表格与图表',

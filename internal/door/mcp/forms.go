@@ -1,0 +1,89 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/countersign/countersign/internal/assistant/form"
+	"github.com/countersign/countersign/internal/assistant/host"
+	"github.com/countersign/countersign/internal/assistant/skill"
+)
+
+// The forms_* tools keep their names, so that a skill's prompt works here as it does in chat.
+const (
+	presentTool    = "forms_present"
+	submissionTool = "forms_read_submission"
+	formStatusTool = "countersign_form_status"
+)
+
+func (v visit) formTools(skills []*skill.Skill) (tools []*sdk.Tool) {
+	for _, tool := range v.Forms.Tools() {
+		if v.caller.Pass.ReadOnly || !tool.Offered(host.Scene{Skills: skills}) {
+			return nil
+		}
+		if tool.Name == presentTool {
+			tool.Description = "Returns the link to a form for the member to fill in. Only they can submit it. Prefill only what they have said."
+		}
+		tools = append(tools, ownTool(tool.Name, tool.Description, string(tool.Schema), tool.Name != presentTool))
+	}
+	return append(tools, ownTool(formStatusTool, "Reports whether the member has submitted a form, and gives the submissionId.",
+		`{"type":"object","required":["id"],"properties":{"id":{"type":"string","description":"The form's id."},`+waitProperty+`}}`, true))
+}
+
+// formTool returns one of the engine's tools that needs no conversation.
+func formTool(name string) func(visit, context.Context, json.RawMessage) (any, error) {
+	return func(v visit, ctx context.Context, arguments json.RawMessage) (any, error) {
+		return v.runFormTool(ctx, name, host.Scene{Caller: v.caller, Skills: v.skills()}, arguments)
+	}
+}
+
+func (v visit) runFormTool(ctx context.Context, name string, scene host.Scene, arguments json.RawMessage) (any, error) {
+	tools := v.Forms.Tools()
+	return tools[slices.IndexFunc(tools, func(tool host.Tool) bool { return tool.Name == name })].Run(ctx, scene, arguments)
+}
+
+// presentForm gives each form a conversation of its own, in which the member can also find it.
+func (v visit) presentForm(ctx context.Context, arguments json.RawMessage) (any, error) {
+	if err := v.caller.Pass.RequireWriter(); err != nil {
+		return nil, v.refuse("form.use", "", err)
+	}
+	conversation, err := v.Assistant.Create(ctx, v.caller, v.agentCode())
+	if err != nil {
+		return nil, err
+	}
+	var presented any
+	scene, err := v.Assistant.Scene(ctx, v.caller, conversation.ID)
+	if err == nil {
+		presented, err = v.runFormTool(ctx, presentTool, scene, arguments)
+	}
+	if err != nil {
+		return nil, errors.Join(err, v.Assistant.Delete(context.WithoutCancel(ctx), v.caller, conversation.ID))
+	}
+	receipt := presented.(map[string]any)
+	receipt["url"] = v.Gate.DecisionURL(receipt["id"].(string))
+	return receipt, nil
+}
+
+func (v visit) formStatus(ctx context.Context, asked watch) (any, error) {
+	return asked.until(ctx, func() (any, bool, error) {
+		progress, err := v.Forms.Progress(ctx, v.caller, asked.ID)
+		return progress, progress.Status == form.Editing || progress.Status == form.Pending, err
+	})
+}
+
+func (v visit) readSubmission(ctx context.Context, arguments json.RawMessage) (any, error) {
+	var asked struct{ SubmissionID string }
+	if err := readArguments(arguments, &asked); err != nil {
+		return nil, err
+	}
+	scene, err := v.Forms.SceneOf(ctx, v.caller, strings.ReplaceAll(asked.SubmissionID, "\x00", ""))
+	if err != nil {
+		return nil, err
+	}
+	return v.runFormTool(ctx, submissionTool, scene, arguments)
+}
