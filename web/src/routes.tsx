@@ -1,5 +1,6 @@
 import { lazy } from 'react';
 import type { RouteObject } from 'react-router';
+import { AppLanding } from './app/entrances';
 import { SignedIn } from './session/SignedIn';
 import { Broken, NotFound } from './shell/deadEnds';
 import { Workbench } from './workbench/Workbench';
@@ -41,6 +42,7 @@ export const routes: RouteObject[] = [
             children: [
               { index: true, Component: Start },
               { path: 'conversations/:id', Component: Conversation },
+              { path: 'apps/*', Component: AppLanding },
               { path: 'inbox', Component: Inbox },
               { path: 'proposals/:id', Component: ProposalPage },
               { path: 'activity', Component: Activity },

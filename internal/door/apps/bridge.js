@@ -108,6 +108,8 @@
     provenance: (ref) => call('GET', `/provenance?${query({ ref })}`),
   });
 
+  window.k3.present(); // a new page has nothing selected
+
   // The workbench may be showing the same draft.
   function moved(change) {
     return change.finally(() => tell('moved'));

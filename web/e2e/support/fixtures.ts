@@ -70,7 +70,9 @@ export const test = base.extend<Fixtures>({
         if (message.type() === 'error' && !refusal && !otherOrigins?.test(message.location().url)) faults.push(message.text());
       });
       context.on('request', (request) => {
-        if (!request.url().startsWith(product.url) && !otherOrigins?.test(request.url()))
+        // Apps in the panel have origins of their own.
+        const ofApp = new URL(request.url()).hostname.endsWith('.localhost') && request.frame().parentFrame();
+        if (!request.url().startsWith(product.url) && !ofApp && !otherOrigins?.test(request.url()))
           faults.push(`asked for ${request.url()}`);
       });
       await use(undefined);

@@ -6,6 +6,7 @@ import { Link } from 'react-router';
 import { api, ApiError, type Schemas } from '../api/client';
 import { isList, isRecord } from '../api/json';
 import { FormPicker } from '../businessform/FormPicker';
+import { Beside } from '../app/inChat';
 import { useFlowText } from '../flow/text';
 import { useLanguage } from '../i18n';
 import { AttachButton, ChosenFiles } from '../knowledge/Attachments';
@@ -128,6 +129,7 @@ export function Composer({ agent, conversation, send, call, runFlow, openForm, o
         </div>
       )}
       <Problem error={action.error} />
+      <Beside />
       <div className="composer-box" data-typing={hasModel}>
         <ChosenFiles files={files} onChange={setFiles} />
         {hasModel ? (

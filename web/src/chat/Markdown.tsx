@@ -1,9 +1,10 @@
 import type { Root } from 'mdast';
 import { findAndReplace } from 'mdast-util-find-and-replace';
 import type { ReactNode } from 'react';
-import ReactMarkdown, { type Components, type Options } from 'react-markdown';
+import ReactMarkdown, { type Components, defaultUrlTransform, type Options } from 'react-markdown';
 import remarkCjkFriendly from 'remark-cjk-friendly';
 import remarkGfm from 'remark-gfm';
+import { RecordLink } from '../app/RecordLink';
 import { Scroller } from '../ui/Value';
 import { Citation } from './Sources';
 import './markdown.css';
@@ -37,8 +38,13 @@ function hostOf(address: string) {
   }
 }
 
+const isReference = (address: string) => address.startsWith('k3://');
+
+const safeAddress = (address: string) => (isReference(address) ? address : defaultUrlTransform(address));
+
 /** A link names its host, since the model chose both its words and where it leads. */
 function Link({ href = '', children }: { href?: string; children?: ReactNode }) {
+  if (isReference(href)) return <RecordLink href={href}>{children}</RecordLink>;
   const host = hostOf(href);
   if (!host) return children;
   return (
@@ -79,7 +85,7 @@ const components: Components = {
 export function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={plugins} components={components}>
+      <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={safeAddress}>
         {text}
       </ReactMarkdown>
     </div>

@@ -1,6 +1,7 @@
 import { Ban, BookOpenText, FilePenLine, LoaderCircle, Play } from 'lucide-react';
 import { lazy, memo, type ReactNode, Suspense } from 'react';
 import type { Schemas } from '../api/client';
+import { FillNote, SightLine } from '../app/inChat';
 import { RunCard } from '../flow/RunCard';
 import { SentFiles } from '../knowledge/Attachments';
 import { Reading } from '../knowledge/Reading';
@@ -37,6 +38,7 @@ export const TurnView = memo(function TurnView({ turn, retry }: { turn: Turn; re
               <Play /> {direct?.title}
             </>
           )}
+          {message?.sight && <SightLine sight={message.sight} />}
           {client && <p className="faint">{t('byClient', { client })}</p>}
         </div>
       )}
@@ -72,6 +74,8 @@ const PartView = memo(function PartView({ part }: { part: Part }) {
       return <RunCard id={part.run} />;
     case 'proposal':
       return <StoredProposal id={part.id} inConversation />;
+    case 'fill':
+      return <FillNote event={part.event} />;
     case 'presented':
       return <Presented event={part.event} />;
     case 'submission':

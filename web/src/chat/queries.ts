@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { api, type Schemas } from '../api/client';
 import { queryClient } from '../api/queries';
+import { sendBeside } from '../app/panel';
 import { refreshRun } from '../flow/queries';
 import { encode } from '../knowledge/files';
 import { followProposal } from '../proposal/queries';
@@ -32,11 +33,13 @@ export const useSource = (id: string, number: number, enabled = true) =>
     enabled,
   });
 
-export const sendMessage = async (id: string, text: string, files: File[]) =>
-  api.post('/conversations/{id}/messages', {
-    params: { path: { id } },
-    body: { text, attachments: await encode(files) },
-  });
+export const sendMessage = (id: string, text: string, files: File[]) =>
+  sendBeside(async (presence) =>
+    api.post('/conversations/{id}/messages', {
+      params: { path: { id } },
+      body: { text, presence, attachments: await encode(files) },
+    }),
+  );
 
 export const callIn = (id: string, capability: string, input: unknown) =>
   api.post('/conversations/{id}/calls', { params: { path: { id } }, body: { capability, arguments: input } });

@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   ArrowLeft,
   Bot,
   Wrench,
@@ -24,6 +25,8 @@ import { NavHeading, NavItem, Shell } from '../shell/Shell';
 import { Empty } from '../ui/states';
 import { AgentPage } from './agents/AgentPage';
 import { Agents } from './agents/Agents';
+import { AppPage } from './apps/AppPage';
+import { Apps } from './apps/Apps';
 import { AuditLog } from './audit/AuditLog';
 import { Capabilities, KeepSelection } from './capabilities/Capabilities';
 import { Connections } from './connections/Connections';
@@ -66,6 +69,8 @@ export default function Console() {
             <Route path=":code" Component={ReviewPage} />
           </Route>
           <Route path="connections" Component={Connections} />
+          <Route path="apps" Component={Apps} />
+          <Route path="apps/:id" Component={AppPage} />
           <Route path="skills" Component={Skills} />
           <Route path="skills/:code" Component={SkillPage} />
           <Route path="new-skill" Component={SkillPage} />
@@ -131,6 +136,9 @@ function AdminNavigation() {
       </NavItem>
       <NavItem to="/console/connections" icon={Plug}>
         {t('nav.connections')}
+      </NavItem>
+      <NavItem to="/console/apps" icon={AppWindow}>
+        {t('nav.apps')}
       </NavItem>
       <NavItem to="/console/knowledge" icon={BookOpenText}>
         {t('nav.knowledge')}

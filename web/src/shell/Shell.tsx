@@ -9,8 +9,15 @@ import { Brand, Initial } from './Brand';
 import { Notices } from './Notices';
 import { useShellText } from './text';
 
+interface Props {
+  navigation: ReactNode;
+  /** A panel, which lays itself out. */
+  beside?: ReactNode;
+  children: ReactNode;
+}
+
 /** The frame of the workbench and of the console: navigation beside the page, or in a drawer on a phone. */
-export function Shell({ navigation, children }: { navigation: ReactNode; children: ReactNode }) {
+export function Shell({ navigation, beside, children }: Props) {
   const t = useShellText();
   const { waiting } = useAccount();
   const narrow = Grid.useBreakpoint().md === false;
@@ -63,6 +70,7 @@ export function Shell({ navigation, children }: { navigation: ReactNode; childre
         <Notices />
         <Suspense fallback={<Loading />}>{children}</Suspense>
       </main>
+      {beside}
     </div>
   );
 }

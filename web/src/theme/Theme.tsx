@@ -4,7 +4,7 @@ import zh from 'antd/es/locale/zh_CN';
 import { createContext, type ReactNode, use, useLayoutEffect, useMemo, useState, useSyncExternalStore } from 'react';
 import { useLanguage } from '../i18n';
 import { componentTheme } from './components';
-import { palettes } from './palette';
+import { palettes, type Scheme } from './palette';
 import './base.css';
 
 export const themeChoices = ['light', 'dark', 'system'] as const;
@@ -21,6 +21,11 @@ function watchSystem(changed: () => void) {
 const ChoiceContext = createContext<[Choice, (choice: Choice) => void]>(['system', () => undefined]);
 
 export const useThemeChoice = () => use(ChoiceContext);
+
+const SchemeContext = createContext<Scheme>('light');
+
+/** What the choice comes to. */
+export const useScheme = () => use(SchemeContext);
 
 export function Theme({ children }: { children: ReactNode }) {
   const [choice, setChoice] = useState(
@@ -51,7 +56,9 @@ export function Theme({ children }: { children: ReactNode }) {
         button={{ autoInsertSpace: false }}
         wave={{ disabled: true }}
       >
-        <App>{children}</App>
+        <SchemeContext value={scheme}>
+          <App>{children}</App>
+        </SchemeContext>
       </ConfigProvider>
     </ChoiceContext>
   );

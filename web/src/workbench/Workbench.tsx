@@ -1,5 +1,6 @@
 import { Inbox, ScrollText, Settings2, Signature, SquarePen } from 'lucide-react';
 import { Outlet } from 'react-router';
+import { AppItems, OpenApp } from '../app/entrances';
 import { ConversationList } from '../chat/ConversationList';
 import { useAccount, useHasRole } from '../session/account';
 import { NavItem, Shell } from '../shell/Shell';
@@ -7,7 +8,7 @@ import { useWorkbenchText } from './text';
 
 export function Workbench() {
   return (
-    <Shell navigation={<Navigation />}>
+    <Shell navigation={<Navigation />} beside={<OpenApp />}>
       <Outlet />
     </Shell>
   );
@@ -38,6 +39,7 @@ function Navigation() {
           {t('console')}
         </NavItem>
       )}
+      <AppItems />
       <ConversationList />
     </>
   );

@@ -14,7 +14,13 @@ export interface Source {
   request: Pick<Schemas['ImportRequest'], 'document' | 'url'>;
 }
 
-export function SourcePicker({ onChoose }: { onChoose: (source: Source) => void }) {
+interface Props {
+  onChoose: (source: Source) => void;
+  /** For another document than an API's description. */
+  about?: Record<'intro' | 'drop' | 'address' | 'addressHint' | 'example' | 'accept', string>;
+}
+
+export function SourcePicker({ onChoose, about }: Props) {
   const t = useImportText();
   const common = useCommonText();
   const rules = useRules();
@@ -31,13 +37,13 @@ export function SourcePicker({ onChoose }: { onChoose: (source: Source) => void 
   });
   return (
     <div className="sections">
-      <p>{t('intro')}</p>
+      <p>{about?.intro ?? t('intro')}</p>
       <label className="drop">
         <FileUp />
-        {t('drop')}
+        {about?.drop ?? t('drop')}
         <input
           type="file"
-          accept=".json,.yaml,.yml"
+          accept={about?.accept ?? '.json,.yaml,.yml'}
           onChange={({ target }) => {
             if (target.files?.[0]) read.mutate(target.files[0]);
             target.value = ''; // so that the same file can be chosen again
@@ -50,10 +56,10 @@ export function SourcePicker({ onChoose }: { onChoose: (source: Source) => void 
         validateMessages={{ required: common('required') }}
         onFinish={({ url }) => onChoose({ id: Date.now(), name: url, request: { url: url.trim() } })}
       >
-        <Form.Item label={t('address')} extra={t('addressHint')} htmlFor="url">
+        <Form.Item label={about?.address ?? t('address')} extra={about?.addressHint ?? t('addressHint')} htmlFor="url">
           <Space.Compact block>
             <Form.Item name="url" noStyle rules={rules.address}>
-              <Input inputMode="url" placeholder="https://crm.example/v3/api-docs" />
+              <Input inputMode="url" placeholder={about?.example ?? 'https://crm.example/v3/api-docs'} />
             </Form.Item>
             <Button htmlType="submit">{t('check')}</Button>
           </Space.Compact>

@@ -41,20 +41,34 @@ export function Diff({ approved, current, quiet }: Props) {
   return (
     <Section title={t('diff.title')} description={t(found.length > 0 ? 'diff.description' : 'diff.same')}>
       {found.map(({ path, approved, current }) => (
-        <div className="difference" key={toJson(path)}>
-          <code>{path.join(' › ')}</code>
-          {approved !== undefined && (
-            <del>
-              <small>{t('diff.approved')}</small> <pre>{toJson(approved, 2)}</pre>
-            </del>
-          )}
-          {current !== undefined && (
-            <ins>
-              <small>{t('diff.current')}</small> <pre>{toJson(current, 2)}</pre>
-            </ins>
-          )}
-        </div>
+        <Changed
+          key={toJson(path)}
+          path={path.join(' › ')}
+          before={approved}
+          after={current}
+          labels={[t('diff.approved'), t('diff.current')]}
+        />
       ))}
     </Section>
+  );
+}
+
+/** One value before and after. What was added has no before, and what was removed no after. */
+export function Changed(props: { path: string; before: unknown; after: unknown; labels: [string, string] }) {
+  const { path, before, after, labels } = props;
+  return (
+    <div className="difference">
+      <code>{path}</code>
+      {before !== undefined && (
+        <del>
+          <small>{labels[0]}</small> <pre>{toJson(before, 2)}</pre>
+        </del>
+      )}
+      {after !== undefined && (
+        <ins>
+          <small>{labels[1]}</small> <pre>{toJson(after, 2)}</pre>
+        </ins>
+      )}
+    </div>
   );
 }
