@@ -171,9 +171,13 @@ func stateOf(state proposal.State) string {
 func itemView(a *App, op string, item proposal.Item) k3wire.Item {
 	view := k3wire.Item{ID: item.ID, App: a.ID, Op: op, Revision: item.Revision, Target: item.Ref, Fields: fieldsOf(item), Result: item.Result,
 		State: stateOf(item.State), Outcome: string(item.State), Mark: string(item.Mark), Applicable: item.State == proposal.Pending && item.Ready(),
-		DryRun: k3wire.Result{Ref: item.Ref, Summary: item.Subject, Mark: string(item.Mark)}}
+		DryRun: k3wire.Result{Ref: item.Ref, Mark: string(item.Mark)}}
 	if item.State == proposal.Stale {
 		view.Mark = "stale"
+	}
+	// An item keeps no more of its record than the name and the before-values.
+	if item.Subject != "" {
+		view.DryRun.Base = exact.Encode(map[string]string{item.Private.SubjectField: item.Subject})
 	}
 	for _, change := range item.Changes {
 		view.DryRun.Changes = append(view.DryRun.Changes, k3wire.Change{Field: change.Field, Label: change.Label, Before: change.Before, After: change.After})
