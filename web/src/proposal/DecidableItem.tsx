@@ -4,6 +4,7 @@ import { ItemView } from './ItemView';
 import { own } from './Looked';
 import { type Deciding, isUndecided, type Item, type Proposal } from './queries';
 import { Suggestions } from './Remarks';
+import { Undo } from './Undo';
 
 const Editor = lazy(() => import('./Editor'));
 
@@ -30,6 +31,7 @@ export function DecidableItem({ proposal, item, deciding, failure, onSettle }: P
     <ItemView item={item}>
       {!!schema && item.suggested && <Suggestions proposalId={proposal.id} item={item} />}
       {failure}
+      {deciding && <Undo proposal={proposal.id} item={item} />}
       {mayEdit && (open || asking) && (
         <Suspense>
           <Editor

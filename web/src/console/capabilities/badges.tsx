@@ -16,8 +16,8 @@ export function RiskBadge({ review: { risk, kind } }: { review: Review }) {
   );
 }
 
-export function StatusMark({ status, returned }: { status: Status; returned: boolean }) {
-  const shown = returned ? 'returned' : status;
+export function StatusMark({ status, returned, gone }: { status: Status; returned: boolean; gone?: boolean }) {
+  const shown = gone && status === 'pending' ? 'gone' : returned ? 'returned' : status;
   return (
     <span className="status-mark" data-status={shown}>
       {useCapabilityText()(`status.${shown}`)}

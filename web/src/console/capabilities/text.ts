@@ -20,6 +20,7 @@ const en = {
     published: 'Published',
     withdrawn: 'Withdrawn',
     returned: 'Changed',
+    gone: 'No longer offered',
   },
   suggested: 'suggested',
   scope: {
@@ -96,6 +97,7 @@ export const useCapabilityText = defineText('capabilities', en, {
     published: '已发布',
     withdrawn: '已撤回',
     returned: '有变更',
+    gone: '已不再提供',
   },
   suggested: '建议',
   scope: {

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { Button, Select } from 'antd';
+import { Button, Checkbox, Select } from 'antd';
 import { ArrowRight } from 'lucide-react';
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
@@ -17,7 +17,7 @@ import { type Source, SourcePicker } from './SourcePicker';
 import { useImportText } from './text';
 import './import.css';
 
-type Part = Pick<Schemas['ImportRequest'], 'tags' | 'pathPrefixes'>;
+type Part = Pick<Schemas['ImportRequest'], 'tags' | 'pathPrefixes' | 'partial'>;
 
 export function Import({ connection, onClose }: { connection: Connection; onClose: () => void }) {
   const t = useImportText();
@@ -41,7 +41,7 @@ export function Import({ connection, onClose }: { connection: Connection; onClos
   });
   const run = useChange(() => send(false));
   const report = run.data ?? trial.data;
-  const count = report ? report.added.length + report.changed.length + report.refreshed.length : 0;
+  const count = report ? report.added.length + report.changed.length + report.refreshed.length + report.gone.length : 0;
 
   function startAgain() {
     setSource(undefined);
@@ -105,6 +105,14 @@ export function Import({ connection, onClose }: { connection: Connection; onClos
                   <Note>{t('elsewhere', { stated: report.baseUrl, address: connection.baseUrl })}</Note>
                 )}
                 {!run.isSuccess && <PartFields tags={report.tags} part={part} onChange={setPart} />}
+                {!run.isSuccess && (report.gone.length > 0 || part.partial !== undefined) && (
+                  <Checkbox
+                    checked={part.partial}
+                    onChange={({ target }) => setPart({ ...part, partial: target.checked })}
+                  >
+                    {t('partial')}
+                  </Checkbox>
+                )}
                 <Report report={report} busy={trial.isFetching} />
               </>
             )}

@@ -9,7 +9,8 @@ import { useImportText } from './text';
 export function Report({ report, busy }: { report: Schemas['ImportReport']; busy: boolean }) {
   const t = useImportText();
   const codes = (list: string[]) => list.map((code) => <code key={code}>{code}</code>);
-  const lists: Record<'changed' | 'skipped' | 'problems' | 'added' | 'refreshed', ReactNode[]> = {
+  const lists: Record<'gone' | 'changed' | 'skipped' | 'problems' | 'added' | 'refreshed', ReactNode[]> = {
+    gone: codes(report.gone),
     changed: codes(report.changed),
     skipped: report.skipped.map(({ method, path, reason }) => (
       <div key={method + path}>
@@ -42,6 +43,7 @@ export function Report({ report, busy }: { report: Schemas['ImportReport']; busy
         ))}
       </div>
       {report.changed.length > 0 && <Note tone="warn">{t('changedHint')}</Note>}
+      {report.gone.length > 0 && <Note tone="warn">{t('goneHint')}</Note>}
       <div>
         {(Object.keys(lists) as (keyof typeof lists)[]).map(
           (name) =>

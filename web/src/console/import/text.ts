@@ -29,6 +29,9 @@ const en = {
   problems: 'Warnings',
   changedHint:
     'Their template or schema differs. Those that are published return to review, and cannot be called meanwhile.',
+  gone: 'No longer offered',
+  goneHint: 'Some of the connection’s operations are not in this document. Those that are published return to review.',
+  partial: 'The connection has other documents too: leave what this one lacks as it is',
   line: 'Line {{line}}',
 } as const;
 
@@ -64,5 +67,8 @@ export const useImportText = defineText('import', en, {
   skipped: '已跳过',
   problems: '警告',
   changedHint: '调用模板或参数结构有变化。其中已发布的将退回审核，期间无法调用。',
+  gone: '已不再提供',
+  goneHint: '此连接的部分操作不在这份文档中，其中已发布的将退回审核。',
+  partial: '此连接还有其他文档：不处理这份文档中没有的操作',
   line: '第 {{line}} 行',
 });

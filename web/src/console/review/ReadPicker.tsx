@@ -10,7 +10,7 @@ import { Loaded } from '../../ui/states';
 import { Operation } from '../capabilities/badges';
 import { addressOf, type Detail, getCapability, listAll } from '../capabilities/queries';
 import { Labelled } from '../kit/fields';
-import { BindingField } from './BindingField';
+import { BindingField, type Source } from './BindingField';
 import { neededBy, rankReads, suggestBindings } from './suggest';
 import { useReviewText } from './text';
 
@@ -22,14 +22,17 @@ interface Props {
   onChange: (value: BoundRead | undefined) => void;
   /** Offers the read that seems to show the write's record. */
   suggest?: boolean;
+  /** An undo picks a write. */
+  risk?: 'read' | 'write';
+  sources?: Source[];
 }
 
-/** Chooses one of the connection's reads, and binds its arguments. */
-export function ReadPicker({ write, value, onChange, suggest }: Props) {
+/** Chooses one of the connection's reads or writes, and binds its arguments. */
+export function ReadPicker({ write, value, onChange, suggest, risk = 'read', sources }: Props) {
   const t = useReviewText();
   const query = useQuery({
-    queryKey: ['admin', 'reads', write.connection],
-    queryFn: () => listAll({ connection: write.connection, risk: 'read' }),
+    queryKey: ['admin', 'reads', write.connection, risk],
+    queryFn: () => listAll({ connection: write.connection, risk }),
   });
   const { reads, suggested } = rankReads(write, query.data ?? []);
   const choose = useMutation({
@@ -38,7 +41,7 @@ export function ReadPicker({ write, value, onChange, suggest }: Props) {
   });
   return (
     <>
-      <Labelled label={t('read.label')}>
+      <Labelled label={t(risk === 'read' ? 'read.label' : 'read.write')}>
         <Select
           allowClear
           showSearch={{ optionFilterProp: ['label', 'value', 'operation'] }}
@@ -68,12 +71,12 @@ export function ReadPicker({ write, value, onChange, suggest }: Props) {
           <Operation>{suggested.operation}</Operation>
         </Note>
       )}
-      {value && <Bindings key={value.read} write={write} value={value} onChange={onChange} />}
+      {value && <Bindings key={value.read} sources={sources} write={write} value={value} onChange={onChange} />}
     </>
   );
 }
 
-function Bindings({ write, value, onChange }: Props & { value: BoundRead }) {
+function Bindings({ write, sources, value, onChange }: Props & { value: BoundRead }) {
   const t = useReviewText();
   const roleNames = useRoleNames();
   const query = useQuery({ queryKey: ['admin', 'read', value.read], queryFn: () => getCapability(value.read) });
@@ -100,7 +103,7 @@ function Bindings({ write, value, onChange }: Props & { value: BoundRead }) {
           <>
             {read.status !== 'published' && (
               <Note tone="warn" action={open}>
-                {t('read.unpublished')}
+                {t(read.review.risk === 'read' ? 'read.unpublished' : 'read.writeUnpublished')}
               </Note>
             )}
             {read.review.roles && (
@@ -112,10 +115,11 @@ function Bindings({ write, value, onChange }: Props & { value: BoundRead }) {
               {shown.map((name) => (
                 <BindingField
                   key={name}
-                  label={t('read.argument', { name })}
+                  label={t(read.review.risk === 'read' ? 'read.argument' : 'read.writeArgument', { name })}
                   hint={needed.includes(name) && !bound.has(name) ? t('read.missing') : undefined}
                   none={t('read.unbound')}
                   write={write}
+                  sources={sources}
                   value={bound.get(name)}
                   onChange={(binding) => bind(name, binding)}
                 />

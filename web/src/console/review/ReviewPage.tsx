@@ -18,9 +18,14 @@ import { useChange } from '../kit/change';
 import { Remove } from '../kit/Remove';
 import { Call } from './Call';
 import { Diff } from './Diff';
+import { Guarantees } from './Guarantees';
 import { AccessSection, RiskSection, WordingSection } from './labels';
 import { LeavingGuard, settled } from './LeavingGuard';
 import { PreviewSection, RecoverySection, SuccessSection } from './reads';
+import { ResultSection } from './ResultSection';
+import { MemberSection, SendingSection, UndoSection } from './safeguards';
+import { useSafetyText } from './safetyText';
+import { Suggestions } from './Suggestions';
 import { useReviewText } from './text';
 import { Trial } from './Trial';
 import './review.css';
@@ -50,6 +55,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
   const t = useReviewText();
   const common = useCommonText();
   const listText = useCapabilityText();
+  const safety = useSafetyText();
   const navigate = useNavigate();
   const { message } = App.useApp();
   const { code, status, version, definition, approved, current } = capability;
@@ -83,7 +89,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       title={title}
       description={
         <span className="row">
-          <StatusMark status={status} returned={status === 'pending' && !!approved} />
+          <StatusMark status={status} returned={status === 'pending' && !!approved} gone={capability.gone} />
           <RiskBadge review={capability.review} />
           <code className="chip">{code}</code>
           <span className="faint">
@@ -93,10 +99,14 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       }
     >
       {published && capability.review.roles?.join() === 'admin' && <Note tone="info">{t('adminsOnly')}</Note>}
-      {!published && approved && <Diff approved={approved} current={current} quiet={status === 'withdrawn'} />}
+      {capability.gone && <Note tone="warn">{safety('gone')}</Note>}
+      {!published && approved && (
+        <Diff approved={approved} current={current} quiet={status === 'withdrawn' || !!capability.gone} />
+      )}
       <div className="review-columns">
-        <div className="sections">
+        <div className={review.risk === 'read' ? 'sections' : 'sections in-sight'}>
           <Binding capability={capability} />
+          <Guarantees capability={capability} review={review} />
           {capability.connection !== unbound && <Call capability={capability} />}
           {(published ? capability.review : review).risk === 'read' && (
             <Trial
@@ -109,15 +119,20 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
           )}
         </div>
         <div className="sections">
+          <Suggestions {...labels} />
           <RiskSection {...labels} />
           <AccessSection {...labels} />
           {review.risk === 'write' && (
             <>
               <PreviewSection {...labels} />
+              <SendingSection {...labels} />
               <SuccessSection {...labels} />
               <RecoverySection {...labels} />
+              <UndoSection {...labels} />
+              <MemberSection {...labels} />
             </>
           )}
+          {review.risk === 'read' && <ResultSection {...labels} />}
           <WordingSection {...labels} />
           <div className="pushed">
             {' '}

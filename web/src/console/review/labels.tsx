@@ -1,5 +1,5 @@
 // The sections in which a reviewer says what a capability is.
-import { AutoComplete, Input, Segmented } from 'antd';
+import { Input, Segmented } from 'antd';
 import { Note } from '../../ui/Note';
 import { Section } from '../../ui/Page';
 import { useRoleNames } from '../../ui/roles';
@@ -9,7 +9,8 @@ import { useCapabilityText } from '../capabilities/text';
 import { useConnection } from '../connections/queries';
 import { Choices, Labelled, RolesSelect, TextField, Words } from '../kit/fields';
 import { useConsoleText } from '../text';
-import { argumentsOf } from './schema';
+import { ArgumentField } from './ArgumentField';
+import { Flag } from './safeguards';
 import { useReviewText } from './text';
 
 export interface LabelProps {
@@ -107,6 +108,7 @@ export function AccessSection(props: LabelProps) {
               onChange={(typed) => onChange({ redact: typed.flatMap(fieldNames) })}
             />
           </Labelled>
+          <Flag label="hidden" review={review} onChange={onChange} />
         </>
       )}
     </Section>
@@ -124,11 +126,11 @@ function ScopeFields({ capability, review: { risk, scope }, onChange }: LabelPro
     <>
       <Labelled
         label={t('access.scope')}
-        hint={scope.kind === 'self' && t(risk === 'read' ? 'access.readNeeds' : 'access.writeNeeds')}
+        hint={scope.kind !== 'all' && t(risk === 'read' ? 'access.readNeeds' : 'access.writeNeeds')}
       >
         <Choices
           label={t('access.scope')}
-          options={(['all', 'self'] as const).map((value) => ({
+          options={(['all', 'self', 'team'] as const).map((value) => ({
             value,
             title: listText(`scope.${value}`),
             hint: t(`access.${value}`),
@@ -137,17 +139,15 @@ function ScopeFields({ capability, review: { risk, scope }, onChange }: LabelPro
           onChange={(kind) => set({ kind })}
         />
       </Labelled>
-      {scope.kind === 'self' && (
+      {scope.kind !== 'all' && (
         <div className="pair">
-          <Labelled label={t('access.parameter')} hint={t('access.parameterHint')}>
-            <AutoComplete
-              allowClear
-              showSearch={{ filterOption: true }}
-              options={argumentsOf(capability).map(({ name }) => ({ value: name }))}
-              value={scope.parameter}
-              onChange={(parameter?: string) => set({ parameter })}
-            />
-          </Labelled>
+          <ArgumentField
+            label={t('access.parameter')}
+            hint={t('access.parameterHint')}
+            capability={capability}
+            value={scope.parameter}
+            onChange={(parameter) => set({ parameter })}
+          />
           <TextField
             label={t('access.attribute')}
             hint={t('access.attributeHint')}

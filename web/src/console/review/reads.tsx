@@ -1,19 +1,21 @@
-// What makes a write safe: the two reads that it can name, and what its reply must say.
+// The two reads that a write can name, and what its reply must say.
 import type { Schemas } from '../../api/client';
 import { Section } from '../../ui/Page';
 import type { Detail } from '../capabilities/queries';
 import { TextField } from '../kit/fields';
-import { BindingField } from './BindingField';
+import { BindingField, type Source } from './BindingField';
 import type { LabelProps } from './labels';
 import { ReadPicker } from './ReadPicker';
+import { useSafetyText } from './safetyText';
 import { useReviewText } from './text';
 
 export function PreviewSection({ capability, review: { preview, kind }, onChange }: LabelProps) {
+  const safety = useSafetyText();
   const t = useReviewText();
   return (
     <Section title={t('preview.title')} description={t('preview.description')}>
       <ReadPicker
-        suggest={kind !== 'create'}
+        suggest={kind !== 'create' && !capability.safeguards?.preview}
         write={capability}
         value={preview}
         onChange={(read) => onChange({ preview: read && { ...preview, ...read } })}
@@ -32,6 +34,12 @@ export function PreviewSection({ capability, review: { preview, kind }, onChange
             value={preview.version}
             onChange={(version) => onChange({ preview: { ...preview, version } })}
           />
+          <TextField
+            label={safety('sending.versionHeader')}
+            placeholder="ETag"
+            value={preview.versionHeader}
+            onChange={(versionHeader) => onChange({ preview: { ...preview, versionHeader } })}
+          />
         </div>
       )}
     </Section>
@@ -46,18 +54,20 @@ export function SuccessSection({ capability, review: { success }, onChange }: La
         label={t('success.path')}
         write={capability}
         value={success ?? { path: '' }}
-        onChange={(next) => onChange({ success: next.path || next.equals ? next : undefined })}
+        onChange={(next) => onChange({ success: ifStated(next) })}
       />
     </Section>
   );
 }
 
-export function RecoverySection({ capability, review: { recovery }, onChange }: LabelProps) {
+export function RecoverySection({ capability, review: { recovery, idempotency }, onChange }: LabelProps) {
   const t = useReviewText();
+  const sources: Source[] = idempotency ? ['key'] : [];
   return (
     <Section title={t('recovery.title')} description={t('recovery.description')}>
       <ReadPicker
         write={capability}
+        sources={sources}
         value={recovery}
         onChange={(read) => onChange({ recovery: read && { succeeded: { path: '' }, ...recovery, ...read } })}
       />
@@ -66,6 +76,7 @@ export function RecoverySection({ capability, review: { recovery }, onChange }: 
           <ConditionFields
             label={t('recovery.succeeded')}
             write={capability}
+            sources={sources}
             value={recovery.succeeded}
             onChange={(succeeded) => onChange({ recovery: { ...recovery, succeeded } })}
           />
@@ -74,9 +85,7 @@ export function RecoverySection({ capability, review: { recovery }, onChange }: 
             hint={t('recovery.notExecutedHint')}
             write={capability}
             value={recovery.notExecuted ?? { path: '' }}
-            onChange={(next) =>
-              onChange({ recovery: { ...recovery, notExecuted: next.path || next.equals ? next : undefined } })
-            }
+            onChange={(next) => onChange({ recovery: { ...recovery, notExecuted: ifStated(next) } })}
           />
         </>
       )}
@@ -84,7 +93,11 @@ export function RecoverySection({ capability, review: { recovery }, onChange }: 
   );
 }
 
+export const ifStated = (condition: Schemas['Condition']) =>
+  condition.path || condition.equals ? condition : undefined;
+
 interface ConditionProps {
+  sources?: Source[];
   label: string;
   hint?: string;
   write: Detail;
@@ -92,7 +105,7 @@ interface ConditionProps {
   onChange: (value: Schemas['Condition']) => void;
 }
 
-function ConditionFields({ label, hint, write, value, onChange }: ConditionProps) {
+export function ConditionFields({ label, hint, write, sources, value, onChange }: ConditionProps) {
   const t = useReviewText();
   return (
     <div className="pair" role="group" aria-label={label}>
@@ -107,6 +120,7 @@ function ConditionFields({ label, hint, write, value, onChange }: ConditionProps
         label={t('recovery.equals')}
         none={t('recovery.anything')}
         write={write}
+        sources={sources}
         value={value.equals}
         onChange={(equals) => onChange({ ...value, equals })}
       />

@@ -6,3 +6,5 @@ export function argumentsOf({ definition }: Detail) {
   const shape = shapeOf(definition.inputSchema);
   return shape.kind === 'record' ? shape.fields() : [];
 }
+
+export const argumentOptions = (capability: Detail) => argumentsOf(capability).map(({ name }) => ({ value: name }));
