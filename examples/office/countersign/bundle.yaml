@@ -90,6 +90,7 @@ capabilities:
     impact: low
     scope: {kind: self, parameter: owner}
     redact: [bankAccount]
+    undo: {write: office_delete_expense, arguments: {id: {from: result.id}}}
   - code: office_update_expense
     connection: office
     operation: PATCH /expenses/{id}
@@ -99,6 +100,7 @@ capabilities:
     impact: low
     scope: {kind: self}
     preview: &theExpense {read: office_get_expense, arguments: *sameId, version: $.version}
+    undo: {}
   - code: office_delete_expense
     connection: office
     operation: DELETE /expenses/{id}
@@ -133,6 +135,7 @@ capabilities:
     impact: low
     scope: {kind: self}
     preview: {read: office_get_receivable, arguments: *sameId, version: $.version}
+    undo: {}
   - code: office_create_reminder
     connection: office
     operation: POST /receivables/{id}/reminders

@@ -123,6 +123,7 @@ func (a *Assistant) tellOutcome(ctx context.Context, tx *db.Tx, item proposal.It
 	if item.Private.Form != nil { // no call event comes before it
 		outcome.Version, outcome.Instance = item.Private.CapabilityVersion, item.Private.Form.FlowInstanceID
 	}
+	outcome.Undoes = item.Undoes
 	err := a.store.append(ctx, tx, item.Private.Conversation, outcome)
 	if errors.Is(err, fault.NotFound) {
 		return nil // a proposal outlives its conversation

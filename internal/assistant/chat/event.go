@@ -142,6 +142,8 @@ type entry struct {
 	Report *flow.Run `json:"report,omitempty"`
 	// Notice belongs to a submission event: what the model is told of it.
 	Notice string `json:"notice,omitempty"`
+	// Undoes belongs to the outcome of an undo: the item that it reverses.
+	Undoes string `json:"undoes,omitempty"`
 	// Version is that of the capability, in a call event and in the outcome of a form's operation.
 	Version int `json:"version,omitempty"`
 }

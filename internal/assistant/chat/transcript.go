@@ -175,6 +175,9 @@ func (t *transcriber) tellOutcomes(upTo int64) {
 			continue
 		}
 		told := map[string]any{"item": e.Item, "capability": e.Capability, "state": e.State, "meaning": meaningOf(e)}
+		if e.Undoes != "" {
+			told["undoes"] = e.Undoes
+		}
 		if e.Instance != "" {
 			told["form"] = e.Instance
 		}

@@ -57,3 +57,13 @@ func TestWhatWouldMisleadIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestNoAggregateOverAPartOfThePages(t *testing.T) {
+	const page = `{"list":[{"amount":1}],"more":true}`
+	if _, err := bind(`"kind":"figures","columns":[{"field":"amount"}]`, page); err == nil || !strings.Contains(err.Error(), "allPages") {
+		t.Errorf("a sum over one page gave %v", err)
+	}
+	if _, err := bind(`"kind":"table","columns":[{"field":"amount"}]`, page); err != nil {
+		t.Error(err)
+	}
+}

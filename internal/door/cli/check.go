@@ -42,6 +42,7 @@ type foundCapability struct {
 	Path        string          `json:"path"`
 	Risk        adapter.Risk    `json:"risk"`
 	InputSchema json.RawMessage `json:"inputSchema"`
+	Safeguards  json.RawMessage `json:"safeguards,omitempty"`
 }
 
 func checkCommand(program Program) *cobra.Command {
@@ -114,7 +115,7 @@ func checkDescription(path string, text []byte) findings {
 			found.Problems.Warnf(path, 0, "%s cannot be published until its schema is corrected: %v", operation.Key, err)
 		}
 		found.Capabilities = append(found.Capabilities,
-			foundCapability{operation.Code, operation.Method, operation.Path, operation.Risk, operation.InputSchema})
+			foundCapability{operation.Code, operation.Method, operation.Path, operation.Risk, operation.InputSchema, operation.Safeguards})
 	}
 	return found
 }
