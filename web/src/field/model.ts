@@ -105,12 +105,14 @@ const withoutZeros = (number: unknown) =>
     .replace(/(\.\d*?)0+$/, '$1')
     .replace(/\.$/, '');
 
+export const sameNumber = (a: unknown, b: unknown) => withoutZeros(a) === withoutZeros(b);
+
 /** Whether a field shows. `upstream` gives the field that a step.field names, and its draft. */
 export function isVisible({ visibleWhen }: Field, upstream: (name: string) => [Field | undefined, unknown]) {
   if (!visibleWhen) return true;
   const [field, draft] = upstream(visibleWhen.field);
   const { equals } = visibleWhen;
-  if (field?.type === 'number') return isNumeric(equals) && withoutZeros(draft) === withoutZeros(equals);
+  if (field?.type === 'number') return isNumeric(equals) && sameNumber(draft, equals);
   return (field?.optionsFrom && isRecord(draft) ? draft.value : draft) === equals;
 }
 

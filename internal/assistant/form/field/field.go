@@ -100,20 +100,24 @@ func (c *Condition) Holds(upstream *Field, draft any) bool {
 	if c == nil {
 		return true
 	}
-	wanted := decoded(c.Equals)
-	if _, numeric := wanted.(json.Number); numeric {
-		left, _ := numberOf(wanted)
-		right, ok := numberOf(draft)
-		return upstream.Type == Number && ok && left.Equal(right)
-	}
 	if option, searched := upstream.searched(draft); searched {
 		draft = option.Value
+	} else if number, ok := numberOf(draft); ok && upstream.Type == Number {
+		draft = json.Number(number.String())
 	}
-	switch draft.(type) {
-	case string, bool:
-		return upstream.Type != Number && draft == wanted
+	return Equal(draft, c.Equals)
+}
+
+// Equal compares a value with a template's string, number or boolean. 1.50 equals 1.5, and not "1.5".
+func Equal(value any, constant json.RawMessage) bool {
+	wanted := decoded(constant)
+	_, isNumber := value.(json.Number)
+	if _, wantsNumber := wanted.(json.Number); isNumber && wantsNumber {
+		left, finite := numberOf(value)
+		right, _ := numberOf(wanted)
+		return finite && left.Equal(right)
 	}
-	return false
+	return value == wanted // a list or an object has another type, and so is not compared
 }
 
 func decoded(raw json.RawMessage) any {

@@ -100,15 +100,15 @@ func placeholders(text string) []string {
 }
 
 // fallbacks lists where to look for a locale's texts: its own tag, its language and
-// script, its language, its language as written in that script elsewhere, the default.
+// script, its language, the default. Who asks for a bare language is also given any
+// region's texts in its script, so that zh finds zh-CN and never zh-TW.
 func (s Strings) fallbacks(locale string) []string {
 	tag := language.Make(locale)
 	base, _ := tag.Base()
 	script, _ := tag.Script()
 	order := []string{tag.String(), base.String() + "-" + script.String(), base.String()}
-	// Only Chinese is commonly filed by region alone, as zh-CN is, for a reader who asks for zh.
 	for _, other := range slices.Sorted(maps.Keys(s)) {
-		if theirs, _ := language.Make(other).Script(); base.String() == "zh" && strings.HasPrefix(other, "zh-") && theirs == script {
+		if theirs, _ := language.Make(other).Script(); strings.HasPrefix(other, tag.String()+"-") && theirs == script {
 			order = append(order, other)
 		}
 	}
