@@ -13,6 +13,7 @@ import (
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/internal/door/oauth"
+	"github.com/countersign/countersign/schemas"
 	"github.com/countersign/countersign/web"
 )
 
@@ -26,6 +27,7 @@ func (s *server) handler() (http.Handler, error) {
 	signIn := oauth.Server{Members: s.members, Logger: s.logger, Issuer: s.publicURL.String()}
 	restDoor := api.New(api.Config{OAuth: signIn, Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites,
 		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
+		Collections: s.collections, Questions: s.questions,
 		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
 
@@ -38,6 +40,7 @@ func (s *server) handler() (http.Handler, error) {
 	mux.Handle(apps.Prefix+"/", appDoor)
 	mux.Handle(k3wire.KeySetPath, appDoor)
 	signIn.Mount(mux, s.publicURL.Path)
+	mux.Handle("GET /schemas/", http.StripPrefix("/schemas", http.FileServerFS(schemas.Files)))
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {

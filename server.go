@@ -8,12 +8,14 @@ import (
 
 	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/collection"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
 	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/question"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
@@ -48,7 +50,10 @@ type server struct {
 	finder    *finder.Finder
 	assistant *chat.Assistant
 	forms     *form.Engine
-	knowledge *knowledge.Base
+
+	collections *collection.Service
+	questions   *question.Service
+	knowledge   *knowledge.Base
 
 	usage    *usage.Meter
 	feedback *feedback.Box
@@ -118,7 +123,8 @@ func (s *server) openAssistant(ctx context.Context) (err error) {
 		return err
 	}
 	s.forms = form.New(form.Config{DB: s.db, Log: s.log, Keys: s.keys, Catalog: s.catalog, Gate: s.gate, Library: s.library, Conversations: s.assistant})
-	s.assistant.AddTools(s.forms.Tools()...)
+	s.collections, s.questions = collection.New(s.db, s.log, s.keys, s.assistant), question.New(s.db, s.log, s.keys, s.assistant)
+	s.assistant.AddTools(slices.Concat(s.forms.Tools(), s.collections.Tools(), s.questions.Tools())...)
 	return nil
 }
 

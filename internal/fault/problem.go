@@ -47,13 +47,16 @@ func (ps *Problems) OK() bool {
 	return !slices.ContainsFunc(*ps, func(p Problem) bool { return p.Severity == SeverityError })
 }
 
+// Errors returns the problems that are errors.
+func (ps *Problems) Errors() Problems {
+	return slices.DeleteFunc(slices.Clone(*ps), func(p Problem) bool { return p.Severity != SeverityError })
+}
+
 // Err returns one fault that lists every error, or nil.
 func (ps *Problems) Err() error {
 	var lines []byte
-	for _, p := range *ps {
-		if p.Severity == SeverityError {
-			lines = fmt.Appendln(lines, p)
-		}
+	for _, p := range ps.Errors() {
+		lines = fmt.Appendln(lines, p)
 	}
 	if lines == nil {
 		return nil

@@ -67,6 +67,18 @@ func (t *turn) answerHosted(ctx context.Context, now standing, asked model.Call)
 	return stepCall{Answer: string(exact.Encode(answer))}, true, err
 }
 
+// Messages implements [host.Conversations].
+func (a *Assistant) Messages(ctx context.Context, scene host.Scene) (messages []host.Message, err error) {
+	past := newHistory()
+	err = past.catchUp(ctx, a.store, scene.Conversation)
+	for _, e := range past.entries {
+		if e.Type == TypeMessage {
+			messages = append(messages, host.Message{Seq: e.Seq, Text: e.Text})
+		}
+	}
+	return messages, err
+}
+
 // Present implements [host.Conversations].
 func (a *Assistant) Present(ctx context.Context, tx *db.Tx, scene host.Scene, instance host.Instance) error {
 	if err := a.store.titleIfNone(ctx, tx, scene.Conversation, titleFrom(instance.Title)); err != nil {

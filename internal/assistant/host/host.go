@@ -57,10 +57,18 @@ type Submission struct {
 	Text, Told string
 }
 
+// Message is something that the member wrote.
+type Message struct {
+	Seq  int64
+	Text string
+}
+
 // Conversations show instances and take their submissions.
 type Conversations interface {
 	// Scene returns that of one of the caller's conversations.
 	Scene(ctx context.Context, caller identity.Caller, conversation string) (Scene, error)
+	// Messages lists the member's messages, the oldest first.
+	Messages(ctx context.Context, scene Scene) ([]Message, error)
 	// Present shows an instance, in the transaction that stores it.
 	Present(ctx context.Context, tx *db.Tx, scene Scene, instance Instance) error
 	// Deliver commits what freeze stores together with the submission that it

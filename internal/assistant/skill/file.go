@@ -6,11 +6,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/countersign/countersign/internal/assistant/flow"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -57,7 +59,7 @@ func contentOf(ctx context.Context, q db.Querier, file File) (content []byte, er
 func checkFiles(files []File) error {
 	seen := map[string]bool{}
 	for _, file := range files {
-		if !fs.ValidPath(file.Path) || strings.Contains(file.Path, `\`) || strings.EqualFold(file.Path, fileName) || seen[file.Path] {
+		if !fs.ValidPath(file.Path) || strings.Contains(file.Path, `\`) || strings.EqualFold(file.Path, fileName) || strings.EqualFold(file.Path, flow.FileName) || seen[file.Path] {
 			return fault.Invalid.New("%q cannot be the path of one more file in the skill", file.Path)
 		}
 		seen[file.Path] = true
@@ -82,4 +84,19 @@ func storeFiles(ctx context.Context, tx *db.Tx, files []File) error {
 		}
 	}
 	return nil
+}
+
+// WithTexts returns the skill with text files added or replaced, by their paths.
+func (s Skill) WithTexts(texts map[string]string) Skill {
+	s.Files = slices.Clone(s.Files)
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		file := NewFile(name, []byte(texts[name]))
+		if at := slices.IndexFunc(s.Files, func(f File) bool { return f.Path == name }); at >= 0 {
+			file.Executable = s.Files[at].Executable
+			s.Files[at] = file
+		} else {
+			s.Files = append(s.Files, file)
+		}
+	}
+	return s
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/countersign/countersign/internal/assistant/collection/layout"
 	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/form/template"
 	"github.com/countersign/countersign/internal/db"
@@ -16,8 +17,9 @@ import (
 // Templates is what a skill declares. It is derived from the prompt and the files, and not stored.
 type Templates struct {
 	Forms   []*template.Template
+	UI      []*layout.Template
 	Strings source.Strings
-	// Problems is empty but for a stored skill that today's rules would refuse.
+	// Problems has errors only for a draft, or a stored skill that today's rules would refuse.
 	Problems fault.Problems
 }
 
@@ -52,6 +54,8 @@ func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, 
 	var found fault.Problems
 	t.Forms, found = s.readForms(set)
 	problems = append(problems, found...)
+	t.UI, found = source.ParseAll(set.UI, set.Strings, layout.Read)
+	problems = append(problems, found...)
 	t.Problems, s.templates = problems, t
 	return problems
 }
@@ -59,4 +63,11 @@ func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, 
 // readStoredTemplates is readTemplates for a skill whose files may be in the database.
 func (s *Skill) readStoredTemplates(ctx context.Context, q db.Querier) fault.Problems {
 	return s.readTemplates(fileName, s.Markdown(), func(file File) ([]byte, error) { return contentOf(ctx, q, file) })
+}
+
+// Preview reads the templates of a skill that is being edited. Lines in its SKILL.md are counted from the prompt's first.
+func (l *Library) Preview(ctx context.Context, draft Skill) *Templates {
+	draft.Prompt = strings.TrimRight(lineEnds.Replace(draft.Prompt), " \t\n")
+	draft.readTemplates(fileName, draft.Prompt, func(file File) ([]byte, error) { return l.Content(ctx, file) })
+	return draft.templates
 }

@@ -20,6 +20,8 @@ import (
 	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/collection"
+	"github.com/countersign/countersign/internal/assistant/collection/layout"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/feedback"
 	"github.com/countersign/countersign/internal/assistant/finder"
@@ -30,6 +32,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/knowledge"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/question"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/door/oauth"
@@ -66,6 +69,9 @@ type Config struct {
 	OAuth     oauth.Server
 	Logger    *slog.Logger
 	PublicURL *url.URL
+
+	Collections *collection.Service
+	Questions   *question.Service
 	// Demo is nil outside the demo.
 	Demo *Demo
 }
@@ -112,6 +118,8 @@ func New(config Config) *Server {
 	s.conversationRoutes()
 	s.flowRoutes()
 	s.formRoutes()
+	s.collectionRoutes()
+	s.templateRoutes()
 	s.extensionRoutes()
 
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -149,6 +157,7 @@ var schemaNames = map[reflect.Type]string{
 
 // schemaPrefixes do the same for whole packages.
 var schemaPrefixes = map[string]string{
+	reflect.TypeFor[collection.View]().PkgPath(): "Collection", reflect.TypeFor[layout.Rows]().PkgPath(): "Collection", reflect.TypeFor[question.View]().PkgPath(): "Question",
 	reflect.TypeFor[form.View]().PkgPath(): "Form", reflect.TypeFor[template.Step]().PkgPath(): "Form", reflect.TypeFor[field.Field]().PkgPath(): "Form",
 	reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
 	reflect.TypeFor[roster.Report]().PkgPath(): "Roster",

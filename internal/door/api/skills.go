@@ -91,13 +91,13 @@ func (s *Server) skillRoutes() {
 	route(s, operation{pattern: "GET /admin/skills/{code}", id: "getSkill", summary: "Get a skill", access: admin},
 		func(_ context.Context, _ exchange, in *byCode) (skillDetail, error) { return s.storedSkill(in.Code) })
 	route(s, operation{pattern: "POST /admin/skills", id: "addSkill", summary: "Add a skill", access: admin, maxBody: maxSkillBody},
-		func(ctx context.Context, x exchange, in *consented[skill.Skill]) (skillDetail, error) {
-			return s.saveSkill(ctx, x, in.Consent, in.Body, true)
+		func(ctx context.Context, x exchange, in *consented[skillDraft]) (skillDetail, error) {
+			return s.saveSkill(ctx, x, in.Consent, in.Body.skill(), true)
 		})
 	route(s, operation{pattern: "PUT /admin/skills/{code}", id: "updateSkill", summary: "Replace a skill, for new conversations", access: admin, maxBody: maxSkillBody},
-		func(ctx context.Context, x exchange, in *consentedChange[skill.Skill]) (skillDetail, error) {
+		func(ctx context.Context, x exchange, in *consentedChange[skillDraft]) (skillDetail, error) {
 			in.Body.Code = in.Code
-			return s.saveSkill(ctx, x, in.Consent, in.Body, false)
+			return s.saveSkill(ctx, x, in.Consent, in.Body.skill(), false)
 		})
 	command(s, operation{pattern: "DELETE /admin/skills/{code}", id: "removeSkill", summary: "Remove a skill that no agent has", access: admin}, s.removeSkill)
 	// Files grow by a third in base64.

@@ -92,8 +92,8 @@ func check(ctx context.Context, program Program, path string) (found findings, e
 		found.Problems.Errorf(path, 0, "%v", err)
 	case manifestKeys.Match(text) && !descriptionKeys.Match(text):
 		found = findings{Kind: "manifest", Problems: app.Read(path, text).Problems}
-	case isForm(text) && !openapi.Recognise(text):
-		found = checkForm(path, text)
+	case isTemplate(text) && !openapi.Recognise(text):
+		found = checkTemplate(path, text)
 	case openapi.Recognise(text) || descriptionKeys.Match(text):
 		found = checkDescription(path, text)
 	case bundleKeys.Match(text):
@@ -137,6 +137,8 @@ func (f findings) print(out io.Writer, path string) {
 		}
 		fmt.Fprintf(out, "%s gives %d capabilities (suggested: %d read, %d write, %d funds, %d approval); %d operations are skipped.\n",
 			path, len(f.Capabilities), risks[adapter.Read], risks[adapter.Write], risks[adapter.Funds], risks[adapter.Approval], len(f.Skipped))
+	case f.Kind == "ui":
+		fmt.Fprintf(out, "%s is a valid UI template.\n", path)
 	case f.Kind == "form":
 		fmt.Fprintf(out, "%s is the form %q.\n", path, f.Forms[0])
 	case f.Kind == "skill" || f.Kind == "extension":

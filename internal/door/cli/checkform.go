@@ -6,21 +6,21 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/countersign/countersign/internal/assistant/collection/layout"
 	"github.com/countersign/countersign/internal/assistant/extension"
 	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/form/template"
 )
 
-// A collection or an editor has fields too, but no form has rows.
 var (
 	formKeys = regexp.MustCompile(`(^|[\r\n])(submit|steps|fields) *:|"submit"\s*:`)
-	rowsKey  = regexp.MustCompile(`(^|[\r\n])rows *:`)
+	uiKeys   = regexp.MustCompile(`(^|[\r\n])(rows|actions) *:|"type"\s*:\s*"(collection|editor)"`)
 )
 
-func isForm(text []byte) bool { return formKeys.Match(text) && !rowsKey.Match(text) }
+func isTemplate(text []byte) bool { return formKeys.Match(text) || uiKeys.Match(text) }
 
-// checkForm takes the form's texts from the skill that it lies in, if any.
-func checkForm(path string, text []byte) findings {
+// checkTemplate takes the texts of a form or UI template from the skill that it lies in, if any.
+func checkTemplate(path string, text []byte) findings {
 	folder := source.Folder{Location: filepath.Dir(path)}
 	if !exists(filepath.Join(folder.Location, "SKILL.md")) {
 		folder.Location = filepath.Join(folder.Location, "..")
@@ -31,7 +31,12 @@ func checkForm(path string, text []byte) findings {
 	}
 	folder.Read = func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(folder.Location, name)) }
 	texts, problems := source.ReadStrings(source.SkillStrings, folder)
-	forms, more := template.ReadAll([]source.Block{{File: path, Text: string(text)}}, texts)
+	blocks := []source.Block{{File: path, Text: string(text)}}
+	if uiKeys.Match(text) {
+		_, more := source.ParseAll(blocks, texts, layout.Read)
+		return findings{Kind: "ui", Problems: append(problems, more...)}
+	}
+	forms, more := template.ReadAll(blocks, texts)
 	found := findings{Kind: "form", Problems: append(problems, more...), Forms: []string{}}
 	for _, form := range forms {
 		found.Forms = append(found.Forms, form.ID)
