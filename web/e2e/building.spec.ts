@@ -181,7 +181,7 @@ test('a folder is imported into an agent, changed, rolled back and exported as i
     .getByLabel('Choose a SKILL.md or a zip')
     .setInputFiles({ name: 'tenders.zip', mimeType: 'application/zip', buffer });
   await button(page, 'Import and replace').click();
-  await expect(section(page, 'Files')).toContainText('references/rules.md');
+  await expect(section(page, 'Forms and files')).toContainText('references/rules.md');
   await expect(section(page, 'History').getByRole('listitem')).toHaveCount(3); // nothing differed
 });
 

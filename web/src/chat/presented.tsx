@@ -7,13 +7,19 @@ import { useChatText } from './text';
 type Kind = Schemas['EventPresented']['kind'];
 
 /** What draws each kind of instance. They are loaded on demand, with `lazy`. */
-const views: Partial<Record<Kind, ComponentType<{ id: string }>>> = {
+const views: Record<Kind, ComponentType<{ id: string }>> = {
   form: lazy(() => import('../businessform/FormCard')),
+  ui: lazy(() => import('../collection/CollectionCard')),
+  input: lazy(() => import('../question/QuestionCard')),
 };
 
 export function Presented({ event }: { event: Schemas['EventPresented'] }) {
   const View = views[event.kind];
-  return <Suspense fallback={<Loading />}>{View && <View id={event.instance} />}</Suspense>;
+  return (
+    <Suspense fallback={<Loading />}>
+      <View id={event.instance} />
+    </Suspense>
+  );
 }
 
 /** What the member sent, which is also their receipt. */

@@ -1,9 +1,8 @@
 import { App, Button, Checkbox, Input } from 'antd';
-import { Download, X } from 'lucide-react';
+import { Download } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import { api, apiUrl } from '../../api/client';
-import { Note } from '../../ui/Note';
 import { Page, Section } from '../../ui/Page';
 import { Loaded } from '../../ui/states';
 import { useCommonText } from '../../ui/text';
@@ -12,6 +11,7 @@ import { FlowSection } from '../flows/FlowSection';
 import { Labelled, TextField } from '../kit/fields';
 import { Remove } from '../kit/Remove';
 import { settled } from '../review/LeavingGuard';
+import { FilesEditor } from '../templates/FilesEditor';
 import { useConsoleText } from '../text';
 import { CapabilityPicker } from './CapabilityPicker';
 import { useConsentedChange } from './consent';
@@ -77,7 +77,6 @@ function Editing({ stored }: { stored?: SkillDetail }) {
               onChange={(capabilities) => editing.onChange({ capabilities })}
             />
           </Section>
-          <FilesSection {...editing} />
         </div>
         <div className="sections">
           <Section title={t('prompt.title')} description={t('prompt.description')}>
@@ -94,6 +93,7 @@ function Editing({ stored }: { stored?: SkillDetail }) {
           {stored && <History code={code} onRestored={() => setChanges(undefined)} />}
         </div>
       </div>
+      <FilesEditor {...editing} />
       <SaveBar save={save} changed={!!changes} named={!!code && !!skill.name.trim()} />
     </Page>
   );
@@ -115,11 +115,12 @@ function Standing({ disabled, missing, agents = [] }: { disabled?: boolean; miss
   );
 }
 
-function Actions({ skill: { code, name, flow } }: { skill: SkillDetail }) {
+function Actions({ skill: { code, name, flow, prompt } }: { skill: SkillDetail }) {
   const t = useSkillText();
   const navigate = useNavigate();
-  // A SKILL.md by itself would lose the steps.
-  const formats = flow ? (['zip'] as const) : (['markdown', 'zip'] as const);
+  // A SKILL.md by itself would lose the steps, or the templates that it refers to.
+  const formats =
+    flow || /amble-(form|ui)-ref/.test(prompt ?? '') ? (['zip'] as const) : (['markdown', 'zip'] as const);
   return (
     <>
       {formats.map((format) => (
@@ -186,30 +187,6 @@ function FormsSection({ ids = [], problems = [] }: { ids?: string[]; problems?: 
         ))}
       </p>
       <FileProblems problems={problems} />
-    </Section>
-  );
-}
-
-function FilesSection({ skill: { files = [] }, onChange }: SkillProps) {
-  const t = useSkillText();
-  if (files.length === 0) return null;
-  return (
-    <Section title={t('files.title')} description={t('files.description')}>
-      <ul className="lines chosen">
-        {files.map(({ path, size }) => (
-          <li key={path}>
-            <code className="grows clipped">{path}</code>
-            <small className="faint">{Math.ceil(size / 1024)} KB</small>
-            <Button
-              type="text"
-              icon={<X />}
-              aria-label={t('takeOut', { name: path })}
-              onClick={() => onChange({ files: files.filter((file) => file.path !== path) })}
-            />
-          </li>
-        ))}
-      </ul>
-      <Note>{t('files.never')}</Note>
     </Section>
   );
 }

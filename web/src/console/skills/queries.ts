@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { api, type Schemas } from '../../api/client';
 import { listCapabilities } from '../capabilities/queries';
 
-export type Skill = Schemas['Skill'];
+export type Skill = Schemas['SkillDraft'];
 export type SkillDetail = Schemas['SkillDetail'];
 
 /** What each section of the skill editor is given. */

@@ -48,9 +48,6 @@ const en = {
       'Look up the order first, then its supplier.\nRefuse to approve or pay.\nNever say that a change is done before the member has confirmed it.',
   },
   files: {
-    title: 'Files',
-    description: 'The assistant reads text files when it needs them. To add or change one, import the folder again.',
-    never: 'Scripts are never run. Only the zip exports files.',
     count_one: '{{count}} other file',
     count_other: '{{count}} other files',
   },
@@ -145,9 +142,6 @@ export const useSkillText = defineText('skills', en, {
     example: '先查订单，再查供应商。\n代批、付款一律拒绝。\n成员确认之前，不要说已经完成。',
   },
   files: {
-    title: '文件',
-    description: '助手会按需阅读其中的文本文件。要添加或修改文件，请重新导入文件夹。',
-    never: '脚本永远不会运行。只有导出 zip 才包含这些文件。',
     count_other: '{{count}} 个附带文件',
   },
   forms: { title: '表单', description: '已经打开的表单仍使用打开时的模板。' },
