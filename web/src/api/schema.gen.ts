@@ -805,6 +805,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/skill-files/{digest}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get one of a skill's text files */
+        get: operations["getSkillFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/skill-imports": {
         parameters: {
             query?: never;
@@ -955,6 +972,23 @@ export interface paths {
         get: operations["listSuites"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/template-previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Read a skill's forms and UI templates; nothing is saved */
+        post: operations["previewTemplates"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1177,6 +1211,57 @@ export interface paths {
         put?: never;
         /** Run a read, or propose a write */
         post: operations["call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/collections/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a collection or an editor */
+        get: operations["getCollection"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/collections/{id}/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send an action to the conversation, once */
+        post: operations["sendCollectionAction"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/collections/{id}/edits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change an editor's rows or values */
+        post: operations["editCollection"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1956,6 +2041,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/questions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a question of the assistant's */
+        get: operations["getQuestion"];
+        put?: never;
+        /** Save, answer or skip a question, or decide on a suggestion */
+        post: operations["answerQuestion"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/rules": {
         parameters: {
             query?: never;
@@ -2593,6 +2696,137 @@ export interface components {
         };
         Choices: {
             items: components["schemas"]["Candidate"][];
+        };
+        CollectionAction: {
+            eligible?: components["schemas"]["CollectionEligible"];
+            id: string;
+            input?: {
+                [key: string]: components["schemas"]["CollectionBinding"];
+            };
+            kind: string;
+            label: string;
+            prompt: string;
+            /** @enum {string} */
+            scope: "data" | "row" | "selection" | "all";
+        };
+        CollectionBinding: {
+            from?: string;
+            value?: unknown;
+        };
+        CollectionCard: {
+            badgeFields?: string[];
+            descriptionField?: string;
+            metadataFields?: string[];
+            titleField: string;
+        };
+        CollectionClick: {
+            action: string;
+            /** Format: int64 */
+            revision: number;
+            /** @description The keys of the rows, for an action on a row or a selection. */
+            rows?: string[];
+        };
+        CollectionData: {
+            coverage?: unknown;
+            rows: {
+                [key: string]: unknown;
+            }[];
+            /** @enum {string} */
+            state?: "ready" | "empty" | "incomplete" | "failed" | "uninitialized";
+            summary?: unknown;
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        CollectionEdit: {
+            /**
+             * @description values sets the fields above the rows.
+             * @enum {string}
+             */
+            kind: "values" | "add" | "change" | "delete";
+            /** Format: int64 */
+            revision: number;
+            /** @description The key of the row to change or delete. */
+            row?: string;
+            /** @description Every declared field's value. Other properties stay as they are. */
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        CollectionEligible: {
+            field: string;
+            notEquals: unknown;
+        };
+        CollectionLocation: {
+            pathField: string;
+        };
+        CollectionOutcome: {
+            /**
+             * @description Why it is read-only, if it is.
+             * @enum {string}
+             */
+            closed?: "superseded" | "unavailable";
+            data: components["schemas"]["CollectionData"];
+            id: string;
+            issues?: {
+                [key: string]: components["schemas"]["FormIssue"];
+            };
+            /** Format: int64 */
+            revision: number;
+            /** @description The key of the row that an action found the issues in. */
+            row?: string;
+            /** @description The actions that were sent with the data as it now is. None is sent again. */
+            sent: components["schemas"]["CollectionSent"][];
+            template: components["schemas"]["CollectionTemplate"];
+        };
+        CollectionRows: {
+            card?: components["schemas"]["CollectionCard"];
+            columns?: string[];
+            detailFields?: string[];
+            fields: components["schemas"]["FormField"][];
+            filterFields?: string[];
+            key: string;
+            /** @enum {string} */
+            layout?: "table" | "cards";
+            location?: components["schemas"]["CollectionLocation"];
+            unique?: string[];
+            valueLabels?: {
+                [key: string]: {
+                    [key: string]: string;
+                };
+            };
+        };
+        CollectionSent: {
+            action: string;
+            dataDigest: string;
+            id: string;
+            rowKeys: string[];
+        };
+        CollectionTemplate: {
+            actions: components["schemas"]["CollectionAction"][];
+            description?: string;
+            fields?: components["schemas"]["FormField"][];
+            id: string;
+            rows: components["schemas"]["CollectionRows"];
+            title: string;
+            /** @enum {string} */
+            type: "collection" | "editor";
+            /** Format: int64 */
+            version: number;
+        };
+        CollectionView: {
+            /**
+             * @description Why it is read-only, if it is.
+             * @enum {string}
+             */
+            closed?: "superseded" | "unavailable";
+            data: components["schemas"]["CollectionData"];
+            id: string;
+            /** Format: int64 */
+            revision: number;
+            /** @description The actions that were sent with the data as it now is. None is sent again. */
+            sent: components["schemas"]["CollectionSent"][];
+            template: components["schemas"]["CollectionTemplate"];
         };
         Column: {
             /** @enum {string} */
@@ -3376,6 +3610,9 @@ export interface components {
             message: string;
             /** @enum {string} */
             severity: "error" | "warning";
+        };
+        FileText: {
+            text: string;
         };
         Fill: {
             app: string;
@@ -4522,6 +4759,46 @@ export interface components {
             merged?: boolean;
             sentByRule?: boolean;
         };
+        QuestionCommand: {
+            /** @enum {string} */
+            action: "save" | "answer" | "skip" | "accept" | "decline";
+            /** @description The id of the one to accept or decline. */
+            suggestion?: string;
+            /** @description To save: the fields that changed. To answer: all of them. */
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        QuestionSuggested: {
+            id: string;
+            /** @enum {string} */
+            kind: "replace" | "resolve";
+            reason?: string;
+            title?: string;
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        QuestionView: {
+            description?: string;
+            fields: components["schemas"]["FormField"][];
+            id: string;
+            /** @description Why an answer was not sent. */
+            issues?: {
+                [key: string]: components["schemas"]["FormIssue"];
+            };
+            /** @description The messages from which the assistant read the answer. */
+            quotes?: string[];
+            reason: string;
+            /** @enum {string} */
+            state: "pending" | "answered" | "cancelled" | "superseded" | "expired";
+            suggestion?: components["schemas"]["QuestionSuggested"];
+            title: string;
+            /** @description The draft, or the answer. */
+            values?: {
+                [key: string]: unknown;
+            };
+        };
         ReadAnswer: {
             result: unknown;
         };
@@ -4929,6 +5206,26 @@ export interface components {
             prompt?: string;
             version?: string;
         };
+        SkillDraft: {
+            capabilities?: string[];
+            code: string;
+            description?: string;
+            /** @description No conversation uses it, and its open forms cannot be submitted. */
+            disabled?: boolean;
+            /** @description The id of the extension that it came with. */
+            extension?: string;
+            files?: components["schemas"]["File"][];
+            /** @description The text of its flow.json, if it has fixed steps. */
+            flow?: string;
+            frontMatter?: string;
+            name: string;
+            prompt?: string;
+            /** @description Text files to add or replace, by their paths. */
+            texts?: {
+                [key: string]: string;
+            };
+            version?: string;
+        };
         SkillImport: {
             /** @description The code of an agent to add the skill to. */
             agent?: string;
@@ -5013,6 +5310,12 @@ export interface components {
             name: string;
             /** Format: int64 */
             operations: number;
+        };
+        TemplatePreview: {
+            forms?: components["schemas"]["FormTemplate"][];
+            /** @description In SKILL.md, lines count from the prompt's first. */
+            problems?: components["schemas"]["FileProblem"][];
+            ui?: components["schemas"]["CollectionTemplate"][];
         };
         Text: {
             en?: string;
@@ -7399,6 +7702,37 @@ export interface operations {
             };
         };
     };
+    getSkillFile: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                digest: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileText"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     importSkill: {
         parameters: {
             query?: {
@@ -7476,7 +7810,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Skill"];
+                "application/json": components["schemas"]["SkillDraft"];
             };
         };
         responses: {
@@ -7545,7 +7879,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Skill"];
+                "application/json": components["schemas"]["SkillDraft"];
             };
         };
         responses: {
@@ -7777,6 +8111,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["EvalSuite"][];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewTemplates: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SkillDraft"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TemplatePreview"];
                 };
             };
             /** @description Error */
@@ -8237,6 +8607,116 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WriteAnswer"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getCollection: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CollectionView"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sendCollectionAction: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CollectionClick"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CollectionOutcome"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    editCollection: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CollectionEdit"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CollectionOutcome"];
                 };
             };
             /** @description Error */
@@ -9971,6 +10451,78 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Proposal"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getQuestion: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuestionView"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answerQuestion: {
+        parameters: {
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuestionCommand"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuestionView"];
                 };
             };
             /** @description Error */
