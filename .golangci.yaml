@@ -104,6 +104,8 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/system/rest
               desc: reach a business system through the gate
+            - pkg: github.com/countersign/countersign/internal/system/mcp
+              desc: reach a business system through the gate
             - pkg: github.com/countersign/countersign/internal/system/searxng
               desc: reach a business system through the gate
         public-packages-stand-alone:

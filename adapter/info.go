@@ -17,7 +17,8 @@ type Info struct {
 	AuthTypes []AuthType `json:"authTypes"`
 	// Options are the keys of [Endpoint.Options] that the console asks for.
 	Options []Field `json:"options,omitempty"`
-	// Syncs means that its [Lister] asks the server, and is run again on a schedule.
+	// Syncs means that its [Lister] asks the server, and is run again on a schedule, which
+	// sends a capability back to review if its template has changed.
 	// Otherwise a Lister gives presets, which administrators may edit.
 	Syncs bool `json:"syncs,omitempty"`
 	// Managed means that another part of Countersign makes its connections.

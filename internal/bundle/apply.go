@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/eval"
 	"github.com/countersign/countersign/internal/assistant/knowledge"
@@ -15,6 +16,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/secret"
@@ -26,6 +28,7 @@ type Installation struct {
 	Keys      *secret.Keys
 	Members   *identity.Directory
 	Catalog   *catalog.Catalog
+	Gate      *gate.Gate
 	Models    *model.Store
 	Skills    *skill.Library
 	Suites    *eval.Suites
@@ -42,6 +45,9 @@ type application struct {
 	last, next map[string]string
 	// connections are those that the bundle's members may name, as they will be.
 	connections map[string]*catalog.Connection
+	// listed has what servers offer, by connection, and unlisted those that have yet to be asked.
+	listed   map[string][]adapter.Operation
+	unlisted []connectionEntry
 }
 
 // Apply applies the entries that have changed, and returns their names. If there
@@ -50,7 +56,23 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 	if b.fetchApps(ctx, to.Apps); !b.Problems.OK() {
 		return nil, b.Problems.Err()
 	}
-	a := &application{Bundle: b, to: to, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
+	a, changed, err := b.apply(ctx, to, nil)
+	if err != nil {
+		return nil, err
+	}
+	if listed := a.list(ctx); len(listed) > 0 {
+		_, more, err := b.apply(ctx, to, listed)
+		if err != nil {
+			return nil, err
+		}
+		changed = append(changed, more...)
+	}
+	a.warnOfDrift()
+	return changed, nil
+}
+
+func (b *Bundle) apply(ctx context.Context, to Installation, listed map[string][]adapter.Operation) (a *application, changed []string, err error) {
+	a = &application{Bundle: b, to: to, listed: listed, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
 	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
 		a.tx = tx
 		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases} {
@@ -64,11 +86,7 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 		tx.Record(audit.Entry{Action: "bundle.apply", Detail: map[string][]string{"entries": changed}})
 		return a.storeDigests(ctx)
 	})
-	if err != nil {
-		return nil, err
-	}
-	a.warnOfDrift()
-	return changed, nil
+	return a, changed, err
 }
 
 // changed reports whether an entry differs from when it was last applied.

@@ -15,7 +15,7 @@ func (a *application) applyCatalog(ctx context.Context) error {
 	return a.to.Catalog.Edit(ctx, a.tx, func(e *catalog.Editor) error {
 		err := a.note(a.Settings.line, a.applySettings(e))
 		for _, c := range a.Connections {
-			err = errors.Join(err, a.note(c.line, a.applyConnection(e, c)))
+			err = errors.Join(err, a.note(c.line, a.applyConnection(ctx, e, c)))
 		}
 		err = errors.Join(err, a.applyApps(ctx, e), a.applyKnowledge(ctx, e), a.applyExtensions(e))
 		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
@@ -77,7 +77,7 @@ func (c connectionEntry) spec() catalog.ConnectionSpec {
 		CA: string(c.certificates), Proxy: c.Proxy, ProxyUsername: c.ProxyUsername, MaxConcurrent: c.MaxConcurrent}
 }
 
-func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) error {
+func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c connectionEntry) error {
 	spec := c.spec()
 	old, credential := e.Connection(c.Code), c.Auth.credential()
 	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
@@ -90,8 +90,11 @@ func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) erro
 			return err
 		}
 	}
-	if c.description == nil || e.Connection(c.Code) == nil {
+	if e.Connection(c.Code) == nil {
 		return nil
+	}
+	if err := a.applySync(ctx, e, c, isNew); err != nil || c.description == nil {
+		return err
 	}
 	if !a.changed("connection "+c.Code+" openapi", string(c.description), c.Import) && !isNew {
 		return nil
@@ -114,7 +117,7 @@ func (a *application) applyConnection(e *catalog.Editor, c connectionEntry) erro
 func (a *application) applyCapabilities(e *catalog.Editor) (err error) {
 	var reviewed []capabilityEntry
 	for _, c := range a.Capabilities {
-		if !a.changed("capability "+c.Code, c) {
+		if a.awaitsList(e, c) || !a.changed("capability "+c.Code, c) {
 			continue
 		}
 		if refusal := applyCapability(e, c); refusal != nil {

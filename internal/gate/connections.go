@@ -36,20 +36,36 @@ func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code 
 }
 
 // Sync registers a connection's presets, or what its server offers the caller. They wait for review.
-func (g *Gate) Sync(ctx context.Context, caller identity.Caller, code string) (catalog.Synced, error) {
+func (g *Gate) Sync(ctx context.Context, caller identity.Caller, code string) (synced catalog.Synced, err error) {
 	connection, _, err := g.client(code)
 	if err != nil {
-		return catalog.Synced{}, err
+		return synced, err
 	}
-	operations, err := g.List(ctx, connection, administering(connection, caller))
+	operations, err := g.operations(ctx, connection, administering(connection, caller))
 	if err != nil {
-		return catalog.Synced{}, g.log.Refuse(caller.Actor(), audit.Entry{Action: "connection.import", Subject: code}, err)
+		return synced, g.log.Refuse(caller.Actor(), audit.Entry{Action: "connection.import", Subject: code}, err)
 	}
-	return g.register(ctx, caller.Actor(), connection, operations)
+	err = g.editListed(ctx, caller.Actor(), connection, func(e *catalog.Editor) error {
+		synced, err = e.Sync(code, operations)
+		return err
+	})
+	return synced, err
 }
 
-// List asks what a connection offers. It reads no data, and registers nothing.
-func (g *Gate) List(ctx context.Context, connection *catalog.Connection, as adapter.Member) (operations []adapter.Operation, err error) {
+// List asks what a connection offers, for a bundle or a schedule. It reads no data, and registers nothing.
+// Where each member has their own credential it takes an administrator's, as a sync does.
+func (g *Gate) List(ctx context.Context, connection *catalog.Connection) ([]adapter.Operation, error) {
+	if connection.Auth.PerMember {
+		for _, member := range g.members.Members() {
+			if as, ok := connection.As(member); ok && !member.Disabled && member.HasRole(identity.RoleAdmin) {
+				return g.operations(ctx, connection, as)
+			}
+		}
+	}
+	return g.operations(ctx, connection, connection.AsNobody())
+}
+
+func (g *Gate) operations(ctx context.Context, connection *catalog.Connection, as adapter.Member) (operations []adapter.Operation, err error) {
 	client, _ := connection.Client()
 	lister, lists := client.(adapter.Lister)
 	list := func(ctx context.Context, as adapter.Member) error {
@@ -72,17 +88,13 @@ func (g *Gate) List(ctx context.Context, connection *catalog.Connection, as adap
 	return operations, nil
 }
 
-func (g *Gate) register(ctx context.Context, actor audit.Actor, listed *catalog.Connection, operations []adapter.Operation) (synced catalog.Synced, err error) {
-	err = g.log.Configure(ctx, actor, func(tx *audit.Tx) error {
-		return g.catalog.Edit(ctx, tx, func(e *catalog.Editor) error {
-			if e.Connection(listed.Code) != listed {
-				return fault.Conflict.New("the connection changed while it was being synced; try again")
-			}
-			synced, err = e.Sync(listed.Code, operations)
-			return err
-		})
+func (g *Gate) editListed(ctx context.Context, actor audit.Actor, listed *catalog.Connection, edit func(*catalog.Editor) error) error {
+	return g.log.Configure(ctx, actor, func(tx *audit.Tx) error {
+		if g.catalog.Now().Connection(listed.Code) != listed {
+			return fault.Conflict.New("the connection changed while it was being synced; try again")
+		}
+		return g.catalog.Edit(ctx, tx, edit)
 	})
-	return synced, err
 }
 
 // Recheck asks each server that has something published for its definitions, and
@@ -95,28 +107,15 @@ func (g *Gate) Recheck(ctx context.Context) (err error) {
 		}) {
 			continue
 		}
-		operations, failed := g.List(ctx, connection, g.rechecking(connection))
-		if known, drifted := g.catalog.Now().Drifted(connection.Code, operations); failed == nil && drifted {
-			_, failed = g.register(ctx, audit.Server, connection, known)
+		operations, failed := g.List(ctx, connection)
+		if failed == nil {
+			failed = g.editListed(ctx, audit.Server, connection, func(e *catalog.Editor) error { return e.Hold(connection.Code, operations) })
 		}
 		if failed != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", connection.Code, failed))
 		}
 	}
 	return err
-}
-
-// rechecking returns on whose behalf a server is asked: nobody's, or, where each
-// member has their own credential, that of an administrator, as when it was synced.
-func (g *Gate) rechecking(connection *catalog.Connection) adapter.Member {
-	if connection.Auth.PerMember {
-		for _, member := range g.members.Members() {
-			if as, ok := connection.As(member); ok && !member.Disabled && member.HasRole(identity.RoleAdmin) {
-				return as
-			}
-		}
-	}
-	return connection.AsNobody()
 }
 
 func (g *Gate) client(code string) (*catalog.Connection, adapter.Client, error) {
@@ -138,8 +137,9 @@ func administering(connection *catalog.Connection, caller identity.Caller) (as a
 
 // forAdministrator shows a failure with its cause, which may name an address.
 func forAdministrator(connection *catalog.Connection, err error) error {
-	message := err.Error()
-	if cause := errors.Unwrap(err); cause != nil && !strings.Contains(message, cause.Error()) {
+	failure := failureOf(err)
+	message := failure.Message
+	if cause := failure.Cause; cause != nil && !strings.Contains(message, cause.Error()) {
 		message += ": " + cause.Error()
 	}
 	return ErrSystemFailed.New("%s", message).With("connection", connection.Name)

@@ -132,7 +132,6 @@ func New(config Config) *Server {
 // schemaNames renames types whose Go names say too little without their package.
 var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[adapter.Field]():    "AdapterField",
-	reflect.TypeFor[catalog.Skipped]():  "SkippedOperation",
 	reflect.TypeFor[fault.Error]():      "Fault",
 	reflect.TypeFor[extract.File]():     "UploadedFile",
 	reflect.TypeFor[knowledge.Upload](): "DocumentUpload",

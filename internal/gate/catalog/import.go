@@ -108,8 +108,8 @@ var pathParameter = regexp.MustCompile(`\{[^{}]*\}`)
 func (e *Editor) byOperation(connection, operation string) *Capability {
 	method, path, _ := strings.Cut(strings.TrimSpace(operation), " ")
 	key := strings.ToUpper(method) + " " + strings.TrimSpace(path)
-	if path == "" { // the key of another protocol, such as a tool's name
-		key = method
+	if !strings.Contains(path, "/") { // the key of another protocol, such as a tool's name
+		key = strings.TrimSpace(operation)
 	}
 	lead, _, _ := strings.Cut(key, "{")
 	var best *Capability

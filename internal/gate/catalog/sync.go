@@ -1,80 +1,85 @@
 package catalog
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 )
 
 // Synced says what a sync did, by capability code.
 type Synced struct {
 	Imported
-	Gone    []string  `json:"gone" doc:"They were published and are no longer offered, so they wait for review."`
-	Skipped []Skipped `json:"skipped"`
+	Skipped []Unusable `json:"skipped"`
 }
 
-// Skipped is an operation that could not become a capability.
-type Skipped struct {
+// Unusable is an operation that could not become a capability.
+type Unusable struct {
 	Operation string `json:"operation"`
 	Reason    string `json:"reason"`
 }
 
 // Sync registers what a connection's [adapter.Lister] gave. A server's list has the
 // last word. A preset is only ever added, because its template may have been edited.
-func (e *Editor) Sync(code string, operations []adapter.Operation) (Synced, error) {
-	connection, result := e.Connection(code), Synced{Gone: []string{}, Skipped: []Skipped{}}
+func (e *Editor) Sync(code string, operations []adapter.Operation) (result Synced, err error) {
+	connection, known := e.Connection(code), map[string]bool{}
 	if connection == nil {
 		return result, fault.NotFound.New("there is no connection %q", code)
 	}
-	known, offered := map[string]bool{}, map[string]bool{}
 	for _, capability := range e.of(code) {
 		known[capability.Definition.Operation] = true
 	}
+	result.Skipped = []Unusable{}
 	var usable []adapter.Operation
 	var kept int
 	for _, operation := range operations {
 		if connection.Lists == ListsPresets && known[operation.Key] {
 			kept++
-		} else if err := CheckSchema(operation.InputSchema); err != nil {
-			result.Skipped = append(result.Skipped, Skipped{operation.Key, err.Error()})
+		} else if err := checkDefinition(connection, Definition{Template: operation.Template, InputSchema: operation.InputSchema}); err != nil {
+			result.Skipped = append(result.Skipped, Unusable{operation.Key, err.Error()})
 		} else {
-			usable, offered[operation.Key] = append(usable, operation), true
+			usable = append(usable, operation)
 		}
 	}
-	for _, capability := range e.of(code) {
-		if key := capability.Definition.Operation; connection.Lists == ListsServer && key != "" && !offered[key] && capability.Status == Published {
-			e.returnToReview(capability, "the server no longer offers it")
-			result.Gone = append(result.Gone, e.to.put(*capability).Code)
-		}
+	if result.Imported, err = e.Import(code, usable); connection.Lists == ListsServer {
+		result.Gone = e.Retire(code, among(usable))
 	}
-	var err error
-	result.Imported, err = e.Import(code, usable)
 	result.Unchanged += kept
 	return result, err
 }
 
-// Drifted returns those of a server's operations that a connection has already,
-// and whether a published one has changed or gone.
-func (s *Snapshot) Drifted(connection string, operations []adapter.Operation) (known []adapter.Operation, drifted bool) {
-	capabilities := map[string][]*Capability{}
-	for _, capability := range s.capabilities {
-		if key := capability.Definition.Operation; capability.Connection == connection && key != "" {
-			capabilities[key] = append(capabilities[key], capability)
-		}
-	}
-	published := func(c *Capability) bool { return c.Status == Published }
+func among(operations []adapter.Operation) func(key string) bool {
+	keys := map[string]bool{}
 	for _, operation := range operations {
-		for _, capability := range capabilities[operation.Key] {
-			drifted = drifted || published(capability) && !sameCall(capability.Definition, Definition{Template: operation.Template, InputSchema: operation.InputSchema})
-		}
-		if capabilities[operation.Key] != nil {
-			known = append(known, operation)
-		}
-		delete(capabilities, operation.Key)
+		keys[operation.Key] = true
 	}
-	for _, gone := range capabilities {
-		drifted = drifted || slices.ContainsFunc(gone, published)
+	return func(key string) bool { return keys[key] }
+}
+
+// Hold sends what has changed in a server's list, or gone from it, back to review. It adds
+// nothing, and compares only templates, because a reviewer may have narrowed a schema.
+func (e *Editor) Hold(connection string, operations []adapter.Operation) error {
+	e.Retire(connection, among(operations))
+	published := map[string][]*Capability{}
+	for _, capability := range e.of(connection) {
+		if key := capability.Definition.Operation; capability.Status == Published {
+			published[key] = append(published[key], capability)
+		}
 	}
-	return known, drifted
+	changed := slices.DeleteFunc(slices.Clone(operations), func(operation adapter.Operation) bool {
+		return !slices.ContainsFunc(published[operation.Key], func(c *Capability) bool { return !sameJSON(c.Definition.Template, operation.Template) })
+	})
+	if len(changed) == 0 {
+		return nil
+	}
+	_, err := e.Import(connection, changed)
+	return err
+}
+
+func sameJSON(a, b []byte) bool {
+	a, _ = exact.Canonical(a) // what is not JSON is compared as it is
+	b, _ = exact.Canonical(b)
+	return bytes.Equal(a, b)
 }

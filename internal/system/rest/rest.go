@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/system/oauth"
 	"github.com/countersign/countersign/internal/system/outbound"
 )
 
@@ -20,7 +21,7 @@ type Adapter struct{}
 func (Adapter) Describe() adapter.Info {
 	return adapter.Info{Vendor: "http", Name: adapter.Text{ZH: "通用 HTTP", EN: "Generic HTTP"},
 		Options:   []adapter.Field{envelopeOption},
-		AuthTypes: []adapter.AuthType{adapter.NoAuth, adapter.Bearer, adapter.APIKey, adapter.Basic}}
+		AuthTypes: []adapter.AuthType{adapter.NoAuth, adapter.Bearer, adapter.APIKey, adapter.Basic, oauth.ClientCredentials, oauth.AuthorisationCode}}
 }
 
 // Open implements [adapter.Adapter].
@@ -32,7 +33,7 @@ func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	if base.RawQuery != "" || base.Fragment != "" {
 		return nil, errors.New("a connection's address cannot have a query or a fragment")
 	}
-	c := &client{origin: base.Scheme + "://" + base.Host, auth: endpoint.Auth, http: endpoint.HTTP}
+	c := &client{Client: oauth.New(endpoint), origin: base.Scheme + "://" + base.Host, auth: endpoint.Auth, http: endpoint.HTTP}
 	if path := strings.TrimRight(base.EscapedPath(), "/"); path != "" {
 		// "/." is the way to say that the API lies at the root, whatever its templates say.
 		c.basePath = new(strings.TrimSuffix(path, "/."))
@@ -44,6 +45,7 @@ func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 }
 
 type client struct {
+	*oauth.Client
 	origin string
 	// basePath is nil if the connection's address has no path.
 	basePath *string
