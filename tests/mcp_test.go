@@ -42,7 +42,7 @@ func referenceServer(t *testing.T, port string, reworded bool) (*process, *url.U
 
 func publishAs(admin *client, code, risk string) {
 	admin.t.Helper()
-	admin.Post("/admin/reviews", object{"items": []object{{"code": code, "version": admin.Get("/admin/capabilities/" + code).Want(http.StatusOK).Value("version"),
+	admin.Post("/admin/reviews", object{"verdicts": []object{{"code": code, "version": admin.Get("/admin/capabilities/" + code).Want(http.StatusOK).Value("version"),
 		"status": "published", "review": object{"risk": risk, "scope": object{"kind": "all"}}}}}).Want(http.StatusNoContent)
 }
 
@@ -51,7 +51,7 @@ func TestTheMCPReferenceServer(t *testing.T) {
 	reference, address := referenceServer(t, "0", false)
 	s := newServer(t).Start()
 	admin := s.SetUp()
-	member := s.AddMember(admin, "member", nil)
+	member := s.AddMember(admin, "member", map[string]string{})
 	admin.Post("/admin/connections", object{"code": "ref", "adapter": "mcp", "baseUrl": address.String(), "auth": object{"type": "none"}}).Want(http.StatusOK)
 	if found := admin.Post("/admin/connections/ref/test", nil).Want(http.StatusOK).Text("found"); !strings.Contains(found, "everything") || !strings.Contains(found, "2025-11-25") {
 		t.Errorf("the self-test found %q", found)

@@ -13,6 +13,7 @@ const Inbox = lazy(() => import('./proposal/Inbox'));
 const ProposalPage = lazy(() => import('./proposal/ProposalPage'));
 const Activity = lazy(() => import('./activity/Activity'));
 const Rules = lazy(() => import('./rule/Rules'));
+const Authorised = lazy(() => import('./account/Authorised'));
 const Account = lazy(() => import('./account/Account'));
 const Connected = lazy(() => import('./outside/Connected'));
 const Focus = lazy(() => import('./outside/Focus'));
@@ -49,6 +50,7 @@ export const routes: RouteObject[] = [
               { path: 'rules', Component: Rules },
               { path: 'connected', Component: Connected },
               { path: 'account', Component: Account },
+              { path: 'account/authorised', Component: Authorised },
               { path: '*', Component: NotFound },
             ],
           },

@@ -131,6 +131,7 @@ func New(config Config) *Server {
 
 // schemaNames renames types whose Go names say too little without their package.
 var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[adapter.Info]():     "AdapterInfo",
 	reflect.TypeFor[adapter.Field]():    "AdapterField",
 	reflect.TypeFor[fault.Error]():      "Fault",
 	reflect.TypeFor[extract.File]():     "UploadedFile",

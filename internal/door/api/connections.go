@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
@@ -23,11 +24,13 @@ type newConnection struct {
 type managedConnection struct {
 	catalog.Connection
 	Capabilities map[catalog.Status]int `json:"capabilities" doc:"How many have each status."`
+	Paused       bool                   `json:"paused,omitempty" doc:"The system has stopped answering, and is tried only now and then."`
 }
 
 type connectionList struct {
-	Items    []managedConnection `json:"items"`
-	Adapters []adapter.Info      `json:"adapters"`
+	Items       []managedConnection `json:"items"`
+	RedirectURL string              `json:"redirectUrl" doc:"What to register with a system that members authorise on."`
+	Adapters    []adapter.Info      `json:"adapters"`
 }
 
 type connectionTest struct {
@@ -74,10 +77,10 @@ func (s *Server) edit(ctx context.Context, x exchange, fn func(*catalog.Editor) 
 
 func (s *Server) listConnections(context.Context, exchange, *nothing) (connectionList, error) {
 	snapshot := s.Catalog.Now()
-	list, counts := connectionList{Items: []managedConnection{}, Adapters: s.Catalog.Adapters()}, map[string]map[catalog.Status]int{}
+	list, counts := connectionList{Items: []managedConnection{}, Adapters: s.Catalog.Adapters(), RedirectURL: s.PublicURL.String() + gate.AuthorisedPage}, map[string]map[catalog.Status]int{}
 	for _, connection := range snapshot.Connections() {
 		counts[connection.Code] = map[catalog.Status]int{}
-		list.Items = append(list.Items, managedConnection{*connection, counts[connection.Code]})
+		list.Items = append(list.Items, managedConnection{*connection, counts[connection.Code], connection.Live().Paused()})
 	}
 	for _, capability := range snapshot.Capabilities() {
 		counts[capability.Connection][capability.Status]++

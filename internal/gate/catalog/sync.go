@@ -1,11 +1,9 @@
 package catalog
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/countersign/countersign/adapter"
-	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -69,17 +67,13 @@ func (e *Editor) Hold(connection string, operations []adapter.Operation) error {
 		}
 	}
 	changed := slices.DeleteFunc(slices.Clone(operations), func(operation adapter.Operation) bool {
-		return !slices.ContainsFunc(published[operation.Key], func(c *Capability) bool { return !sameJSON(c.Definition.Template, operation.Template) })
+		return !slices.ContainsFunc(published[operation.Key], func(c *Capability) bool {
+			return !sameCall(Definition{Template: c.Definition.Template}, Definition{Template: operation.Template})
+		})
 	})
 	if len(changed) == 0 {
 		return nil
 	}
 	_, err := e.Import(connection, changed)
 	return err
-}
-
-func sameJSON(a, b []byte) bool {
-	a, _ = exact.Canonical(a) // what is not JSON is compared as it is
-	b, _ = exact.Canonical(b)
-	return bytes.Equal(a, b)
 }

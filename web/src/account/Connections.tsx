@@ -1,9 +1,10 @@
-import { useQuery } from '@tanstack/react-query';
-import { Button, Form, Input } from 'antd';
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { Button } from 'antd';
 import { useState } from 'react';
 import { api, type Schemas } from '../api/client';
+import { AdapterField } from '../ui/AdapterField';
 import { FormDialog } from '../ui/FormDialog';
-import { useRequired } from '../ui/rules';
+import { Problem } from '../ui/Problem';
 import { Badge } from '../ui/Note';
 import { Section } from '../ui/Page';
 import { Loaded } from '../ui/states';
@@ -35,25 +36,36 @@ export function Connections() {
 function Connection({ connection, onChange }: { connection: Schemas['OwnConnection']; onChange: () => unknown }) {
   const t = useAccountText();
   const common = useCommonText();
-  const required = useRequired();
   const [dialog, setDialog] = useState<'store' | 'remove'>();
-  const { code, name, identity, authType, needsCredential, hasCredential } = connection;
+  const { code, name, identity, credential, browser, needsCredential, hasCredential } = connection;
   const params = { path: { code } };
+  const authorise = useMutation({
+    mutationFn: () => api.post('/me/connections/{code}/authorisation', { params }),
+    onSuccess: ({ url }) => location.assign(url),
+  });
   const close = () => setDialog(undefined);
   return (
     <li>
       <div>
         <strong>{name}</strong>
         {identity && <p className="faint">{t('connections.identity', { identity })}</p>}
+        <Problem error={authorise.error} />
       </div>
       {needsCredential ? (
         <>
           <Badge tone={hasCredential ? 'good' : 'warn'}>
             {t(hasCredential ? 'connections.stored' : 'connections.missing')}
           </Badge>
-          <Button size="small" onClick={() => setDialog('store')}>
-            {t(hasCredential ? 'connections.replace' : 'connections.add')}
-          </Button>
+          {browser && (
+            <Button size="small" loading={authorise.isPending} onClick={() => authorise.mutate()}>
+              {t(hasCredential ? 'connections.authoriseAgain' : 'connections.authorise')}
+            </Button>
+          )}
+          {credential && (
+            <Button size="small" onClick={() => setDialog('store')}>
+              {t(hasCredential ? 'connections.replace' : 'connections.add')}
+            </Button>
+          )}
           {hasCredential && (
             <Button size="small" onClick={() => setDialog('remove')}>
               {common('remove')}
@@ -70,19 +82,9 @@ function Connection({ connection, onChange }: { connection: Schemas['OwnConnecti
           onClose={close}
           submit={(body) => api.put('/me/connections/{code}/credential', { params, body }).then(onChange)}
         >
-          {authType === 'basic' && (
-            <Form.Item name="username" label={t('connections.username')} rules={required}>
-              <Input autoComplete="off" />
-            </Form.Item>
-          )}
-          <Form.Item
-            name="secret"
-            label={t(authType === 'basic' ? 'connections.password' : 'connections.token')}
-            rules={required}
-          >
-            {/* "new-password" keeps the browser from filling in the Countersign password. */}
-            <Input type="password" autoComplete="new-password" />
-          </Form.Item>
+          {credential?.map((field) => (
+            <AdapterField key={field.name} field={field} />
+          ))}
         </FormDialog>
       )}
       {dialog === 'remove' && (

@@ -2278,6 +2278,14 @@ export interface components {
             name: string;
             required?: boolean;
         };
+        AdapterInfo: {
+            authTypes: components["schemas"]["AuthType"][];
+            managed?: boolean;
+            name: components["schemas"]["Text"];
+            options?: components["schemas"]["AdapterField"][];
+            syncs?: boolean;
+            vendor: string;
+        };
         Agent: {
             code: string;
             description?: string;
@@ -2945,8 +2953,10 @@ export interface components {
             timeoutSeconds?: number;
         };
         ConnectionList: {
-            adapters: components["schemas"]["Info"][];
+            adapters: components["schemas"]["AdapterInfo"][];
             items: components["schemas"]["ManagedConnection"][];
+            /** @description What to register with a system that members authorise on. */
+            redirectUrl: string;
         };
         ConnectionTest: {
             /** @description What the adapter has to say, such as the system's version. */
@@ -3960,14 +3970,6 @@ export interface components {
             skills: string[];
             version: string;
         };
-        Info: {
-            authTypes: components["schemas"]["AuthType"][];
-            managed?: boolean;
-            name: components["schemas"]["Text"];
-            options?: components["schemas"]["AdapterField"][];
-            syncs?: boolean;
-            vendor: string;
-        };
         Issue: {
             candidates?: components["schemas"]["Candidate"][];
             code?: string;
@@ -4191,6 +4193,8 @@ export interface components {
             name?: string;
             /** @description The adapter's own settings. */
             options?: unknown;
+            /** @description The system has stopped answering, and is tried only now and then. */
+            paused?: boolean;
             /** @description An http, https or socks5 address. */
             proxy?: string;
             proxyUsername?: string;
@@ -5257,10 +5261,6 @@ export interface components {
             path: string;
             reason: string;
         };
-        SkippedOperation: {
-            operation: string;
-            reason: string;
-        };
         Source: {
             arguments: unknown;
             at: string;
@@ -5299,10 +5299,9 @@ export interface components {
         Synced: {
             added: string[];
             changed: string[];
-            /** @description They were published and are no longer offered, so they wait for review. */
             gone: string[];
             refreshed: string[];
-            skipped: components["schemas"]["SkippedOperation"][];
+            skipped: components["schemas"]["Unusable"][];
             /** Format: int64 */
             unchanged: number;
         };
@@ -5396,6 +5395,10 @@ export interface components {
                 [key: string]: unknown;
             };
             url: string;
+        };
+        Unusable: {
+            operation: string;
+            reason: string;
         };
         Upload: {
             content: string;

@@ -1,63 +1,61 @@
-import { Checkbox, Form, Input, InputNumber, Segmented, Select } from 'antd';
+import { Checkbox, Form, Input, InputNumber, Select } from 'antd';
 import { api, type Schemas } from '../../api/client';
+import { parseJson } from '../../api/json';
+import { AdapterField, useAdapterWords } from '../../ui/AdapterField';
 import { Note } from '../../ui/Note';
 import { useChange } from '../kit/change';
+import { Group, RolesSelect, useRules } from '../kit/fields';
 import { FormPanel } from '../kit/Panel';
-import { Choices, Group, RolesSelect, sameOrigin, SecretInput, useRules } from '../kit/fields';
 import { Remove } from '../kit/Remove';
 import { useConsoleText } from '../text';
+import { AuthFields, NetworkFields } from './groups';
 import { type Connection, nameOf } from './queries';
 import { useConnectionText } from './text';
+import { type Adapter, bodyOf, defaultAuthType, isPerMember, isRerouted, type Values, valuesOf } from './values';
 
-type Values = Omit<Schemas['NewConnection'], 'timeoutSeconds'> & { timeoutSeconds?: number | null };
-
-/** Their connections are made by an upload, and by the web search switch. */
-const builtIn = ['knowledge', 'searxng'];
-const authTypes = ['none', 'header', 'bearer', 'basic'] as const;
 const bare = (address: string) => address.trim().replace(/\/$/, '');
 
 interface Props {
   connection?: Connection;
-  adapters: string[];
+  list: Schemas['ConnectionList'];
   onClose: () => void;
 }
 
-export function ConnectionEditor({ connection, adapters, onClose }: Props) {
+export function ConnectionEditor({ connection, list: { adapters, redirectUrl }, onClose }: Props) {
   const t = useConnectionText();
   const shared = useConsoleText();
+  const words = useAdapterWords();
   const rules = useRules();
   const [form] = Form.useForm<Values>();
-  const initial: Values = connection
-    ? { ...connection, auth: { perMember: false, ...connection.auth } }
-    : { code: '', adapter: 'http', baseUrl: '', auth: { type: 'bearer', perMember: false } };
-  const { baseUrl, adapter, auth, credential } = {
-    ...initial,
-    ...Form.useWatch<Partial<Values>>([], { form, preserve: true }),
+  // A connection may name an adapter that this program lacks.
+  const adapterOf = (vendor: string): Adapter =>
+    adapters.find((one) => one.vendor === vendor) ?? { vendor, name: { en: vendor }, authTypes: [] };
+  const initial = valuesOf(connection, adapterOf(connection?.adapter ?? 'http'));
+  const values = { ...initial, ...Form.useWatch<Partial<Values>>([], { form, preserve: true }) };
+  const adapter = adapterOf(values.adapter);
+  const authType = adapter.authTypes.find(({ code }) => code === values.authType) ?? {
+    code: values.authType,
+    name: {},
   };
 
-  // The form gives only the fields that are on show, so nothing of another auth type is sent.
-  const save = useChange(({ code, credential, timeoutSeconds, ...spec }: Values) => {
-    const body = {
-      ...spec,
-      timeoutSeconds: timeoutSeconds ?? undefined,
-      credential: credential?.secret ? credential : undefined,
-    };
+  const save = useChange<unknown, Values>(() => {
+    const all = form.getFieldsValue(true) as Values; // with those that are folded away
+    const body = bodyOf(all, adapter, authType, connection);
     return connection
-      ? api.put('/admin/connections/{code}', { params: { path: { code } }, body })
-      : api.post('/admin/connections', { body: { code, ...body } });
+      ? api.put('/admin/connections/{code}', { params: { path: { code: connection.code } }, body })
+      : api.post('/admin/connections', { body: { code: all.code, ...body } });
   }, onClose);
 
-  const choices = adapters.filter((name) => !builtIn.includes(name));
-  const hasAddress = adapter !== 'knowledge';
+  const hasAddress = connection?.baseUrl !== '';
   const published = connection?.capabilities.published ?? 0;
-  const moved = connection && (bare(baseUrl) !== bare(connection.baseUrl) || adapter !== connection.adapter);
-  const newHost = connection && !sameOrigin(baseUrl, connection.baseUrl);
-  const takesCredential = auth.type !== 'none';
-  const perMember = takesCredential && auth.perMember;
-  const stored =
-    !!connection?.hasCredential && !newHost && (auth.type === 'basic') === (connection.auth.type === 'basic');
-  // A user name and its password are replaced together.
-  const needsCredential = !stored || !!credential?.username || !!credential?.secret;
+  const moved =
+    connection && (bare(values.baseUrl) !== bare(connection.baseUrl) || adapter.vendor !== connection.adapter);
+  const rerouted = !!connection && isRerouted(connection, authType, values);
+  const stored = rerouted ? undefined : connection;
+  const isJson = {
+    validator: (_: unknown, text?: string) => Promise.resolve().then(() => text?.trim() && parseJson(text)),
+    message: t('notJson'),
+  };
 
   return (
     <FormPanel
@@ -69,7 +67,9 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
       warning={
         <>
           {moved && published > 0 && <Note tone="warn">{t('moved', { count: published })}</Note>}
-          {newHost && takesCredential && <Note tone="warn">{t(perMember ? 'newHostOwn' : 'newHost')}</Note>}
+          {rerouted && authType.code !== 'none' && (
+            <Note tone="warn">{t(isPerMember(authType, values) ? 'newHostOwn' : 'newHost')}</Note>
+          )}
         </>
       }
       otherActions={
@@ -91,73 +91,38 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
           <Input disabled={!!connection} placeholder="crm" maxLength={40} autoCapitalize="none" />
         </Form.Item>
       </div>
-      <Form.Item name="adapter" label={t('adapter')} hidden={choices.length === 1 || builtIn.includes(adapter)}>
-        <Select options={choices.map((value) => ({ value }))} />
+      <Form.Item name="adapter" label={t('adapter')} hidden={adapter.managed}>
+        <Select<string>
+          options={adapters.filter((one) => !one.managed).map((one) => ({ value: one.vendor, label: words(one.name) }))}
+          onChange={(vendor) => form.setFieldValue('authType', defaultAuthType(adapterOf(vendor)))}
+        />
       </Form.Item>
-      <Form.Item
-        name="baseUrl"
-        label={t('address')}
-        extra={t('addressHint')}
-        hidden={!hasAddress}
-        rules={hasAddress ? rules.address : []}
-      >
-        <Input inputMode="url" placeholder="https://crm.example/api" />
-      </Form.Item>
+      {hasAddress && (
+        <>
+          <Form.Item
+            name="baseUrl"
+            label={t('address')}
+            extra={t(adapter.vendor === 'http' ? 'addressHint' : 'hostHint')}
+            rules={rules.address}
+          >
+            <Input inputMode="url" placeholder={`https://crm.example/${adapter.vendor === 'mcp' ? 'mcp' : 'api'}`} />
+          </Form.Item>
+          <AuthFields {...{ adapter, authType, values, stored, redirectUrl }} />
+        </>
+      )}
 
-      <Group title={t('auth.label')}>
-        <Form.Item name={['auth', 'type']}>
-          <Segmented
-            block
-            aria-label={t('auth.label')}
-            options={authTypes.map((value) => ({ value, label: t(`auth.${value}`) }))}
-          />
-        </Form.Item>
-        {auth.type === 'header' && (
-          <div className="pair">
-            <Form.Item name={['auth', 'header']} label={t('auth.headerName')} rules={rules.required}>
-              <Input placeholder="X-API-Key" />
-            </Form.Item>
-            <Form.Item name={['auth', 'prefix']} label={t('auth.prefix')} extra={t('auth.prefixHint')}>
-              <Input />
-            </Form.Item>
-          </div>
-        )}
-        {takesCredential && (
-          <Form.Item name={['auth', 'perMember']}>
-            <Choices
-              label={t('auth.whose')}
-              options={[
-                { value: false, title: t('auth.shared'), hint: t('auth.sharedHint') },
-                { value: true, title: t('auth.own'), hint: t('auth.ownHint') },
-              ]}
+      {adapter.options && (
+        <Group title={words(adapter.name)}>
+          {adapter.options.map((field) => (
+            <AdapterField
+              key={field.name}
+              field={field}
+              under="options"
+              rules={field.kind === 'json' ? [isJson] : []}
             />
-          </Form.Item>
-        )}
-        {auth.type === 'basic' && !perMember && (
-          <Form.Item
-            name={['credential', 'username']}
-            label={t('auth.username')}
-            rules={[{ required: needsCredential }]}
-          >
-            <Input placeholder={stored ? shared('secretKept') : undefined} />
-          </Form.Item>
-        )}
-        {takesCredential && !perMember && (
-          <Form.Item
-            name={['credential', 'secret']}
-            label={t(auth.type === 'basic' ? 'auth.password' : 'auth.token')}
-            extra={shared('secretHint')}
-            rules={[{ required: needsCredential }]}
-          >
-            <SecretInput stored={stored} />
-          </Form.Item>
-        )}
-        {(!perMember || connection?.auth.identityHeader) && (
-          <Form.Item name={['auth', 'identityHeader']} label={t('auth.identityHeader')} extra={t('auth.identityHint')}>
-            <Input placeholder="X-User" />
-          </Form.Item>
-        )}
-      </Group>
+          ))}
+        </Group>
+      )}
 
       <Group title={t('use')}>
         <Form.Item name="roles" label={shared('roles')} extra={t('rolesHint')}>
@@ -166,10 +131,16 @@ export function ConnectionEditor({ connection, adapters, onClose }: Props) {
         <Form.Item name="external" valuePropName="checked" extra={t('externalHint')}>
           <Checkbox>{t('external')}</Checkbox>
         </Form.Item>
-        <Form.Item name="timeoutSeconds" label={t('timeout')}>
-          <InputNumber min={0} max={600} placeholder="30" controls={false} />
-        </Form.Item>
+        <div className="pair">
+          <Form.Item name="timeoutSeconds" label={t('timeout')}>
+            <InputNumber min={0} max={600} placeholder="30" controls={false} />
+          </Form.Item>
+          <Form.Item name="maxConcurrent" label={t('concurrent')} extra={t('concurrentHint')}>
+            <InputNumber min={1} max={1000} precision={0} placeholder="64" controls={false} />
+          </Form.Item>
+        </div>
       </Group>
+      {hasAddress && <NetworkFields values={values} stored={stored} />}
     </FormPanel>
   );
 }

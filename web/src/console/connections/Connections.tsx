@@ -1,18 +1,20 @@
-import { useMutation } from '@tanstack/react-query';
 import { Button } from 'antd';
 import { Activity, FileDown, Plug } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'react-router';
 import { api } from '../../api/client';
+import { useAdapterWords } from '../../ui/AdapterField';
 import { Badge, Note } from '../../ui/Note';
 import { Problem } from '../../ui/Problem';
 import { useRoleNames } from '../../ui/roles';
 import { statuses } from '../capabilities/queries';
 import { useCapabilityText } from '../capabilities/text';
 import { Import } from '../import/Import';
+import { useChange } from '../kit/change';
 import { Tile, TilePage } from '../kit/Tiles';
 import { ConnectionEditor } from './ConnectionEditor';
 import { type Connection, nameOf, useConnections } from './queries';
+import { Sync } from './Sync';
 import { useConnectionText } from './text';
 
 export function Connections() {
@@ -24,9 +26,9 @@ export function Connections() {
       icon={Plug}
       query={connections}
       tile={(connection, edit) => <ConnectionTile connection={connection} onEdit={edit} />}
-      editor={(connection, close) => (
-        <ConnectionEditor connection={connection} adapters={connections.data?.adapters ?? []} onClose={close} />
-      )}
+      editor={(connection, close) =>
+        connections.data && <ConnectionEditor connection={connection} list={connections.data} onClose={close} />
+      }
     />
   );
 }
@@ -36,13 +38,14 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
   const capabilityText = useCapabilityText();
   const roleNames = useRoleNames();
   const { code, auth, roles, capabilities } = connection;
+  const words = useAdapterWords();
+  const adapter = useConnections().data?.adapters.find(({ vendor }) => vendor === connection.adapter);
+  const authType = adapter?.authTypes.find((one) => one.code === auth.type);
   const [importing, setImporting] = useState(false);
-  const test = useMutation({
-    mutationFn: () => api.post('/admin/connections/{code}/test', { params: { path: { code } } }),
-  });
+  const test = useChange(() => api.post('/admin/connections/{code}/test', { params: { path: { code } } }));
   const actions = (
     <>
-      {' '}
+      {connection.lists && <Sync connection={connection} lists={connection.lists} />}
       {connection.adapter === 'http' && (
         <Button icon={<FileDown />} onClick={() => setImporting(true)}>
           {t('import')}
@@ -63,10 +66,11 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
       onEdit={onEdit}
     >
       <div className="row">
+        <Badge>{words(adapter?.name) || connection.adapter}</Badge>
         <Badge>
-          {t('auth.label')} · {t(`auth.${auth.type}`)}
+          {t('auth.label')} · {words(authType?.name) || auth.type}
         </Badge>
-        {auth.type !== 'none' && <Badge>{t(auth.perMember ? 'auth.own' : 'auth.shared')}</Badge>}
+        {authType?.holder === 'either' && <Badge>{t(auth.perMember ? 'auth.own' : 'auth.shared')}</Badge>}
         {auth.identityHeader && <Badge>{auth.identityHeader}</Badge>}
         {connection.external && <Badge tone="warn">{t('external')}</Badge>}
         {roles && <Badge tone="info">{roleNames(roles)}</Badge>}
@@ -79,7 +83,13 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
         ))}
       </div>
       <div role="status" className="stack">
-        {test.isSuccess && <Note tone="good">{t('answers')}</Note>}
+        {connection.paused && <Note tone="warn">{t('paused')}</Note>}
+        {test.isSuccess && (
+          <Note tone="good">
+            <p>{t('answers')}</p>
+            {test.data.found && <p className="note-detail">{test.data.found}</p>}
+          </Note>
+        )}
       </div>
       <Problem error={test.error} />
 

@@ -6,7 +6,13 @@ import { Fold } from '../kit/Fold';
 import { useImportText } from './text';
 
 /** What an import did, or would do. */
-export function Report({ report, busy }: { report: Schemas['ImportReport']; busy: boolean }) {
+export function Report({
+  report,
+  busy,
+}: {
+  report: Omit<Schemas['ImportReport'], 'title' | 'baseUrl' | 'tags'>;
+  busy: boolean;
+}) {
   const t = useImportText();
   const codes = (list: string[]) => list.map((code) => <code key={code}>{code}</code>);
   const lists: Record<'gone' | 'changed' | 'skipped' | 'problems' | 'added' | 'refreshed', ReactNode[]> = {
