@@ -91,6 +91,7 @@ func (s *System) api() http.Handler {
 	handle("POST /payments/{id}/pay", func(r *http.Request, id string, _ fields) (any, error) {
 		return s.one(r.Context(), "there is no such unpaid payment", payPayment, id)
 	})
+	s.tripRoutes(mux)
 	return mux
 }
 
@@ -137,7 +138,10 @@ func (r refusal) Error() string { return r.message }
 
 func reply(w http.ResponseWriter, value any, err error) {
 	w.Header().Set("Content-Type", "application/json")
-	if err != nil {
+	if invalid, named := errors.AsType[fieldError](err); named {
+		w.WriteHeader(http.StatusUnprocessableEntity)
+		value = record{"errors": []fieldError{invalid}}
+	} else if err != nil {
 		refused := refusal{status: http.StatusInternalServerError}
 		errors.As(err, &refused)
 		w.WriteHeader(refused.status)

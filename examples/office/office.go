@@ -1,7 +1,8 @@
 // Package office is a small office system with to-dos, expense claims, receivables
-// and payments. It knows nothing of Countersign, and like many real systems it
-// trusts whoever holds its token: any caller can read anyone's records, approve
-// and pay. The folder countersign holds the bundle that governs it.
+// and payments. But for its trips, which take a form's submission id, it knows
+// nothing of Countersign. Like many real systems it trusts whoever holds its token:
+// any caller can read anyone's records, approve and pay. The folder
+// countersign holds the bundle that governs it.
 package office
 
 import (

@@ -96,6 +96,67 @@ paths:
       description: Only while its status is draft.
       responses: {"200": {$ref: "#/components/responses/record"}}
 
+  /cost-centres:
+    get:
+      operationId: listCostCentres
+      tags: [travel]
+      summary: 查成本中心 List cost centres
+      parameters:
+        - {name: q, in: query, schema: {type: string, title: 名称或编号 Name or code}}
+      responses: {"200": {$ref: "#/components/responses/list"}}
+  /trips:
+    post:
+      operationId: saveTrip
+      tags: [travel]
+      summary: 保存行程 Save a trip
+      description: Needs the header Countersign-Submission-Id. Answers with a draftId.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [region, date]
+              properties:
+                region: {type: string, title: 目的地 Destination, minLength: 1, maxLength: 200}
+                date: {type: string, title: 日期 Date, format: date}
+                costCentre: {type: string, title: 成本中心 Cost centre}
+      responses: {"200": {$ref: "#/components/responses/record"}}
+  /trips/{draftId}/claim:
+    post:
+      operationId: claimTrip
+      tags: [travel]
+      summary: 提交差旅报销 File a trip's claim
+      description: Needs the header Countersign-Submission-Id, and an amount or lines. Answers with an expenseId.
+      parameters:
+        - {name: draftId, in: path, required: true, schema: {type: string, title: 行程编号 Trip no.}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [remark, confirmed]
+              properties:
+                remark: {type: string, title: 事由 Purpose, minLength: 1, maxLength: 2000}
+                amount: {type: string, title: 金额 Amount}
+                lines:
+                  type: array
+                  title: 明细 Lines
+                  items: {type: object, properties: {item: {type: string}, amount: {type: string}}}
+                receipts: {type: array, title: 发票 Receipts, items: {type: string, description: A file in base64.}}
+                confirmed: {type: boolean, title: 已核对 Checked, const: true}
+      responses: {"200": {$ref: "#/components/responses/record"}}
+  /submissions/{submissionId}:
+    get:
+      operationId: lookUpSubmission
+      tags: [travel]
+      summary: 核实提交 Look up a submission
+      description: Its status is succeeded, with the result, or notExecuted.
+      parameters:
+        - {name: submissionId, in: path, required: true, schema: {type: string}}
+      responses: {"200": {$ref: "#/components/responses/record"}}
+
   /receivables:
     get:
       operationId: listReceivables

@@ -24,6 +24,11 @@ CREATE TABLE payments (
     id INTEGER PRIMARY KEY, payee TEXT NOT NULL, amount TEXT NOT NULL, due TEXT NOT NULL,
     status TEXT NOT NULL DEFAULT 'unpaid', bankAccount TEXT NOT NULL, owner TEXT NOT NULL, version INTEGER NOT NULL DEFAULT 1
 );
+CREATE TABLE cost_centres (code TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE trips (id INTEGER PRIMARY KEY, region TEXT NOT NULL, date TEXT NOT NULL, costCentre TEXT NOT NULL, owner TEXT NOT NULL);
+CREATE TABLE receipts (expense INTEGER NOT NULL, content BLOB NOT NULL);
+-- A submission without a result was never executed, and now never will be.
+CREATE TABLE submissions (id TEXT NOT NULL, owner TEXT NOT NULL, result TEXT, PRIMARY KEY (id, owner));
 
 -- All people, companies and numbers below are made up.
 INSERT INTO todos (id, owner, title, requester, summary, due) VALUES
@@ -48,6 +53,8 @@ INSERT INTO receivables (id, owner, customer, amount, due, note, contactPhone) V
 INSERT INTO payments (id, owner, payee, amount, due, bankAccount) VALUES
     (701, 'zhangwei', '晨岚印务', '7200.00', date('now', '+2 day'), '6200 0000 0000 7001'),
     (801, 'lina', 'Harbourline Freight', '26000.00', date('now', '+5 day'), '6200 0000 0000 8001');
+INSERT INTO cost_centres (code, name) VALUES
+    ('CC-100', '华东销售部 East China sales'), ('CC-200', '外贸部 Export sales'), ('CC-300', '市场部 Marketing'), ('CC-900', '行政部 Administration');
 -- The test member's, for the acceptance tests.
 INSERT INTO todos (id, owner, title, requester, summary, due) VALUES
     (901, 'tester', '自检：白板采购 Self-check: a whiteboard', '行政部', '一块，¥300。', date('now', '+7 day'));

@@ -111,6 +111,12 @@ capabilities:
     confirm: 删除后不能恢复。 A deleted claim cannot be restored.
     preview: *theExpense
 
+  # Only the travel forms call these. The system keeps trips to the person in X-User.
+  - {code: office_list_cost_centres, connection: office, operation: GET /cost-centres, status: published, hidden: true, risk: read}
+  - {code: office_look_up_submission, connection: office, operation: "GET /submissions/{submissionId}", status: published, hidden: true, risk: read}
+  - {code: office_save_trip, connection: office, operation: POST /trips, status: published, hidden: true, risk: write, kind: create, impact: low}
+  - {code: office_claim_trip, connection: office, operation: "POST /trips/{draftId}/claim", status: published, hidden: true, risk: write, kind: create}
+
   - code: office_list_receivables
     connection: office
     examples: [哪些客户还欠钱, Who still owes us money]
@@ -213,6 +219,7 @@ knowledge:
 skills:
   - skills/todos
   - skills/expenses
+  - skills/travel
   - skills/receivables
   - skills/reminders
 
@@ -221,7 +228,7 @@ agents:
     name: 办公助手 Office assistant
     description: 待办、报销、应收与付款。 To-dos, expense claims, receivables and payments.
     prompt: You help staff with their office work. Answer briefly, in the member's language, and put lists in tables.
-    skills: [todos, expenses, receivables, reminders]
+    skills: [todos, expenses, travel, receivables, reminders]
     starters:
       - label: {zh: 查我的待办, en: Show my to-dos}
         capability: office_list_todos
