@@ -94,8 +94,9 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 		return err
 	}
 	call, now, err := g.recheck(ctx, caller, item)
-	if err == nil {
-		err = g.releaseForm(ctx, call, item)
+	var files map[string]adapter.File
+	if err == nil && item.Private.Form != nil {
+		files, err = g.Forms.Release(ctx, item)
 	}
 	if err != nil && showsNoChange(err) {
 		return err
@@ -120,6 +121,7 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
 		Revision: item.Revision, Way: way(attempt), Rule: attempt.Rule, Form: formContext(item), RecordVersion: now.version}
 	call.arguments, call.heard = now.carrying(call, call.attempt), &adapter.Heard{}
+	withFiles(call.arguments, files)
 	reply, err := call.send(ctx)
 	return g.conclude(ctx, call, now, attempt, g.outcome(call, now.secrets, attempt, reply, err))
 }

@@ -84,19 +84,10 @@ func saysMore(item proposal.Item, given json.RawMessage) bool {
 			return true
 		}
 	}
-	return item.Previewed || item.Card || item.Asks != nil || item.Duplicate || len(item.Consequences) > 0
+	return item.Previewed || item.Card || item.Asks != nil || item.Duplicate || len(item.Consequences) > 0 || len(item.Issues) > 0
 }
 
-// releaseForm puts a form's attachments in the place of the texts that name them by digest.
-func (g *Gate) releaseForm(ctx context.Context, call *admitted, item proposal.Item) error {
-	if item.Private.Form == nil {
-		return nil
-	}
-	files, err := g.Forms.Release(ctx, item)
-	withFiles(call.arguments, files)
-	return err
-}
-
+// withFiles puts a form's attachments in the place of the texts that name them by digest.
 func withFiles(value any, files map[string]adapter.File) any {
 	switch value := value.(type) {
 	case string:

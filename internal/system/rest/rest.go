@@ -85,6 +85,7 @@ func (o *operation) Do(ctx context.Context, call adapter.Request) (json.RawMessa
 		return nil, &adapter.Error{Message: err.Error(), NotDone: true, BadArguments: true}
 	}
 	addSafeguards(request, call)
+	setFormHeaders(request.Header, call.Attempt)
 	response, err := o.client.send(request, call)
 	if err != nil {
 		return nil, err
