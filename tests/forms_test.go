@@ -167,35 +167,16 @@ func TestEveryFormOfTheCorpusImports(t *testing.T) {
 	}
 }
 
-const ownManifest = `{
-	"specVersion": "1.0-draft", "publisher": "acme", "name": "trips", "version": "1.0.0", "displayName": "Trips", "engines": {"api": "1"},
-	"skills": ["skills/trip"],
-	"operations": [{
-		"id": "acme.trips.save", "handler": "save", "title": "Save", "description": "Saves a trip.", "exposeTo": ["page"], "effect": "write", "projectScoped": false,
-		"inputSchema": {"type": "object", "properties": {"region": {"type": "string"}, "date": {"type": "string"}}, "additionalProperties": false},
-		"outputSchema": {"type": "object", "properties": {}, "additionalProperties": false}
-	}]
-}`
-
-const ownSkill = "---\nname: trip\ndescription: Saves trips.\n---\n```amble-form\n" + `version: 1
-id: trip
-title: Trip
-fields: [{name: date, type: date, label: Date}]
-submit:
-  kind: operation
-  label: Save
-  operation: acme.trips.save
-  input: {date: {from: steps.main.date}, region: {from: context.projectId}}
-  recovery: manual
-` + "```\n"
-
 func TestReviewedAnExtensionsOperationRunsOnlyOnceBoundAndPublished(t *testing.T) {
 	t.Parallel()
 	const code = "acme_trips_save"
 	d := newTravelDesk(t, "")
+	manifest, _ := os.ReadFile("testdata/extension/extension.json")
+	markdown, _ := os.ReadFile("testdata/extension/skills/trip/SKILL.md")
+	ownSkill := string(markdown)
 	upload := func(skill string, dryRun bool) reply {
 		return d.admin.Post("/admin/extension-imports", object{"dryRun": dryRun, "files": []object{
-			{"path": "trips/extension.json", "content": []byte(ownManifest)}, {"path": "trips/skills/trip/SKILL.md", "content": []byte(skill)}}})
+			{"path": "trips/extension.json", "content": manifest}, {"path": "trips/skills/trip/SKILL.md", "content": []byte(skill)}}})
 	}
 	publish := func() reply {
 		return d.admin.Post("/admin/reviews", object{"verdicts": []object{{"code": code, "status": "published", "review": object{"risk": "read", "scope": object{"kind": "all"}}}}})

@@ -59,10 +59,13 @@ func TestAModelPresentsAFormAndReadsWhatWasSent(t *testing.T) {
 	if listed := d.tool("forms_list", "", `{}`); strings.Contains(listed, "机密") || len(d.events(chat.TypeSubmission)) > 0 {
 		t.Errorf("a draft has reached the conversation: %s", listed)
 	}
+	d.Script.Script(modeltest.Say("收到"))
 	d.do("next").want(form.Editing, 2, "sure:required").do(`{"sure":true}`, "next").want(form.Completed, 2)
 	has(t, d.submission(), `"values":{"costs":{"amount":"120.50","note":"机密"},"review":{"sure":true},"trip":{"place":"上海"}}`,
 		`"initialValues":{"costs":{"amount":"120.50"},"trip":{"place":"上海"}}`, `"touched":{"costs.note":true,"review.sure":true}`,
 		`"deliveryStatus":"delivered"`, `"source":"`+key+`"`)
+	d.Assistant.Close(t.Context()) // which waits for the answer
+	has(t, d.Script.Last().Last(), d.form.Submission, "Note: 机密")
 	d.conversation = d.Begin(d.caller)
 	has(t, d.submission(), "error: no form was sent")
 }

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
@@ -46,7 +48,7 @@ func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instan
 	}
 	write, err := e.config.Gate.PreviewForForm(ctx, caller, request, proposal.Form{LookUp: e.lookUp(in, action.Recovery, submissionID),
 		Form: adapter.Form{FlowInstanceID: in.ID, StepID: step, SubmissionID: submissionID, TemplateDigest: in.Digest, ConversationID: in.Conversation}})
-	if errors.Is(err, catalog.ErrArguments) {
+	if errors.Is(err, catalog.ErrArguments) || errors.Is(err, gate.ErrRejected) {
 		in.reopen(fault.Public(err), issuesOf(fault.Public(err)))
 		return e.put(ctx, in)
 	} else if err != nil {
@@ -136,7 +138,7 @@ func (in *instance) reopen(problem *fault.Error, objections []adapter.Issue) {
 
 // issuesOf reads the arguments at fault from the gate's refusal, which lists them as "amount: why; date: why".
 func issuesOf(refusal *fault.Error) (issues []adapter.Issue) {
-	for part := range strings.SplitSeq(refusal.Message, "; ") {
+	for part := range strings.SplitSeq(cmp.Or(refusal.Params["reply"], refusal.Message), "; ") {
 		if name, why, named := strings.Cut(part, ": "); named {
 			issues = append(issues, adapter.Issue{Field: name, Message: why})
 		}
