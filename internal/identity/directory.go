@@ -22,6 +22,8 @@ type Directory struct {
 	// OnReset runs in the transaction that ends a member's sign-ins because an
 	// administrator changed the account. Set it before first use.
 	OnReset func(ctx context.Context, tx *audit.Tx, memberID string) error
+	// Providers lists the places where people can sign in. Set it before first use.
+	Providers func() []Provider
 
 	db   *db.DB
 	log  *audit.Log

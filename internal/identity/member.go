@@ -32,7 +32,8 @@ type Member struct {
 	Login string `json:"login"`
 	Profile
 	// Test is fixed when the member is added: see [Directory.AddTest].
-	Test bool `json:"test,omitempty" doc:"A test member, whom nobody can sign in as."`
+	Test  bool            `json:"test,omitempty" doc:"A test member, whom nobody can sign in as."`
+	Links map[string]Link `json:"links,omitempty" doc:"Their accounts at sign-in providers, by its code."`
 	// Notice is the last thing that an administrator did to this account, until
 	// the member has seen it.
 	Notice *Notice `json:"notice,omitempty"`

@@ -60,8 +60,10 @@ type Pass struct {
 	OAuth     bool    `json:"oauth,omitempty" doc:"An agent that the member connected by OAuth. It works at /mcp only."`
 	// AuthenticatedAt is when the member last proved who they are in this sign-in.
 	AuthenticatedAt db.Time `json:"-"`
-	memberID        string
-	renewAt         db.Time
+	// Provider is where the member signed in, or empty for their password here.
+	Provider string `json:"-"`
+	memberID string
+	renewAt  db.Time
 }
 
 // Caller is a member together with the pass that they came with.
@@ -235,10 +237,10 @@ func (d *Directory) revoke(ctx context.Context, tx *audit.Tx, condition string, 
 
 func (d *Directory) forgetPasses() { d.seen.Store(&sync.Map{}) }
 
-const selectPasses = `SELECT id, kind, name, created_at, expires_at, authenticated_at, member_id, read_only, oauth, renew_at, used_at FROM passes`
+const selectPasses = `SELECT id, kind, name, created_at, expires_at, authenticated_at, member_id, read_only, oauth, renew_at, used_at, provider FROM passes`
 
 func scanPass(row db.Row) (p Pass, err error) {
-	err = row.Scan(&p.ID, &p.Kind, &p.Name, &p.CreatedAt, &p.ExpiresAt, &p.AuthenticatedAt, &p.memberID, &p.ReadOnly, &p.OAuth, &p.renewAt, &p.UsedAt)
+	err = row.Scan(&p.ID, &p.Kind, &p.Name, &p.CreatedAt, &p.ExpiresAt, &p.AuthenticatedAt, &p.memberID, &p.ReadOnly, &p.OAuth, &p.renewAt, &p.UsedAt, &p.Provider)
 	return p, err
 }
 

@@ -111,7 +111,7 @@ func (d *Directory) ResetPassword(ctx context.Context, tx *audit.Tx, memberID st
 	if member.Test {
 		return errNoSignIn(member)
 	}
-	if member.HasPassword() {
+	if member.HasPassword() || member.Links != nil {
 		member.Notice = &Notice{Kind: "password_reset", By: d.Name(tx.Actor.MemberID), At: tx.Now}
 	}
 	member.passwordHash = hash

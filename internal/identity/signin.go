@@ -57,7 +57,7 @@ func startSession(ctx context.Context, tx *audit.Tx, member *Member) (Session, e
 
 // Reauthenticate notes that the caller has just given their password again.
 func (d *Directory) Reauthenticate(ctx context.Context, caller Caller, address, password string) error {
-	if err := d.confirmPassword(caller, address, password); err != nil {
+	if err := d.confirmPerson(ctx, caller, address, password); err != nil {
 		return err
 	}
 	return d.configureAs(ctx, caller, func(tx *audit.Tx) error { return d.refresh(ctx, tx, caller) })
