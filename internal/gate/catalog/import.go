@@ -58,6 +58,9 @@ func (e *Editor) Import(connection string, operations []adapter.Operation) (Impo
 			}
 		}
 	}
+	for _, code := range result.Added {
+		e.to.put(e.withCodes(*e.Capability(code)))
+	}
 	e.tx.Record(audit.Entry{Action: "connection.import", Subject: connection, Detail: result})
 	return result, nil
 }

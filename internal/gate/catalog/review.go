@@ -121,6 +121,7 @@ func (e *Editor) redefine(capability Capability, definition Definition) *Capabil
 	capability.Review = definition.floored(capability.Review).withDefaults()
 	if capability.Definition = definition; !capability.Reviewed {
 		capability.Review = definition.suggested()
+		capability = e.withCodes(capability)
 	}
 	return e.to.put(capability)
 }
