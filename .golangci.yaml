@@ -106,6 +106,10 @@ linters:
               desc: reach a business system through the gate
             - pkg: github.com/countersign/countersign/internal/system/mcp
               desc: reach a business system through the gate
+            - pkg: github.com/countersign/countersign/internal/system/kingdee
+              desc: reach a business system through the gate
+            - pkg: github.com/countersign/countersign/internal/system/ruoyi
+              desc: reach a business system through the gate
             - pkg: github.com/countersign/countersign/internal/system/searxng
               desc: reach a business system through the gate
         public-packages-stand-alone:

@@ -10,8 +10,10 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/system/kingdee"
 	"github.com/countersign/countersign/internal/system/mcp"
 	"github.com/countersign/countersign/internal/system/rest"
+	"github.com/countersign/countersign/internal/system/ruoyi"
 	"github.com/countersign/countersign/internal/system/searxng"
 )
 
@@ -28,5 +30,5 @@ type program struct {
 }
 
 func newProgram(adapters ...adapter.Adapter) program {
-	return program{append([]adapter.Adapter{rest.Adapter{}, mcp.Adapter{Version: cli.Version()}, searxng.Adapter{}}, adapters...)}
+	return program{append([]adapter.Adapter{rest.Adapter{}, ruoyi.Adapter{}, kingdee.Adapter{}, mcp.Adapter{Version: cli.Version()}, searxng.Adapter{}}, adapters...)}
 }

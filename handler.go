@@ -33,6 +33,7 @@ func (s *server) handler() (http.Handler, error) {
 
 	mux := http.NewServeMux()
 	mux.Handle("/api/", restDoor)
+	mux.Handle(api.MainlineImport, restDoor)
 	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate, Log: s.log,
 		Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, PublicURL: s.publicURL,
 		Logger: s.logger, Version: cli.Version(), Refuse: restDoor.Refuse}))

@@ -93,6 +93,7 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 	s.closers = append(s.closers, s.catalog.Close)
 	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
 		Logger: s.logger, PublicURL: publicURL.String()})
+	s.members.Providers = s.gate.SignInProviders
 	// The assistant comes first, to hear of the outcomes that recovery finds.
 	if err = s.openAssistant(ctx); err != nil {
 		return nil, err

@@ -100,7 +100,7 @@ func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c 
 		return nil
 	}
 	file := a.beside(c.OpenAPI)
-	document := openapi.Read(file, c.description, openapi.Filter{Tags: c.Import.Tags, PathPrefixes: c.Import.PathPrefixes})
+	document := e.Connection(c.Code).Read(file, c.description, openapi.Filter{Tags: c.Import.Tags, PathPrefixes: c.Import.PathPrefixes})
 	a.Problems = append(a.Problems, document.Problems...)
 	for _, skipped := range document.Skipped {
 		a.Problems.Warnf(file, 0, "%s %s is skipped: %s", skipped.Method, skipped.Path, skipped.Reason)

@@ -11,11 +11,12 @@ import (
 )
 
 type account struct {
-	Member   *identity.Member `json:"member"`
-	Waiting  int              `json:"waiting" doc:"The items that are pending, stale or unknown, and the flows that ask something."`
-	Adoption catalog.Adoption `json:"adoption" enum:"read,draft,confirm,rules" doc:"The member's own level. A connection's may be lower."`
-	Settings catalog.Settings `json:"settings"`
-	TimeZone string           `json:"timeZone" doc:"The zone in force: that of the settings, or else the server's."`
+	Member      *identity.Member `json:"member"`
+	Waiting     int              `json:"waiting" doc:"The items that are pending, stale or unknown, and the flows that ask something."`
+	Adoption    catalog.Adoption `json:"adoption" enum:"read,draft,confirm,rules" doc:"The member's own level. A connection's may be lower."`
+	Settings    catalog.Settings `json:"settings"`
+	TimeZone    string           `json:"timeZone" doc:"The zone in force: that of the settings, or else the server's."`
+	HasPassword bool             `json:"hasPassword" doc:"If not, they sign in by a provider."`
 }
 
 type passwordChange struct {
@@ -61,7 +62,7 @@ func (s *Server) accountRoutes() {
 			waiting, err := s.Gate.Waiting(ctx, x.Caller)
 			asking, unread := s.Assistant.Flows.CountAsking(ctx, x.Member.ID)
 			now := s.Catalog.Now()
-			return account{x.Member, waiting + asking, now.Settings.AdoptionFor(x.Member, ""), now.Settings, now.Zone.String()}, errors.Join(err, unread)
+			return account{x.Member, waiting + asking, now.Settings.AdoptionFor(x.Member, ""), now.Settings, now.Zone.String(), x.Member.HasPassword()}, errors.Join(err, unread)
 		})
 	command(s, operation{pattern: "POST /me/password", id: "changePassword", summary: "Change my password", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[passwordChange]) error {

@@ -104,6 +104,8 @@ func New(config Config) *Server {
 	s.memberRoutes()
 	s.connectionRoutes()
 	s.importRoutes()
+	s.providerRoutes()
+	s.vendorRoutes()
 	s.appRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
@@ -137,6 +139,8 @@ var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[extract.File]():     "UploadedFile",
 	reflect.TypeFor[knowledge.Upload](): "DocumentUpload",
 	reflect.TypeFor[fault.Problem]():    "FileProblem",
+	reflect.TypeFor[identity.Synced]():  "MemberSync",
+	reflect.TypeFor[identity.Link]():    "ProviderLink",
 	reflect.TypeFor[audit.Record]():     "AuditRecord",
 	reflect.TypeFor[audit.Report]():     "AuditReport",
 	reflect.TypeFor[rule.Condition]():   "RuleCondition",

@@ -14,6 +14,7 @@ import (
 type importRequest struct {
 	Document     string   `json:"document,omitempty" doc:"Swagger 2.0 or OpenAPI 3, as JSON or YAML. Give this or url."`
 	URL          string   `json:"url,omitempty" doc:"Where to fetch the document, without credentials."`
+	Module       string   `json:"module,omitempty" doc:"In place of both: a module, such as bpm, that a RuoYi server is asked to describe."`
 	Tags         []string `json:"tags,omitempty" maxItems:"1000" doc:"Only operations with one of these tags."`
 	PathPrefixes []string `json:"pathPrefixes,omitempty" maxItems:"1000" doc:"Only operations under one of these paths."`
 	Partial      bool     `json:"partial,omitempty" doc:"The connection has other documents too, so an operation that this one lacks is not gone."`
@@ -39,10 +40,11 @@ func (s *Server) importRoutes() {
 }
 
 func (s *Server) importOperations(ctx context.Context, x exchange, in *withCode[importRequest]) (importReport, error) {
-	if s.Catalog.Now().Connection(in.Code) == nil {
+	connection := s.Catalog.Now().Connection(in.Code)
+	if connection == nil {
 		return importReport{}, fault.NotFound.New("there is no connection %q", in.Code)
 	}
-	document, err := in.Body.read(ctx)
+	document, err := s.readImport(ctx, connection, in.Body)
 	if err != nil {
 		return importReport{}, err
 	}
@@ -66,13 +68,19 @@ func (s *Server) importOperations(ctx context.Context, x exchange, in *withCode[
 	return report, err
 }
 
-func (in importRequest) read(ctx context.Context) (*openapi.Document, error) {
+func (s *Server) readImport(ctx context.Context, connection *catalog.Connection, in importRequest) (*openapi.Document, error) {
+	if in.Module != "" {
+		if in.Document+in.URL != "" || len(in.Tags)+len(in.PathPrefixes) > 0 {
+			return nil, fault.Invalid.New("a module is imported whole, and takes no document, url, tags or pathPrefixes")
+		}
+		return s.Gate.DescribeModule(ctx, connection.Code, in.Module)
+	}
 	filter := openapi.Filter{Tags: in.Tags, PathPrefixes: in.PathPrefixes}
 	if (in.Document == "") == (in.URL == "") {
 		return nil, fault.Invalid.New("give either the document or its url")
 	}
 	if in.URL == "" {
-		document := openapi.Read("document", []byte(in.Document), filter)
+		document := connection.Read("document", []byte(in.Document), filter)
 		return document, document.Problems.Err()
 	}
 	source, err := outbound.ParseURL(in.URL)
@@ -83,7 +91,7 @@ func (in importRequest) read(ctx context.Context) (*openapi.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	document := openapi.Read("document", data, filter)
+	document := connection.Read("document", data, filter)
 	// A document that names no host describes the one that serves it.
 	if base, err := url.Parse(document.BaseURL); err == nil && base.Host == "" {
 		document.BaseURL = source.Scheme + "://" + source.Host + document.BaseURL

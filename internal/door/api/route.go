@@ -23,6 +23,8 @@ type operation struct {
 	status int
 	// maxBody defaults to 1 MiB.
 	maxBody int64
+	// atRoot means that the path does not follow [Prefix].
+	atRoot bool
 }
 
 // exchange is one request, with who made it.
@@ -118,7 +120,10 @@ const slowestUpload = 100 << 10
 
 func (op operation) describe() huma.Operation {
 	method, path, _ := strings.Cut(op.pattern, " ")
-	return huma.Operation{Method: method, Path: Prefix + path, OperationID: op.id, Summary: op.summary,
+	if !op.atRoot {
+		path = Prefix + path
+	}
+	return huma.Operation{Method: method, Path: path, OperationID: op.id, Summary: op.summary,
 		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, BodyReadTimeout: time.Duration(op.maxBody/slowestUpload) * time.Second,
 		Security:   op.access.security(),
 		Extensions: map[string]any{"x-access": op.access}}

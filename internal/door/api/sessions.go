@@ -27,11 +27,13 @@ type DemoMember struct {
 }
 
 type serverInfo struct {
-	NeedsSetup bool  `json:"needsSetup" doc:"The first administrator has yet to be created, by the link that the server printed."`
-	Demo       *Demo `json:"demo,omitempty"`
+	NeedsSetup bool             `json:"needsSetup" doc:"The first administrator has yet to be created, by the link that the server printed."`
+	Demo       *Demo            `json:"demo,omitempty"`
+	Providers  []signInProvider `json:"providers"`
 }
 
 type signIn struct {
+	Provider string `json:"provider,omitempty" doc:"Whose account it is; the default is Countersign's own."`
 	Login    string `json:"login"`
 	Password string `json:"password" maxLength:"1024"`
 }
@@ -64,10 +66,13 @@ type passwordCheck struct {
 func (s *Server) sessionRoutes() {
 	route(s, operation{pattern: "GET /server", id: "getServer", summary: "Say how to sign in", access: public},
 		func(context.Context, exchange, *nothing) (serverInfo, error) {
-			return serverInfo{s.Members.NeedsSetup(), s.Demo}, nil
+			return serverInfo{s.Members.NeedsSetup(), s.Demo, s.signInProviders()}, nil
 		})
 	route(s, operation{pattern: "POST /sessions", id: "signIn", summary: "Sign in", access: public},
 		signsIn(s, func(ctx context.Context, x exchange, in signIn) (identity.Session, error) {
+			if in.Provider != "" {
+				return s.Members.SignInBy(ctx, door, x.address(), in.Provider, identity.Proof{Login: in.Login, Password: in.Password})
+			}
 			return s.Members.SignIn(ctx, door, x.address(), in.Login, in.Password)
 		}))
 	route(s, operation{pattern: "POST /setup", id: "finishSetup", summary: "Create the first administrator", access: public},
