@@ -121,6 +121,7 @@ func (crm *CRM) declare(app *appkit.App) {
 	accounts := appkit.Declare[Account](app, appkit.Entity{Type: "account", Title: "客户 Customer", Table: "accounts", Route: "/accounts", Permission: read, Owner: "owner"})
 	appkit.Declare[Visit](app, appkit.Entity{Type: "visit", Title: "拜访 Visit", Table: "visits", Route: "/visits", Permission: read, Owner: "host"})
 	crm.staff = appkit.Declare[Colleague](app, appkit.Entity{Type: "staff", Title: "同事 Colleague", Table: "staff", Route: "/staff", Permission: readStaff})
+	app.Page(k3wire.Page{Label: "草稿 Drafts", Route: "/drafts"})
 
 	appkit.Create(accounts, appkit.Op{Name: "createAccount", Title: "新建客户 Add a customer", Permission: edit, Review: "/accounts/new",
 		Description: "Add a customer. Its owner is the member, unless another is given."}, crm.createAccount)

@@ -129,7 +129,8 @@ async function visitsTo(id, staff) {
 
 /** @param {string} id */
 async function historyOf(id) {
-  const { provenance } = await k3.provenance(refOf(id));
+  // Countersign may refuse this, which is no reason to keep the customer from the member.
+  const { provenance } = await k3.provenance(refOf(id)).catch(() => ({ provenance: [] }));
   return section(
     t('history'),
     provenance.map(({ op, via, name, subject, at }) => [

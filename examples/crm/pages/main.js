@@ -5,8 +5,7 @@ import { accountsPage, customersOf, staffPage, visitsPage } from './lists.js';
 import { draftsPage } from './review.js';
 import { t } from './text.js';
 
-const [header, main] = [h('header'), h('main', {}, h('p', 'empty', t('loading')))];
-document.body.append(header, main);
+const main = document.body.appendChild(h('main'));
 
 /** @type {View} */
 let view = { nodes: [] };
@@ -44,14 +43,6 @@ async function draw() {
   if (mine !== latest) return;
   view = next;
   const focused = document.activeElement?.id ?? '';
-  const links = /** @type {const} */ (['accounts', 'visits', 'staff', 'drafts']).map((section) =>
-    h(
-      'a',
-      { href: `/${section}`, ariaCurrent: location.pathname.startsWith(`/${section}`) ? 'page' : null },
-      t(section),
-    ),
-  );
-  header.replaceChildren(h('strong', 'wide', 'CRM'), h('nav', {}, ...links));
   main.replaceChildren(...view.nodes.filter((node) => node !== false));
   if (focused) document.getElementById(focused)?.focus();
   k3.present(view.presence ?? {});
@@ -69,6 +60,7 @@ function adopt({ locale, theme }) {
 const context = await k3.ready.catch(() => undefined);
 if (context) {
   adopt(context);
+  main.append(h('p', 'empty', t('loading')));
   k3.on('context', (changed) => {
     adopt(changed);
     redraw();
