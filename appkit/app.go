@@ -75,7 +75,7 @@ func (app *App) Permission(permission k3wire.Permission) string {
 	return permission.ID
 }
 
-// Page adds a page to the app's navigation. Each entity's list is there already.
+// Page adds a page to the app's navigation, which needs at least one. See also [Entity.Nav].
 func (app *App) Page(page k3wire.Page) { app.manifest.Nav = append(app.manifest.Nav, page) }
 
 func (app *App) mustHavePermission(id, user string) {

@@ -23,6 +23,8 @@ type Entity struct {
 	Table string
 	// Route is the list's page, such as /accounts. A record's page is Route/{id}.
 	Route string
+	// Nav is the list's label in the app's navigation, if it is to be there.
+	Nav string
 	// Permission lets a member read.
 	Permission string
 	// Owner is the field that holds a member's id. A permission with the scope "self" covers only their records.
@@ -62,7 +64,9 @@ func Declare[Record any](app *App, declared Entity) Records[Record] {
 	}
 	app.entities[e.Type] = e
 	app.manifest.Entities = append(app.manifest.Entities, e.wire)
-	app.Page(k3wire.Page{Label: e.Title, Route: e.Route, Permissions: []string{e.Permission}})
+	if e.Nav != "" {
+		app.Page(k3wire.Page{Label: e.Nav, Route: e.Route, Permissions: []string{e.Permission}})
+	}
 	return Records[Record]{e}
 }
 

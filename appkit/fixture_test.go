@@ -127,7 +127,7 @@ func (s *shop) start(countersign string) {
 		Pages: fstest.MapFS{"index.html": {Data: []byte(`<script src="{{.Bridge}}"></script>`)}}, Logger: slog.New(slog.NewTextHandler(&s.log, nil))})
 	read := s.app.Permission(k3wire.Permission{ID: "order.read", Label: "Read", Scoped: true, Defaults: []string{k3wire.RoleMember}})
 	edit := s.app.Permission(k3wire.Permission{ID: "order.edit", Label: "Edit", Scoped: true, Defaults: []string{"buyer"}})
-	orders := Declare[order](s.app, Entity{Type: "order", Title: "Order", Table: "orders", Route: "/orders", Permission: read, Owner: "owner"})
+	orders := Declare[order](s.app, Entity{Type: "order", Title: "Order", Nav: "Orders", Table: "orders", Route: "/orders", Permission: read, Owner: "owner"})
 	Create(orders, Op{Name: "add", Permission: edit}, func(c *Call, in newOrder) (string, error) {
 		id := NewID()
 		return id, c.Exec(`INSERT INTO orders VALUES ($1, $2, $3, 0, FALSE, NULL)`, id, in.Name, in.Owner)

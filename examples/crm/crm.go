@@ -118,9 +118,12 @@ func (crm *CRM) declare(app *appkit.App) {
 	credit := app.Permission(k3wire.Permission{ID: "account.credit", Label: "调整信用额度 Set credit limits", Defaults: everyone})
 	readStaff := app.Permission(k3wire.Permission{ID: "staff.read", Label: "查看同事 See colleagues", Defaults: everyone})
 
-	accounts := appkit.Declare[Account](app, appkit.Entity{Type: "account", Title: "客户 Customer", Table: "accounts", Route: "/accounts", Permission: read, Owner: "owner"})
-	appkit.Declare[Visit](app, appkit.Entity{Type: "visit", Title: "拜访 Visit", Table: "visits", Route: "/visits", Permission: read, Owner: "host"})
-	crm.staff = appkit.Declare[Colleague](app, appkit.Entity{Type: "staff", Title: "同事 Colleague", Table: "staff", Route: "/staff", Permission: readStaff})
+	accounts := appkit.Declare[Account](app, appkit.Entity{Type: "account", Title: "客户 Customer", Nav: "客户 Customers",
+		Table: "accounts", Route: "/accounts", Permission: read, Owner: "owner"})
+	appkit.Declare[Visit](app, appkit.Entity{Type: "visit", Title: "拜访 Visit", Nav: "拜访 Visits",
+		Table: "visits", Route: "/visits", Permission: read, Owner: "host"})
+	crm.staff = appkit.Declare[Colleague](app, appkit.Entity{Type: "staff", Title: "同事 Colleague",
+		Table: "staff", Route: "/staff", Permission: readStaff})
 	app.Page(k3wire.Page{Label: "草稿 Drafts", Route: "/drafts"})
 
 	appkit.Create(accounts, appkit.Op{Name: "createAccount", Title: "新建客户 Add a customer", Permission: edit, Review: "/accounts/new",

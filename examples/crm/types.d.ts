@@ -50,7 +50,7 @@ interface Item {
   dryRun: Result;
   fields: Record<
     string,
-    Partial<Record<'base' | 'proposed' | 'input', string | number>> & { editedBy?: string; redacted?: boolean }
+    Partial<Record<'base' | 'proposed' | 'input', string | number | null>> & { editedBy?: string; redacted?: boolean }
   >;
 }
 

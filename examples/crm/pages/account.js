@@ -19,7 +19,7 @@ function accountForm(op, account, staff, version) {
   const changes = () => Object.fromEntries(fields.filter((f) => f.get() !== f.before).map((f) => [f.name, f.get()]));
   const [notice, problem] = [h('p', { className: 'notice', role: 'status' }), problemLine()];
   const save = h('button', 'primary', t('save'));
-  const buttons = h('div', 'row', save);
+  const buttons = h('div', 'row', save, h('a', { href: account.id ? location.href : '/accounts' }, t('cancel')));
   const form = h('form', 'card stack', notice, h('div', 'fields', ...fields.map(({ node }) => node)), problem, buttons);
   form.onsubmit = async (event) => {
     event.preventDefault();

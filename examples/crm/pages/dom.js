@@ -6,11 +6,13 @@
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]> | string} properties or its class
  * @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function h(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
   element.append(...children.filter((child) => child !== false && child !== undefined));
-  return Object.assign(element, typeof properties === 'string' ? { className: properties } : properties);
+  Object.assign(element, typeof properties === 'string' ? { className: properties } : properties);
+  return element;
 }
 
 /** @param {Child[]} headings @param {HTMLElement} body */

@@ -13,30 +13,40 @@ export async function pendingItems() {
 }
 
 /**
- * @param {Map<string, string>} staff
- * @param {(item: Item) => boolean} belongs
+ * Keeps one part in a parent for each key. A part is updated where it stands, since
+ * making it anew would take the focus, or a button in mid-click, from the member.
+ * @template Value
+ * @param {HTMLElement} parent
+ * @param {(key: string, value: Value) => { node: HTMLElement, update: (value: Value) => void }} make
  */
+function parts(parent, make) {
+  const made = /** @type {Map<string, ReturnType<typeof make>>} */ (new Map());
+  return (/** @type {Map<string, Value>} */ values) => {
+    for (const [key, { node }] of made) if (!values.has(key) && made.delete(key)) node.remove();
+    for (const [key, value] of values) {
+      const part = made.get(key) ?? make(key, value);
+      if (!made.has(key)) parent.append(part.node);
+      made.set(key, part);
+      part.update(value);
+    }
+  };
+}
+
+/** @param {Map<string, string>} staff @param {(item: Item) => boolean} belongs */
 export async function reviewList(staff, belongs, empty = '') {
-  const node = h('div', { className: 'stack', role: 'region', ariaLabel: t('drafts') });
-  /** Cards by item and revision, so that a change to one does not redraw another under the member's hands. */
-  let cards = /** @type {Map<string, HTMLElement>} */ (new Map());
+  const nothing = h('p', 'card empty', empty);
+  const node = h('div', { className: 'stack', role: 'region', ariaLabel: t('drafts') }, nothing);
+  const show = parts(node, (_, /** @type {{ draft: string, item: Item }} */ { draft, item }) =>
+    itemCard(draft, item, staff, refresh),
+  );
+  // Countersign names the item that the member came to review: that one goes first.
+  const asked = new URLSearchParams(location.search).get('agentReview')?.split('.')[1];
   async function refresh() {
-    // Countersign names the item that the member came to review: that one goes first.
-    const asked = new URLSearchParams(location.search).get('agentReview');
-    const rank = (/** @type {{ draft: string, item: Item }} */ { draft, item }) =>
-      Number(asked !== `${draft}.${item.id}`);
-    const pending = (await pendingItems()).filter(({ item }) => belongs(item)).sort((a, b) => rank(a) - rank(b));
-    cards = new Map(
-      pending.map(({ draft, item }) => {
-        const key = `${item.id} ${item.revision} ${item.mark}`;
-        return [key, cards.get(key) ?? itemCard(draft, item, staff, refresh)];
-      }),
-    );
-    const wanted = cards.size ? [...cards.values()] : empty ? [h('p', 'card empty', empty)] : [];
-    for (const child of [...node.children]) if (!wanted.some((card) => card === child)) child.remove();
-    for (const [i, card] of wanted.entries())
-      if (node.children[i] !== card) node.insertBefore(card, node.children[i] ?? null);
-    node.style.display = wanted.length ? '' : 'none';
+    const pending = (await pendingItems()).filter(({ item }) => belongs(item));
+    pending.sort((a, b) => Number(b.item.id === asked) - Number(a.item.id === asked));
+    show(new Map(pending.map((each) => [each.item.id, each])));
+    nothing.hidden = pending.length > 0;
+    node.hidden = pending.length === 0 && !empty;
   }
   await refresh();
   return { node, refresh };
@@ -44,73 +54,74 @@ export async function reviewList(staff, belongs, empty = '') {
 
 /** @param {string} draft @param {Item} item @param {Map<string, string>} staff @param {() => Promise<void>} refresh */
 function itemCard(draft, item, staff, refresh) {
-  const problem = problemLine();
-  const stale = item.mark === 'stale';
-  const then = (/** @type {() => Promise<unknown>} */ work) => () => work().then(refresh);
-  /** An edit that is under way, which Apply waits for. */
+  const [fields, remarks, mark, problem] = [
+    h('div', 'fields'),
+    h('div', 'stack'),
+    h('span', 'tag pending'),
+    problemLine(),
+  ];
+  const andRefresh = (/** @type {() => Promise<unknown>} */ work) => () => work().finally(refresh);
+  /** Edits go one after another, each on the revision that the last one left. */
   let saving = Promise.resolve();
 
-  const fields = Object.entries(item.fields)
-    .filter(([name]) => name !== 'id')
-    .map(([name, { base, proposed, input, editedBy, redacted }]) => {
-      if (redacted) return h('div', 'field', h('label', {}, titleOf(name)), h('span', 'quiet', t('hidden')));
-      const { node, control, get, set } = field(name, staff);
-      set((editedBy === 'user' ? input : proposed) ?? base ?? '');
-      control.disabled = stale;
-      control.onchange = () => {
-        saving = reporting(
-          problem,
-          then(() => k3.drafts.edit(draft, item.id, item.revision, { [name]: get() })),
-        );
-      };
-      const notes = [
-        base !== undefined && `${t('was')} ${shown(name, base, staff)}`,
-        editedBy === 'user' && t('edited'),
-      ];
-      node.append(h('small', 'quiet', notes.filter(Boolean).join(' · ')));
-      return node;
-    });
+  const showFields = parts(fields, (name, /** @type {Item['fields'][string]} */ { redacted }) => {
+    const { node, control, get, set } = field(name, staff);
+    const note = node.appendChild(h('small', 'quiet'));
+    const edit = andRefresh(() => k3.drafts.edit(draft, item.id, item.revision, { [name]: get() }));
+    control.onchange = () => (saving = saving.then(() => reporting(problem, edit)));
+    return {
+      node,
+      update({ base, proposed, input, editedBy }) {
+        control.disabled = redacted === true || item.mark === 'stale';
+        if (redacted) return set(t('hidden'));
+        if (control !== document.activeElement && !problem.textContent)
+          set((editedBy === 'user' ? input : proposed) ?? base ?? '');
+        const was = base !== undefined && base !== null && `${t('was')} ${shown(name, base, staff)}`;
+        note.textContent = [was, editedBy === 'user' && t('edited')].filter(Boolean).join(' · ');
+      },
+    };
+  });
 
-  const apply = async () => {
-    await saving;
-    if (!problem.textContent) await k3.drafts.apply(draft);
-  };
+  const discard = button(
+    t('discard'),
+    problem,
+    andRefresh(() => k3.drafts.discard(draft, item.id)),
+  );
+  const rebase = button(
+    t('rebase'),
+    problem,
+    andRefresh(() => k3.drafts.rebase(draft, item.id)),
+    'primary',
+  );
+  // Not while the last edit has been refused: the member would apply the value before it.
+  const handOver = () => saving.then(() => problem.textContent || k3.drafts.apply(draft));
+  const apply = h('button', { className: 'primary', onclick: handOver }, t('apply'));
   const target =
     item.target && h('a', { href: pageOf(idOf(item.target)) }, item.dryRun.base?.name ?? idOf(item.target));
-  return h(
-    'article',
-    'card stack proposed',
-    h(
-      'div',
-      'row',
-      h('strong', {}, titleOf(item.op)),
-      target,
-      h('span', 'grow'),
-      h('span', 'tag pending', t(stale ? 'stale' : 'pending')),
+  return {
+    node: h(
+      'article',
+      'card stack proposed',
+      h('div', 'row', h('strong', {}, titleOf(item.op)), target, h('span', 'grow'), mark),
+      fields,
+      remarks,
+      h('div', 'row', h('span', 'grow'), discard, rebase, apply),
+      problem, // last, so that its going does not move a button in mid-click
     ),
-    h('div', 'fields', ...fields),
-    ...(item.dryRun.consequences ?? []).map(({ text }) => h('p', {}, text)),
-    ...(item.dryRun.issues ?? []).map(({ message }) => h('p', 'notice', message)),
-    problem,
-    h(
-      'div',
-      'row',
-      h('span', 'grow'),
-      button(
-        t('discard'),
-        problem,
-        then(() => k3.drafts.discard(draft, item.id)),
-      ),
-      stale
-        ? button(
-            t('rebase'),
-            problem,
-            then(() => k3.drafts.rebase(draft, item.id)),
-            'primary',
-          )
-        : button(t('apply'), problem, apply, 'primary'),
-    ),
-  );
+    /** @param {{ item: Item }} now */
+    update(now) {
+      item = now.item;
+      const { consequences = [], issues = [] } = item.dryRun;
+      apply.hidden = item.mark === 'stale';
+      rebase.hidden = !apply.hidden;
+      mark.textContent = t(apply.hidden ? 'stale' : 'pending');
+      showFields(new Map(Object.entries(item.fields).filter(([name]) => name !== 'id')));
+      remarks.replaceChildren(
+        ...consequences.map(({ text }) => h('p', {}, text)),
+        ...issues.map(({ message }) => h('p', 'notice', message)),
+      );
+    },
+  };
 }
 
 /** @returns {Promise<View>} */

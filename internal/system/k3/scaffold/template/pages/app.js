@@ -1,4 +1,3 @@
-/* global k3 */
 const [form, problem, list] = ['form', '[role=alert]', 'ul'].map((selector) => document.querySelector(selector));
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
@@ -16,7 +15,10 @@ async function request(url, body) {
 async function draw() {
   const reply = await request(location.pathname === '/' ? '/tasks' : location.href);
   list.replaceChildren(...(reply.items ?? [reply]).map(row));
-  k3.present({ selection: reply.items ? [] : [{ type: 'task', id: reply.id, fields: reply }], form: { op: 'addTask' } });
+  k3.present({
+    selection: reply.items ? [] : [{ type: 'task', id: reply.id, fields: reply }],
+    form: { op: 'addTask' },
+  });
 }
 
 function row({ id, title, done }) {
