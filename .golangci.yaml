@@ -112,6 +112,10 @@ linters:
               desc: reach a business system through the gate
             - pkg: github.com/countersign/countersign/internal/system/searxng
               desc: reach a business system through the gate
+        the-kit-is-copied-into-apps:
+          files: ["**/appkit/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/countersign/countersign/appkit]
         public-packages-stand-alone:
           files: ["**/adapter/**", "**/examples/**"]
           deny:

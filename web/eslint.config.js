@@ -8,6 +8,8 @@ const exactly = 'This rounds long numbers. Use src/api/json.ts.';
 export default defineConfig(
   globalIgnores(['dist', 'src/api/schema.gen.ts', 'test-results', 'playwright-report']),
   js.configs.recommended,
+  // The sample apps' pages, linted from the root. TypeScript knows their globals.
+  { files: ['**/pages/*.js'], rules: { 'no-undef': 'off' } },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
