@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/appkit/k3wire"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/apps"
 	"github.com/countersign/countersign/internal/door/cli"
@@ -68,8 +70,21 @@ func (s *server) handler() (http.Handler, error) {
 	guarded := sameOrigin.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if err := s.db.Current(r.Context(), toleratedAge(r)); err != nil {
+			restDoor.Refuse(w, r, err)
+			return
+		}
 		guarded.ServeHTTP(w, r)
 	}), sameOrigin.AddTrustedOrigin(s.publicURL.Scheme + "://" + s.publicURL.Host)
+}
+
+// toleratedAge is how far behind the other nodes memory may be for a request. Calls are the hot
+// path, and do not wait to ask. Any other request sees what its browser has just changed elsewhere.
+func toleratedAge(r *http.Request) time.Duration {
+	if path := r.URL.Path; strings.HasSuffix(path, "/mcp") || strings.HasSuffix(path, "/call") && r.Header.Get("Authorization") != "" || strings.Contains(path, "/assets/") {
+		return db.Lease
+	}
+	return 0
 }
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {

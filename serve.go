@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/countersign/countersign/internal/bundle"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/system/outbound"
@@ -96,11 +97,18 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every := func(interval time.Duration, what string, job func(context.Context) error) {
 		background.Go(func() { s.repeat(ctx, interval, what, job) })
 	}
-	every(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
+	// On one node at a time.
+	onceEvery := func(interval time.Duration, what string, job func(context.Context) error) {
+		every(interval, what, func(ctx context.Context) error { return s.db.Alone(ctx, what, job) })
+	}
+	every(time.Second, "ending lost turns", s.assistant.Recover)
+	every(time.Second, "ending lost attempts", s.gate.Recover)
+	every(time.Hour, "forgetting full allowances", s.db.SweepAllowances)
+	onceEvery(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
 	every(5*time.Second, "counting usage", s.usage.CatchUp)
 	every(time.Second, "embedding capabilities", s.finder.Embed)
 	every(time.Second, "attending to flows", func(ctx context.Context) error { return s.assistant.Flows.Sweep(ctx, time.Now()) })
-	every(time.Second, "indexing documents", s.knowledge.Index)
+	onceEvery(time.Second, "indexing documents", s.knowledge.Index)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
 	every(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
@@ -137,6 +145,10 @@ func (s *server) repeat(ctx context.Context, interval time.Duration, what string
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+			// A node that is cut off has said so once, and does nothing.
+			if s.db.Current(ctx, db.Lease) != nil {
+				continue
+			}
 			if err := job(ctx); ctx.Err() == nil {
 				s.report(what, err)
 			}

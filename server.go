@@ -71,10 +71,11 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 			s.close()
 		}
 	}()
-	if s.db, s.keys, err = claimStorage(ctx, options.Storage); err != nil {
+	started, err := s.joinStorage(ctx)
+	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, func() { s.report("closing the database", s.db.Close()) })
+	defer started()
 	if s.log, err = audit.Open(ctx, s.db, s.keys); err != nil {
 		return nil, err
 	}

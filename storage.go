@@ -30,25 +30,29 @@ func databaseOf(at cli.Storage) string {
 }
 func keyOf(at cli.Storage) string { return cmp.Or(at.KeyFile, filepath.Join(at.Data, keyFile)) }
 
-// claimStorage opens an installation for its one server, and creates it if it is new.
-func claimStorage(ctx context.Context, at cli.Storage) (*db.DB, *secret.Keys, error) {
+// joinStorage makes this process a node of an installation, which it creates if it is new. Until started is called, no other node starts.
+func (s *server) joinStorage(ctx context.Context) (started func(), err error) {
+	at := s.options.Storage
 	if err := os.MkdirAll(at.Data, 0o700); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	database, err := db.Open(ctx, databaseOf(at))
+	if s.db, err = db.Open(ctx, databaseOf(at)); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, func() { s.report("closing the database", s.db.Close()) })
+	if err := s.db.Join(ctx, s.logger); err != nil {
+		return nil, err
+	}
+	if started, err = s.db.Lock(ctx, "starting"); err != nil {
+		return nil, err
+	}
+	if err = s.db.Migrate(ctx); err == nil {
+		s.keys, err = loadOrCreateKey(ctx, s.db, keyOf(at))
+	}
 	if err != nil {
-		return nil, nil, err
+		started()
 	}
-	var keys *secret.Keys
-	if err = database.Claim(ctx); err == nil {
-		if err = database.Migrate(ctx); err == nil {
-			keys, err = loadOrCreateKey(ctx, database, keyOf(at))
-		}
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, database.Close())
-	}
-	return database, keys, nil
+	return started, err
 }
 
 func loadOrCreateKey(ctx context.Context, database *db.DB, path string) (*secret.Keys, error) {

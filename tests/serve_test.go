@@ -165,13 +165,15 @@ func TestAuditVerifyNamesARowThatWasChangedOrRemovedBehindTheTriggers(t *testing
 	wantCommand(t, 1, "key", "audit", "verify", "--data", t.TempDir())
 }
 
-func TestAnInstallationIsOpenedOnlyByOneServerWithItsKey(t *testing.T) {
+func TestAnInstallationIsOpenedOnlyWithItsKeyAndOnSQLiteByOneServer(t *testing.T) {
 	t.Parallel()
 	s := newServer(t).Start()
 	s.Client().Post("/sessions", object{"login": "admin", "password": "admin"}).Want(http.StatusUnauthorized)
 	s.SetUp()
 	serve := append([]string{"serve", "--listen", "127.0.0.1:0"}, s.Storage...)
-	wantCommand(t, 1, "another Countersign server", serve...)
+	if len(s.Storage) == 2 { // PostgreSQL takes several
+		wantCommand(t, 1, "another Countersign server", serve...)
+	}
 	wantCommand(t, 1, "loopback", "demo", "--listen", ":0")
 	s.Stop()
 	wantCommand(t, 1, "real installation", "demo", "--listen", "127.0.0.1:0", "--data", s.Data)

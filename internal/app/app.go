@@ -82,8 +82,22 @@ func (a *App) Proof() *k3wire.Report {
 // Open loads the register. From now on tokens carry its grants, and it notes the
 // writes that the gate applies, so give the gate its other listener first.
 func Open(ctx context.Context, c Config) (*Registry, error) {
-	r, apps := &Registry{config: c}, map[string]*App{}
-	_, err := db.List(ctx, c.DB, func(row db.Row) (*App, error) {
+	r := &Registry{config: c}
+	c.Issuer.Permissions = func(id string, roles []string) map[string]k3wire.Scope {
+		if a := r.App(id); a != nil {
+			return a.held(roles)
+		}
+		return map[string]k3wire.Scope{}
+	}
+	r.followWrites()
+	return r, c.DB.Follow(ctx, topic, r.load)
+}
+
+const topic = "apps"
+
+func (r *Registry) load(ctx context.Context, q db.Querier, _ string) error {
+	apps := map[string]*App{}
+	_, err := db.List(ctx, q, func(row db.Row) (*App, error) {
 		a := &App{}
 		if err := row.Scan(db.JSON(a), db.JSON(&a.text)); err != nil {
 			return nil, err
@@ -92,15 +106,10 @@ func Open(ctx context.Context, c Config) (*Registry, error) {
 		return a, json.Unmarshal(a.text, &a.Manifest)
 	}, `SELECT a.definition, v.manifest FROM apps a JOIN app_versions v ON v.app_id = a.id
 		WHERE v.number = (SELECT MAX(number) FROM app_versions WHERE app_id = a.id)`)
-	r.apps.Store(&apps)
-	c.Issuer.Permissions = func(id string, roles []string) map[string]k3wire.Scope {
-		if a := r.App(id); a != nil {
-			return a.held(roles)
-		}
-		return map[string]k3wire.Scope{}
+	if err == nil {
+		r.apps.Store(&apps)
 	}
-	r.followWrites()
-	return r, err
+	return err
 }
 
 // Issuer signs the apps' tokens.
@@ -147,7 +156,7 @@ type Editor struct {
 // Edit begins changes that take effect when the catalog's edit commits. A transaction holds one at most.
 func (r *Registry) Edit(tx *audit.Tx, of *catalog.Editor) *Editor {
 	e := &Editor{r, tx, of, maps.Clone(*r.apps.Load())}
-	tx.OnCommit(func() { r.apps.Store(&e.apps) })
+	tx.Changed(topic, "", func() { r.apps.Store(&e.apps) })
 	return e
 }
 

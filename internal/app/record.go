@@ -84,8 +84,8 @@ func (r *Registry) Provenance(ctx context.Context, v Visit, ref string) ([]k3wir
 }
 
 // Note puts an app's own entry on record, without its redacted values.
-func (r *Registry) Note(v Visit, entry k3wire.AuditEntry) error {
-	if err := r.config.Gate.SpendRate(v.Caller); err != nil {
+func (r *Registry) Note(ctx context.Context, v Visit, entry k3wire.AuditEntry) error {
+	if err := r.config.Gate.SpendRate(ctx, v.Caller); err != nil {
 		return err
 	}
 	if entry.Action == "" || len(entry.Action) > maxNoteText || len(entry.Resource) > maxNoteText || len(entry.Diff) > maxDiffBytes {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"sync"
 
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -25,8 +24,6 @@ type Log struct {
 	queue   chan queued
 	stop    chan struct{}
 	stopped chan struct{}
-
-	configuring sync.Mutex
 }
 
 type queued struct {
@@ -184,12 +181,17 @@ func (l *Log) Write(ctx context.Context, actor Actor, fn func(*Tx) error) error 
 }
 
 // Configure is [Log.Write] for changes to what is also held in memory: members,
-// the catalog, models, skills and agents. These run one at a time, commit hooks
-// included, so memory changes in the same order as the database.
+// the catalog, models, skills and agents. While fn runs, memory holds
+// every change that any node has made.
 func (l *Log) Configure(ctx context.Context, actor Actor, fn func(*Tx) error) error {
-	l.configuring.Lock()
-	defer l.configuring.Unlock()
-	return l.Write(ctx, actor, fn)
+	return l.db.Change(func(catchUp func(context.Context, db.Querier) error) error {
+		return l.Write(ctx, actor, func(tx *Tx) error {
+			if err := catchUp(ctx, tx); err != nil {
+				return err
+			}
+			return fn(tx)
+		})
+	})
 }
 
 // head is the end of the chain.

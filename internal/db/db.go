@@ -5,6 +5,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,13 +14,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
-	_ "modernc.org/sqlite"             // the "sqlite" driver
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
 const (
 	sqliteReaders       = 8
 	postgresConnections = 16
+	postgresLockers     = 8
 )
 
 // DB is an open database. Its query methods only read; writes go through [DB.Write].
@@ -27,9 +30,14 @@ type DB struct {
 	readers  *sql.DB
 	writer   *sql.DB
 	postgres bool
-	// release gives up the claim made by [DB.Claim].
-	release func() error
-	path    string
+	path     string
+	// config and lockers are PostgreSQL's.
+	config  *pgx.ConnConfig
+	lockers *sql.DB
+
+	membership
+	memory
+	signals signals
 }
 
 // Open connects to a PostgreSQL URL, or to the SQLite file at a path.
@@ -42,6 +50,8 @@ func Open(ctx context.Context, source string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the database: %w", err)
 	}
+	d.asking = make(chan struct{}, 1)
+	d.signals = signals{listeners: map[string][]func(string){}, unsent: map[string]bool{}, ready: make(chan struct{}, 1)}
 	if err := d.writer.PingContext(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), d.Close())
 	}
@@ -54,13 +64,21 @@ func IsURL(source string) bool {
 }
 
 func openPostgres(source string) (*DB, error) {
-	pool, err := sql.Open("pgx", source)
+	config, err := pgx.ParseConfig(source)
 	if err != nil {
 		return nil, err
 	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, answerTimeout)
+	// A node that is cut off in the middle of a transaction holds the end of the audit chain, which all others need.
+	for name, value := range map[string]string{"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "2", "tcp_keepalives_count": "3",
+		"tcp_user_timeout": "11000", "idle_in_transaction_session_timeout": "5min"} {
+		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
+	}
+	pool, lockers := stdlib.OpenDB(*config), stdlib.OpenDB(*config)
+	lockers.SetMaxOpenConns(postgresLockers)
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
-	return &DB{readers: pool, writer: pool, postgres: true}, nil
+	return &DB{readers: pool, writer: pool, postgres: true, config: config, lockers: lockers}, nil
 }
 
 // openSQLite pairs one writing connection with a pool of readers, so that
@@ -87,8 +105,11 @@ func openSQLite(path string) (*DB, error) {
 // Close ends all connections.
 func (d *DB) Close() error {
 	var released error
-	if d.release != nil {
-		released = d.release()
+	if d.leave != nil {
+		released = d.leave()
+	}
+	if d.lockers != nil {
+		released = errors.Join(released, d.lockers.Close())
 	}
 	return errors.Join(released, d.readers.Close(), d.writer.Close())
 }

@@ -1,7 +1,6 @@
 package db_test
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,21 +9,6 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/db/dbtest"
 )
-
-func TestOnlyOneServerClaimsADatabase(t *testing.T) {
-	t.Parallel()
-	source := dbtest.Source(t)
-	first, err := db.Open(t.Context(), source)
-	if err != nil || first.Claim(t.Context()) != nil {
-		t.Fatal("the first claim failed", err)
-	}
-	if err := dbtest.Connect(t, source).Claim(t.Context()); !errors.Is(err, db.ErrInUse) {
-		t.Fatalf("a second claim gave %v", err)
-	}
-	if err := errors.Join(first.Close(), dbtest.Connect(t, source).Claim(t.Context())); err != nil {
-		t.Fatalf("a claim after the first server had stopped gave %v", err)
-	}
-}
 
 func TestMigratingIsRepeatableAndRefusesANewerSchema(t *testing.T) {
 	t.Parallel()

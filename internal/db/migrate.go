@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"testing/fstest"
 	"text/template"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 )
 
@@ -24,43 +22,6 @@ type dialect struct {
 	// Bytes is the type of binary columns. RowNumber is the type of an integer
 	// primary key, which SQLite stores the table by only if it is spelled INTEGER.
 	Bytes, RowNumber string
-}
-
-// ErrInUse means that another server has claimed the database.
-var ErrInUse = errors.New("another Countersign server is using this database")
-
-// Claim makes this process the database's only server until [DB.Close].
-// Policy and revocations are held in memory, where a second server would miss them.
-func (d *DB) Claim(ctx context.Context) error {
-	claim := d.claimFile
-	if d.postgres {
-		claim = d.claimSchema
-	}
-	claimed, err := claim(ctx)
-	if err == nil && !claimed {
-		return ErrInUse
-	}
-	return err
-}
-
-func (d *DB) claimFile(context.Context) (bool, error) {
-	lock := flock.New(d.path + ".lock")
-	d.release = lock.Unlock
-	return lock.TryLock()
-}
-
-func (d *DB) claimSchema(ctx context.Context) (claimed bool, err error) {
-	conn, err := d.writer.Conn(ctx)
-	if err != nil {
-		return false, err
-	}
-	d.release = func() error {
-		_, err := conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock_all()`)
-		return errors.Join(err, conn.Close())
-	}
-	err = conn.QueryRowContext(ctx, `SELECT pg_try_advisory_lock(hashtext('countersign'), hashtext(current_schema()))`).
-		Scan(&claimed)
-	return claimed, err
 }
 
 // Migrate brings the schema up to date. It refuses a schema from a newer release.

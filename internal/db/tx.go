@@ -12,6 +12,7 @@ type Tx struct {
 	// Now is the one time that everything in the transaction carries.
 	Now      Time
 	onCommit []func()
+	changes  []change
 }
 
 // OnCommit runs fn once the transaction is durable, and never if it is rolled back.
@@ -40,6 +41,9 @@ func (d *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	defer begun.Rollback() //nolint:errcheck // fails only after a commit, or with the connection
 	tx := &Tx{Tx: begun, Now: At(time.Now())}
 	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := d.announce(ctx, tx); err != nil {
 		return err
 	}
 	if err := begun.Commit(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
@@ -83,6 +84,18 @@ func decided(caller identity.Caller, p *proposal.Proposal, decisions []Decision)
 func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.Item, authorise func(*audit.Tx, *proposal.Item) error) error {
 	// Held from the re-read to the outcome, so that two items cannot both find one record unchanged.
 	defer g.records.lock(cmp.Or(seen.Private.RecordKey, seen.ID))()
+	for {
+		if err := g.attempt(ctx, caller, seen, authorise); !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+}
+
+func (g *Gate) attempt(ctx context.Context, caller identity.Caller, seen proposal.Item, authorise func(*audit.Tx, *proposal.Item) error) error {
+	unchanged, err := g.awaitRecord(ctx, seen)
+	if err != nil {
+		return err
+	}
 	item, err := g.proposals.Item(ctx, seen.ID)
 	if err != nil || item.State != proposal.Pending || item.Revision != seen.Revision {
 		return err
@@ -105,8 +118,11 @@ func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.
 	}
 
 	attempt := item
-	attempt.State = proposal.Executing
+	attempt.State, attempt.Private.Node = proposal.Executing, g.db.Node()
 	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+		if err := unchanged(tx); err != nil {
+			return err
+		}
 		if authorise != nil {
 			if err := authorise(tx, &attempt); err != nil {
 				return err
@@ -132,6 +148,7 @@ func attemptKey(item proposal.Item) string { return fmt.Sprintf("%s.%d", item.ID
 // showsNoChange reports whether a re-check merely could not be made.
 func showsNoChange(err error) bool {
 	return errors.Is(err, ErrSystemFailed) || errors.Is(err, ErrSystemRefused) || errors.Is(err, ErrWithheld) ||
+		errors.Is(err, db.ErrCutOff) ||
 		errors.Is(fault.Public(err), fault.Internal)
 }
 
@@ -156,6 +173,8 @@ func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposa
 		return nil, nil, unready(now.Shown)
 	}
 	// The re-read may have taken long enough for policy to change.
-	_, err = g.permit(g.catalog.Now(), caller, item.Capability)
+	if err = g.db.Current(ctx, db.Lease); err == nil {
+		_, err = g.permit(g.catalog.Now(), caller, item.Capability)
+	}
 	return call, now, err
 }

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"context"
+
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
@@ -15,8 +17,8 @@ func (g *Gate) Permits(caller identity.Caller, code string) error {
 }
 
 // SpendRate counts one request against the caller's calls per minute.
-func (g *Gate) SpendRate(caller identity.Caller) error {
-	return g.spendRate(caller, Request{}.note(caller), g.catalog.Now().Settings.Limits.CallsPerMinute)
+func (g *Gate) SpendRate(ctx context.Context, caller identity.Caller) error {
+	return g.spendRate(ctx, caller, Request{}.note(caller), g.catalog.Now().Settings.Limits.CallsPerMinute)
 }
 
 // WayOf names how an item was authorised, or would be.

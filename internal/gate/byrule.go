@@ -24,7 +24,7 @@ func (g *Gate) applyByRule(ctx context.Context, call *admitted, answer Answer) (
 	ctx = context.WithoutCancel(ctx)
 	item, err := g.proposals.Item(ctx, answer.ItemID)
 	if err == nil {
-		_, err = g.ruleFor(ctx, g.proposals.DB, call, item)
+		_, err = g.ruleFor(ctx, g.db, call, item)
 	}
 	if err == nil {
 		// The rule is found again in the attempt's own transaction, so that

@@ -1,15 +1,19 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"database/sql"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
@@ -28,10 +32,13 @@ var ErrAuthorisation = fault.Define("authorisation_expired", http.StatusConflict
 
 // authorisation is a member's visit to a system's consent page. They have one at a time.
 type authorisation struct {
-	connection        *catalog.Connection
-	pass, state, memo string
-	expires           time.Time
+	// Origin is what the connection's credentials were bound to when it began.
+	Connection, Origin string
+	Pass, State, Memo  string
+	Expires            time.Time
 }
+
+func authorisationPlace(memberID string) string { return "authorisation/" + memberID }
 
 // SetCredential stores what a member typed for a connection or, if its
 // credentials are renewed, the token that the system gives for it.
@@ -60,35 +67,54 @@ func (g *Gate) Authorise(ctx context.Context, caller identity.Caller, code strin
 	if !connection.AuthType().Browser {
 		return "", fault.Invalid.New("%s takes a token or password, and has no page to sign in on", connection.Name)
 	}
-	begun := &authorisation{connection: connection, pass: caller.Pass.ID, state: rand.Text(), expires: time.Now().Add(authorisationLife)}
+	begun := &authorisation{Connection: code, Origin: connection.Origin(), Pass: caller.Pass.ID, State: rand.Text(), Expires: time.Now().Add(authorisationLife)}
 	ctx, cancel := context.WithTimeout(ctx, connection.Timeout())
 	defer cancel()
-	if address, begun.memo, err = client.(adapter.Authoriser).Authorise(ctx, g.publicURL+AuthorisedPage, begun.state); err == nil {
+	if address, begun.Memo, err = client.(adapter.Authoriser).Authorise(ctx, g.publicURL+AuthorisedPage, begun.State); err == nil {
 		_, err = outbound.ParseURL(address) // a server may have named it, and a browser will follow it
 	}
 	if err != nil {
 		return "", g.refuseCredential(caller, connection, err)
 	}
-	g.authorising.Store(caller.Member.ID, begun)
-	return address, nil
+	return address, g.db.Write(ctx, func(tx *db.Tx) error {
+		_, err := tx.Exec(ctx, `INSERT INTO authorisations (member_id, content) VALUES ($1, $2) ON CONFLICT (member_id) DO UPDATE SET content = $2`,
+			caller.Member.ID, g.keys.Seal(authorisationPlace(caller.Member.ID), begun))
+		return err
+	})
+}
+
+// endAuthorisation returns the one that the caller began with a state, once, or else an empty one.
+func (g *Gate) endAuthorisation(ctx context.Context, caller identity.Caller, state string) (begun authorisation, err error) {
+	err = g.db.Write(ctx, func(tx *db.Tx) (err error) {
+		begun, err = db.Sealed[authorisation](g.keys, authorisationPlace)(tx.QueryRowContext(ctx,
+			`DELETE FROM authorisations WHERE member_id = $1 RETURNING member_id, content`, caller.Member.ID))
+		if err == nil && (begun.Pass != caller.Pass.ID || subtle.ConstantTimeCompare([]byte(begun.State), []byte(state)) != 1) {
+			return sql.ErrNoRows // and it stays, so that a stray link does not end it
+		}
+		return err
+	})
+	if errors.Is(err, sql.ErrNoRows) {
+		return authorisation{}, nil
+	}
+	return begun, err
 }
 
 // Authorised ends an authorisation with the query that the member came back with, and returns its connection.
 func (g *Gate) Authorised(ctx context.Context, caller identity.Caller, answer url.Values) (*catalog.Connection, error) {
-	found, _ := g.authorising.Load(caller.Member.ID)
-	begun, _ := found.(*authorisation)
-	if begun == nil || begun.pass != caller.Pass.ID || subtle.ConstantTimeCompare([]byte(begun.state), []byte(answer.Get("state"))) != 1 ||
-		!g.authorising.CompareAndDelete(caller.Member.ID, begun) || time.Now().After(begun.expires) ||
-		g.catalog.Now().Connection(begun.connection.Code) != begun.connection {
+	begun, err := g.endAuthorisation(ctx, caller, answer.Get("state"))
+	if err != nil {
+		return nil, err
+	}
+	if begun.State == "" || time.Now().After(begun.Expires) || cmp.Or(g.catalog.Now().Connection(begun.Connection), &catalog.Connection{}).Origin() != begun.Origin {
 		return nil, g.log.Refuse(caller.Actor(), audit.Entry{Action: "credential.set"},
 			ErrAuthorisation.New("this authorisation was not begun here, or has run out; start again under your account"))
 	}
-	connection, client, err := g.ownConnection(caller, begun.connection.Code)
+	connection, client, err := g.ownConnection(caller, begun.Connection)
 	if err != nil {
 		return nil, err
 	}
 	return connection, g.obtain(ctx, caller, connection, func(ctx context.Context, _ adapter.Member) (adapter.Credential, error) {
-		return client.(adapter.Authoriser).Exchange(ctx, begun.memo, answer)
+		return client.(adapter.Authoriser).Exchange(ctx, begun.Memo, answer)
 	})
 }
 

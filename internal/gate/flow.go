@@ -32,8 +32,8 @@ type Previewed struct {
 // the refusal. It also stops before a second write to one record, which the first
 // would make stale.
 func (g *Gate) PreviewInOrder(ctx context.Context, caller identity.Caller, requests []Request) ([]Previewed, error) {
-	snapshot := g.catalog.Now()
-	if err := g.spendRate(caller, requests[0].note(caller), snapshot.Settings.Limits.CallsPerMinute); err != nil {
+	snapshot, err := g.begin(ctx, caller, requests[0].note(caller))
+	if err != nil {
 		return nil, err
 	}
 	previewed, refusals := make([]Previewed, len(requests)), make([]error, len(requests))

@@ -48,6 +48,7 @@ type Gate struct {
 	// Forms must be set before a form proposes anything.
 	Forms Forms
 
+	db        *db.DB
 	log       *audit.Log
 	keys      *secret.Keys
 	members   *identity.Directory
@@ -61,14 +62,12 @@ type Gate struct {
 	records locks
 	// renewals is held, by connection and member, while a credential is renewed.
 	renewals locks
-	// authorising maps a member's id to the *authorisation that they have begun.
-	authorising sync.Map
 }
 
 // New returns a gate, which from now on ends the pending items of members who
 // are reset and of capabilities that change.
 func New(c Config) *Gate {
-	g := &Gate{log: c.Log, keys: c.Keys, members: c.Members, catalog: c.Catalog, logger: c.Logger,
+	g := &Gate{db: c.DB, log: c.Log, keys: c.Keys, members: c.Members, catalog: c.Catalog, logger: c.Logger,
 		publicURL: c.PublicURL, proposals: proposal.Store{DB: c.DB, Keys: c.Keys}, rules: rule.Store{Keys: c.Keys}}
 	c.Members.OnReset, c.Catalog.OnChange = g.endGrantsOf, g.staleItemsFor
 	return g
@@ -124,9 +123,9 @@ type Proposed struct {
 
 // Call runs a read or proposes a write, as the caller. Only the member's own rule makes it send one.
 func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
-	snapshot := g.catalog.Now()
 	note := request.note(caller)
-	if err := g.spendRate(caller, note, snapshot.Settings.Limits.CallsPerMinute); err != nil {
+	snapshot, err := g.begin(ctx, caller, note)
+	if err != nil {
 		return Answer{}, err
 	}
 	if request.Each != nil {

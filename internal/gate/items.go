@@ -40,7 +40,7 @@ func (g *Gate) Proposals(ctx context.Context, caller identity.Caller, filter pro
 // Waiting counts the caller's items that need them: pending, stale or unknown.
 func (g *Gate) Waiting(ctx context.Context, caller identity.Caller) (total int, err error) {
 	for _, state := range []proposal.State{proposal.Pending, proposal.Stale, proposal.Unknown} {
-		count, err := g.proposals.Count(ctx, g.proposals.DB, caller.Member.ID, state)
+		count, err := g.proposals.Count(ctx, g.db, caller.Member.ID, state)
 		if err != nil {
 			return 0, err
 		}

@@ -100,8 +100,12 @@ func (g *Gate) fresh(ctx context.Context, connection *catalog.Connection, as ada
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewTimeout)
 		defer cancel()
 		defer g.renewals.lock(connection.Code + " " + holder)()
+		release, err := g.holdRenewal(ctx, connection.Code, holder)
+		if err != nil {
+			return as, &adapter.Error{Message: "your sign-in to " + connection.Name + " could not be renewed just now", NotDone: true, Cause: err}
+		}
+		defer release()
 		if token = held(); !lasts(token) {
-			var err error
 			if token, err = g.renew(ctx, connection, as, token); err != nil {
 				failure := failureOf(err)
 				return as, &adapter.Error{Message: failure.Message, NotDone: true, Unavailable: failure.Unavailable, Cause: cmp.Or(failure.Cause, err)}
@@ -110,6 +114,19 @@ func (g *Gate) fresh(ctx context.Context, connection *catalog.Connection, as ada
 	}
 	as.Credential = token
 	return as, nil
+}
+
+// holdRenewal keeps another node from spending a member's refresh token at the same time, and brings in what it has stored.
+func (g *Gate) holdRenewal(ctx context.Context, connection, memberID string) (release func(), err error) {
+	if memberID == "" { // each node gets its own token for a shared credential
+		return func() {}, nil
+	}
+	if release, err = g.db.Lock(ctx, "renewing "+connection+" "+memberID); err == nil {
+		if err = g.db.Current(ctx, 0); err != nil {
+			release()
+		}
+	}
+	return release, err
 }
 
 func (g *Gate) renew(ctx context.Context, connection *catalog.Connection, as adapter.Member, old adapter.Credential) (adapter.Credential, error) {

@@ -114,7 +114,7 @@ func (g *Gate) Rules(ctx context.Context, caller identity.Caller, filter rule.Fi
 		return nil, err
 	}
 	filter.MemberID = caller.Member.ID
-	return g.rulesOf(ctx, g.proposals.DB, filter)
+	return g.rulesOf(ctx, g.db, filter)
 }
 
 // rulesOf returns rules in the state that the catalog and policy give them now.
@@ -135,7 +135,7 @@ func (g *Gate) rulesOf(ctx context.Context, q db.Querier, filter rule.Filter) ([
 
 // RuledFor returns the codes of the capabilities whose writes a rule may apply for the caller.
 func (g *Gate) RuledFor(ctx context.Context, caller identity.Caller) (codes []string, err error) {
-	rules, err := g.rulesOf(ctx, g.proposals.DB, rule.Filter{MemberID: caller.Member.ID, InForce: true})
+	rules, err := g.rulesOf(ctx, g.db, rule.Filter{MemberID: caller.Member.ID, InForce: true})
 	for _, r := range rules {
 		if r.State == rule.Active && slices.Contains(r.Clients, caller.Client()) {
 			codes = append(codes, r.Capability)

@@ -17,12 +17,19 @@ const (
 	sweepWorkers = 8
 )
 
-// Recover marks as unknown the attempts that the last server left unfinished.
-// Call it before serving.
+// Recover marks as unknown the attempts of nodes that are gone.
 func (g *Gate) Recover(ctx context.Context) error {
 	items, err := g.proposals.Executing(ctx)
+	if err != nil || len(items) == 0 {
+		return err
+	}
+	gone, err := g.db.Gone(ctx)
 	for _, item := range items {
-		err = errors.Join(err, g.abandon(ctx, item))
+		if gone(item.Private.Node) {
+			if failure := g.abandon(ctx, item); !errors.Is(failure, proposal.ErrMoved) {
+				err = errors.Join(err, failure)
+			}
+		}
 	}
 	return err
 }

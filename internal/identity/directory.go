@@ -37,22 +37,29 @@ type Directory struct {
 
 	// seen maps the hashes of valid passes to *seenPass. A revocation replaces the
 	// whole map, so that a look-up which raced it stores into the discarded one.
-	seen       atomic.Pointer[sync.Map]
-	watchers   watchers
-	throttle   *throttle
-	setupToken atomic.Pointer[string]
+	seen     atomic.Pointer[sync.Map]
+	watchers watchers
+	throttle *throttle
 }
 
 // Open loads the members.
 func Open(ctx context.Context, database *db.DB, log *audit.Log, keys *secret.Keys) (*Directory, error) {
-	d := &Directory{db: database, log: log, keys: keys, throttle: newThrottle(),
+	d := &Directory{db: database, log: log, keys: keys, throttle: newThrottle(database, keys),
 		byID: map[string]*Member{}, byLogin: map[string]*Member{}, reports: map[string][]string{}}
 	d.forgetPasses()
-	members, err := db.List(ctx, database, d.scanMember, selectMembers)
+	return d, errors.Join(database.Follow(ctx, memberTopic, d.loadMembers), database.Follow(ctx, passTopic, d.loadPasses))
+}
+
+const memberTopic, passTopic = "member", "pass"
+
+func (d *Directory) loadMembers(ctx context.Context, q db.Querier, id string) error {
+	var where db.Where
+	where.Equal("id", id)
+	members, err := db.List(ctx, q, d.scanMember, selectMembers+where.String(), where.Args...)
 	for _, member := range members {
 		d.remember(member)
 	}
-	return d, err
+	return err
 }
 
 // Member returns the member with an id, or nil.
@@ -218,7 +225,7 @@ func (d *Directory) scanMember(row db.Row) (*Member, error) {
 }
 
 func (d *Directory) save(ctx context.Context, tx *audit.Tx, m *Member) error {
-	tx.OnCommit(func() { d.remember(m) })
+	tx.Changed(memberTopic, m.ID, func() { d.remember(m) })
 	_, err := tx.Exec(ctx, `INSERT INTO members (id, login, profile, password_hash, credentials) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (id) DO UPDATE SET profile = $3, password_hash = $4, credentials = $5`,
 		m.ID, m.Login, db.JSON(m), string(m.passwordHash), d.keys.Seal("credentials/"+m.ID, m.credentials))

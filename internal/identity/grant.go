@@ -136,7 +136,7 @@ func (d *Directory) renew(ctx context.Context, tx *audit.Tx, pass Pass, v vouche
 	if err != nil {
 		return err
 	}
-	tx.OnCommit(d.forgetPasses)
+	tx.Changed(passTopic, pass.ID, d.forgetPasses)
 	tx.Record(audit.Entry{Action: "token.renew", Subject: pass.ID, Detail: map[string]string{"client": pass.Name}})
 	return addVoucher(ctx, tx, tokens.Refresh, pass.ID, voucher{Client: v.Client, Until: v.Until})
 }

@@ -185,7 +185,7 @@ func (d *Directory) Revoke(ctx context.Context, caller Caller, passID string) er
 			action = "session.end"
 		}
 		tx.Record(audit.Entry{Action: action, Subject: passID})
-		tx.OnCommit(func() { d.ended(passID) })
+		tx.Changed(passTopic, passID, func() { d.ended(passID) })
 		return err
 	})
 }
@@ -229,8 +229,8 @@ func (d *Directory) revoke(ctx context.Context, tx *audit.Tx, condition string, 
 		err = row.Scan(&id)
 		return id, err
 	}, `DELETE FROM passes WHERE `+condition+` RETURNING id`, args...)
-	if len(removed) > 0 {
-		tx.OnCommit(func() { d.ended(removed...) })
+	for _, id := range removed {
+		tx.Changed(passTopic, id, func() { d.ended(id) })
 	}
 	return err
 }

@@ -2,14 +2,15 @@ package identity
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/subtle"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -65,7 +66,7 @@ func (d *Directory) Reauthenticate(ctx context.Context, caller Caller, address, 
 
 func (d *Directory) refresh(ctx context.Context, tx *audit.Tx, caller Caller) error {
 	tx.Record(audit.Entry{Action: "session.reauthenticate", Subject: caller.Pass.ID})
-	tx.OnCommit(d.forgetPasses)
+	tx.Changed(passTopic, caller.Pass.ID, d.forgetPasses)
 	_, err := tx.Exec(ctx, `UPDATE passes SET authenticated_at = $1 WHERE id = $2`, tx.Now, caller.Pass.ID)
 	return err
 }
@@ -100,24 +101,40 @@ func (d *Directory) checkPassword(door, address, login, password string) (*Membe
 	return member, nil
 }
 
-// BeginSetup returns the secret of a one-time link that creates the first
-// administrator, or nothing if there is one. The link lasts until the server stops.
+// BeginSetup returns the secret of a one-time link that creates the first administrator, or
+// nothing if there is one. Any node takes it, until the one that made it stops.
 func (d *Directory) BeginSetup() string {
-	if slices.ContainsFunc(d.Members(), func(m *Member) bool { return m.HasRole(RoleAdmin) && !m.Disabled }) {
+	if !d.NeedsSetup() {
 		return ""
 	}
-	token := rand.Text()
-	d.setupToken.Store(&token)
-	return token
+	return d.setupToken(d.db.Node())
 }
 
-// NeedsSetup reports whether the first administrator has yet to be created.
-func (d *Directory) NeedsSetup() bool { return d.setupToken.Load() != nil }
+func (d *Directory) setupToken(node db.Node) string { return d.keys.Digest("setup", fmt.Sprint(node)) }
+
+// NeedsSetup reports whether there is no administrator yet.
+func (d *Directory) NeedsSetup() bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for _, m := range d.byID {
+		if m.HasRole(RoleAdmin) && !m.Disabled {
+			return false
+		}
+	}
+	return true
+}
 
 // FinishSetup creates the first administrator and signs them in.
 func (d *Directory) FinishSetup(ctx context.Context, door, token, login, name, password string) (Session, error) {
+	nodes, err := d.db.Nodes(ctx)
+	if err != nil {
+		return Session{}, err
+	}
 	checkToken := func() error {
-		if want := d.setupToken.Load(); want == nil || subtle.ConstantTimeCompare([]byte(*want), []byte(token)) != 1 {
+		madeBy := func(node db.Node) bool {
+			return subtle.ConstantTimeCompare([]byte(d.setupToken(node)), []byte(token)) == 1
+		}
+		if !d.NeedsSetup() || !madeBy(d.db.Node()) && !slices.ContainsFunc(nodes, madeBy) {
 			return ErrLinkUsed.New("this set-up link has been used, or is from an earlier start of the server")
 		}
 		return nil
@@ -135,7 +152,6 @@ func (d *Directory) FinishSetup(ctx context.Context, door, token, login, name, p
 		if err := checkToken(); err != nil {
 			return err
 		}
-		tx.OnCommit(func() { d.setupToken.Store(nil) })
 		member, err = d.Add(ctx, tx, login, profile, hash)
 		return err
 	})

@@ -4,7 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
+
+	"github.com/countersign/countersign/internal/db"
 )
 
 // watchers are the contexts that end with a pass.
@@ -60,14 +64,29 @@ func (w *watchers) add(passID string, cancel *context.CancelCauseFunc) (forget f
 	}
 }
 
-// ended takes revoked passes out of memory, and ends what was watching them.
-func (d *Directory) ended(passIDs ...string) {
+// ended takes a revoked pass out of memory, and ends what was watching it.
+func (d *Directory) ended(passID string) {
 	d.forgetPasses()
 	d.watchers.Lock()
 	defer d.watchers.Unlock()
-	for _, id := range passIDs {
-		for cancel := range d.watchers.byPass[id] {
-			(*cancel)(errPassEnded())
+	for cancel := range d.watchers.byPass[passID] {
+		(*cancel)(errPassEnded())
+	}
+}
+
+// loadPasses follows another node's change to a pass, or to any.
+func (d *Directory) loadPasses(ctx context.Context, _ db.Querier, passID string) error {
+	d.forgetPasses()
+	d.watchers.Lock()
+	watched := slices.DeleteFunc(slices.Collect(maps.Keys(d.watchers.byPass)), func(id string) bool { return passID != "" && id != passID })
+	d.watchers.Unlock()
+	for _, id := range watched {
+		// Not in the change's own view, which a pass issued since would be missing from.
+		if _, err := scanPass(d.db.QueryRowContext(ctx, selectPasses+` WHERE id = $1`, id)); errors.Is(err, sql.ErrNoRows) {
+			d.ended(id)
+		} else if err != nil {
+			return err
 		}
 	}
+	return nil
 }

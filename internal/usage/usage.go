@@ -70,6 +70,11 @@ func (m *Meter) freshen(ctx context.Context) (behind int64, err error) {
 func (m *Meter) advance(ctx context.Context) (behind int64, err error) {
 	m.counting.Lock()
 	defer m.counting.Unlock()
+	unlock, err := m.config.DB.Lock(ctx, "counting usage")
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
 	var counted, traced int64
 	var countedIn string
 	if err := m.config.DB.QueryRowContext(ctx, `SELECT counted, zone, traced FROM usage_cursor`).Scan(&counted, &countedIn, &traced); err != nil {

@@ -81,18 +81,15 @@ type Assistant struct {
 }
 
 // Open makes the outcomes of the gate's items events from now on, and ends the
-// turns that the last server left under way.
+// turns that nodes which are gone have left under way.
 func Open(ctx context.Context, c Config) (*Assistant, error) {
 	a := &Assistant{config: c, closing: make(chan struct{}), turns: map[string]*turn{},
 		store: &store{db: c.DB, keys: c.Keys, bells: map[string]*bell{}}}
 	c.Gate.OnOutcome = a.tellOutcome
 	a.Flows = flow.New(flow.Config{DB: c.DB, Log: c.Log, Keys: c.Keys, Members: c.Members, Catalog: c.Catalog, Gate: c.Gate,
 		Logger: c.Logger, OnCall: a.tellFlowCall, OnHalt: a.tellHalt})
-	ids, err := a.store.underWay(ctx)
-	for _, id := range ids {
-		err = errors.Join(err, a.interrupt(ctx, id))
-	}
-	return a, err
+	a.hearSignals()
+	return a, a.Recover(ctx)
 }
 
 // Close ends all streams, refuses new turns, and waits for those under way. When
@@ -129,17 +126,6 @@ func (a *Assistant) tellOutcome(ctx context.Context, tx *db.Tx, item proposal.It
 		return nil // a proposal outlives its conversation
 	}
 	return err
-}
-
-// interrupt ends a turn that is no longer being run.
-func (a *Assistant) interrupt(ctx context.Context, conversation string) error {
-	past := newHistory()
-	if err := past.catchUp(ctx, a.store, conversation); err != nil {
-		return err
-	}
-	return a.config.DB.Write(ctx, func(tx *db.Tx) error {
-		return a.store.endTurn(ctx, tx, conversation, past.ending(Interrupted, nil))
-	})
 }
 
 // note is the audit detail of what happens in a conversation. It holds nothing that was said.

@@ -35,6 +35,7 @@ type Conversation struct {
 
 	memberID, passID, brief string
 	turns                   int
+	node                    db.Node
 }
 
 // Cursor continues a list after this conversation.

@@ -147,6 +147,14 @@ func (a *Assistant) wake(ctx context.Context, caller identity.Caller, id string)
 		if !errors.Is(err, ErrTurnUnderWay) {
 			return
 		}
+		if c := idle.conversation; c.Turn != "" && c.node != a.config.DB.Node() {
+			go func() { // it ends with that turn, or when the assistant closes
+				if a.awaitTurn(ctx, c, func() {}) == nil {
+					a.wake(ctx, caller, id)
+				}
+			}()
+			return
+		}
 	}
 }
 

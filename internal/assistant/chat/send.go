@@ -78,14 +78,13 @@ func (a *Assistant) direct(ctx context.Context, caller identity.Caller, id strin
 
 // Stop ends the conversation's turn, if it has one, and waits until it has ended.
 func (a *Assistant) Stop(ctx context.Context, caller identity.Caller, id string) error {
-	if _, err := a.Conversation(ctx, caller, id); err != nil {
+	c, err := a.Conversation(ctx, caller, id)
+	if err != nil {
 		return err
 	}
-	a.mu.Lock()
-	t := a.turns[id]
-	a.mu.Unlock()
+	t := a.turnOf(id)
 	if t == nil {
-		return nil
+		return a.awaitTurn(ctx, c, func() { a.config.DB.Signal(stopSignal, id) })
 	}
 	t.cancel(errStopped)
 	select {

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -52,20 +53,13 @@ func (s *store) count(ctx context.Context, q db.Querier, memberID string) (count
 func (s *store) conversations(ctx context.Context, where db.Where, limit int) ([]Conversation, error) {
 	return db.List(ctx, s.db, func(row db.Row) (c Conversation, err error) {
 		var title []byte
-		err = row.Scan(&c.ID, &c.memberID, &c.Client, &c.Agent, &c.brief, &title, &c.CreatedAt, &c.UpdatedAt, &c.LastSeq, &c.turns, &c.Turn, &c.Project)
+		err = row.Scan(&c.ID, &c.memberID, &c.Client, &c.Agent, &c.brief, &title, &c.CreatedAt, &c.UpdatedAt, &c.LastSeq, &c.turns, &c.Turn, &c.node, &c.Project)
 		if err == nil {
 			err = s.keys.Open(titlePlace(c.ID), title, &c.Title)
 		}
 		return c, err
-	}, fmt.Sprintf(`SELECT id, member_id, client, agent, brief, title, created_at, updated_at, last_seq, turns, turn, project
+	}, fmt.Sprintf(`SELECT id, member_id, client, agent, brief, title, created_at, updated_at, last_seq, turns, turn, node, project
 		FROM conversations%s ORDER BY updated_at DESC, id DESC LIMIT %d`, &where, limit), where.Args...)
-}
-
-func (s *store) underWay(ctx context.Context) ([]string, error) {
-	return db.List(ctx, s.db, func(row db.Row) (id string, err error) {
-		err = row.Scan(&id)
-		return id, err
-	}, `SELECT id FROM conversations WHERE turn <> ''`)
 }
 
 func (s *store) setTitle(ctx context.Context, tx *db.Tx, id, title string) error {
@@ -74,7 +68,7 @@ func (s *store) setTitle(ctx context.Context, tx *db.Tx, id, title string) error
 }
 
 func (s *store) delete(ctx context.Context, tx *db.Tx, id string) error {
-	tx.OnCommit(func() { s.ring(id, true) })
+	tx.OnCommit(func() { s.db.Signal(deletedSignal, id) })
 	_, err := tx.Exec(ctx, `DELETE FROM conversations WHERE id = $1`, id)
 	return err
 }
@@ -96,21 +90,29 @@ func (s *store) append(ctx context.Context, tx *db.Tx, id string, entries ...*en
 			return err
 		}
 	}
-	tx.OnCommit(func() { s.ring(id, false) })
+	tx.OnCommit(func() { s.db.Signal(appendedSignal, id) })
 	return nil
 }
 
-func (s *store) beginTurn(ctx context.Context, tx *db.Tx, id string, opening *entry) error {
-	_, err := tx.Exec(ctx, `UPDATE conversations SET turn = $1, turns = turns + 1, updated_at = $2 WHERE id = $3`, opening.Turn, tx.Now, id)
-	if err != nil {
-		return err
+func (s *store) beginTurn(ctx context.Context, tx *db.Tx, c Conversation, opening *entry) error {
+	// The count of turns shows whether another node has had one since the conversation was read.
+	begun, err := tx.Exec(ctx, `UPDATE conversations SET turn = $1, node = $2, turns = turns + 1, updated_at = $3 WHERE id = $4 AND turn = '' AND turns = $5`,
+		opening.Turn, s.db.Node(), tx.Now, c.ID, c.turns)
+	if begun == 0 {
+		return cmp.Or(err, errTurnUnderWay())
 	}
-	return s.append(ctx, tx, id, opening)
+	var count int
+	if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM conversations WHERE turn <> '' AND member_id = $1`, c.memberID).Scan(&count); err != nil {
+		return err
+	} else if count > maxTurnsPerMember {
+		return ErrTooManyTurns.New("the assistant is answering you in %d conversations already; wait for one", count-1)
+	}
+	return s.append(ctx, tx, c.ID, opening)
 }
 
-func (s *store) endTurn(ctx context.Context, tx *db.Tx, id string, ending []*entry) error {
-	if _, err := tx.Exec(ctx, `UPDATE conversations SET turn = '' WHERE id = $1`, id); err != nil {
-		return err
+func (s *store) endTurn(ctx context.Context, tx *db.Tx, id, turn string, ending []*entry) error {
+	if ended, err := tx.Exec(ctx, `UPDATE conversations SET turn = '' WHERE id = $1 AND turn = $2`, id, turn); ended == 0 {
+		return cmp.Or(err, errTurnTaken)
 	}
 	return s.append(ctx, tx, id, ending...)
 }

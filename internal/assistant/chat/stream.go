@@ -49,14 +49,22 @@ func (s *store) ring(id string, deleted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch b := s.bells[id]; {
+	case id == "": // signals were missed
+		for _, b := range s.bells {
+			b.ring()
+		}
 	case b == nil:
 	case deleted:
 		close(b.deleted)
 		delete(s.bells, id)
 	default:
-		close(b.rung)
-		b.rung = make(chan struct{})
+		b.ring()
 	}
+}
+
+func (b *bell) ring() {
+	close(b.rung)
+	b.rung = make(chan struct{})
 }
 
 // Follow gives send the events after a number, and then each as it is committed.
@@ -85,7 +93,7 @@ func (a *Assistant) Follow(ctx context.Context, caller identity.Caller, id strin
 			err = send(events)
 		}
 		if err == nil && len(entries) < batchSize {
-			err = a.idle(ctx, rung, bell.deleted, send)
+			err = a.idle(ctx, rung, bell.deleted)
 		}
 		if errors.Is(err, errStreamOver) || ctx.Err() != nil {
 			return nil
@@ -97,20 +105,16 @@ func (a *Assistant) Follow(ctx context.Context, caller identity.Caller, id strin
 
 var errStreamOver = errors.New("the stream is over")
 
-func (a *Assistant) idle(ctx context.Context, rung, deleted <-chan struct{}, send func([]Event) error) error {
-	for {
-		select {
-		case <-rung:
-			return nil
-		case <-time.After(heartbeat):
-			if err := send(nil); err != nil {
-				return err
-			}
-			continue
-		case <-ctx.Done():
-		case <-deleted:
-		case <-a.closing:
-		}
-		return errStreamOver
+// idle waits for something to read. It also returns for a heartbeat, which finds what a lost signal did not announce.
+func (a *Assistant) idle(ctx context.Context, rung, deleted <-chan struct{}) error {
+	select {
+	case <-rung:
+		return nil
+	case <-time.After(heartbeat):
+		return nil
+	case <-ctx.Done():
+	case <-deleted:
+	case <-a.closing:
 	}
+	return errStreamOver
 }

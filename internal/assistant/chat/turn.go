@@ -104,8 +104,10 @@ func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*tur
 	if t.brief, err = t.store.brief(ctx, t.conversation); err != nil {
 		return nil, err
 	}
-	if t.conversation.Turn != "" { // its end could not be stored
-		if err := t.interrupt(ctx, id); err != nil {
+	if t.conversation.Turn != "" {
+		if err := t.takeOver(ctx); errors.Is(err, errTurnTaken) {
+			return nil, errTurnUnderWay()
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -126,7 +128,7 @@ func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*tur
 				return err
 			}
 		}
-		if err := t.store.beginTurn(ctx, tx, id, opening); err != nil {
+		if err := t.store.beginTurn(ctx, tx, t.conversation, opening); err != nil {
 			return err
 		}
 		return t.storeAttachments(ctx, tx)
@@ -143,19 +145,11 @@ func (t *turn) occupy() error {
 		<-last.done
 		t.mu.Lock()
 	}
-	others := 0
-	for _, other := range t.turns {
-		if other.caller.Member.ID == t.caller.Member.ID {
-			others++
-		}
-	}
 	switch {
 	case t.turns == nil:
-		return ErrShuttingDown.New("Countersign is shutting down; try again in a moment")
+		return errShuttingDown()
 	case t.turns[t.conversation.ID] != nil:
-		return ErrTurnUnderWay.New("the assistant is still answering; wait for it, or stop it")
-	case others >= maxTurnsPerMember:
-		return ErrTooManyTurns.New("the assistant is answering you in %d conversations already; wait for one", others)
+		return errTurnUnderWay()
 	}
 	t.turns[t.conversation.ID] = t
 	return nil
@@ -198,10 +192,10 @@ func (t *turn) end(running context.Context, err error) {
 			if !t.history.direct { // the gate has recorded a direct call
 				tx.Record(audit.Entry{Action: "conversation.turn", Subject: t.conversation.Agent, Outcome: outcome, Detail: t.account})
 			}
-			return t.store.endTurn(ctx, tx.Tx, id, t.history.ending(status, problem))
+			return t.store.endTurn(ctx, tx.Tx, id, t.id, t.history.ending(status, problem))
 		})
 	}
-	if err != nil && !errors.Is(err, fault.NotFound) {
+	if err != nil && !errors.Is(err, errTurnTaken) {
 		t.config.Logger.Error("ending a turn", "conversation", id, "cause", err)
 	}
 }
@@ -225,7 +219,12 @@ func (t *turn) public(err error) *fault.Error {
 // write commits even if the turn is being stopped, since what has happened must show.
 func (t *turn) write(ctx context.Context, fn func(context.Context, *db.Tx) error) error {
 	ctx = context.WithoutCancel(ctx)
-	return t.config.DB.Write(ctx, func(tx *db.Tx) error { return fn(ctx, tx) })
+	return t.config.DB.Write(ctx, func(tx *db.Tx) error {
+		if err := t.holdTurn(ctx, tx); err != nil {
+			return err
+		}
+		return fn(ctx, tx)
+	})
 }
 
 func (t *turn) now() time.Time { return time.Now().In(t.config.Catalog.Now().Zone) }

@@ -9,6 +9,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -55,15 +56,26 @@ type Suites struct {
 // Open clears up after the cases that the last server left under way.
 func Open(ctx context.Context, c Config) (*Suites, error) {
 	s := &Suites{config: c, turn: make(chan struct{}, 1), running: map[string]*job{}}
-	for _, member := range c.Members.Members() {
-		if member.Test {
-			if err := s.clearUp(ctx, member); err != nil {
-				return nil, err
+	c.DB.OnSignal(stopSignal, func(id string) {
+		if j := s.job(id); j != nil {
+			j.stop()
+		}
+	})
+	return s, c.DB.Alone(ctx, replayLock, func(ctx context.Context) (err error) {
+		for _, member := range c.Members.Members() {
+			if member.Test {
+				err = errors.Join(err, s.clearUp(ctx, member))
 			}
 		}
-	}
-	return s, nil
+		return err
+	})
 }
+
+const (
+	// replayLock does for the nodes what [Suites.turn] does within one.
+	replayLock = "replaying a case"
+	stopSignal = "stop-run"
+)
 
 func casePlace(id string) string { return "case/" + id }
 

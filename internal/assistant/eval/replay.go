@@ -31,6 +31,11 @@ func (s *Suites) replay(ctx context.Context, tester identity.Caller, c Case) (re
 	case <-ctx.Done():
 		return Result{}, context.Cause(ctx)
 	}
+	unlock, err := s.config.DB.Lock(ctx, replayLock)
+	if err != nil {
+		return Result{}, err
+	}
+	defer unlock()
 	began := time.Now()
 	if result.Problem = s.unfit(c); result.Problem == nil {
 		seen, err := s.observeAs(ctx, tester, c)

@@ -31,6 +31,7 @@ type Run struct {
 	ID       string       `json:"id"`
 	Agent    string       `json:"agent"`
 	At       db.Time      `json:"at"`
+	Node     db.Node      `json:"node" doc:"The server process that runs it."`
 	TesterID string       `json:"testerId" doc:"The administrator who began it."`
 	State    string       `json:"state" enum:"running,finished,stopped"`
 	Problem  *fault.Error `json:"problem,omitempty" doc:"What stopped it, unless an administrator or a restart did."`
@@ -80,7 +81,7 @@ func (s *Suites) start(ctx context.Context, tester identity.Caller, selection Se
 	if err != nil {
 		return Run{}, err
 	}
-	run := Run{ID: db.NewID("run"), Agent: selection.Agent, TesterID: tester.Member.ID, State: Running, Total: len(cases)}
+	run := Run{ID: db.NewID("run"), Agent: selection.Agent, TesterID: tester.Member.ID, State: Running, Node: s.config.DB.Node(), Total: len(cases)}
 	err = s.config.Log.Write(ctx, tester.Actor(), func(tx *audit.Tx) error {
 		run.At = tx.Now
 		tx.Record(audit.Entry{Action: "eval.start", Subject: run.Agent, Detail: map[string]any{"run": run.ID, "cases": run.Total}})
@@ -172,15 +173,18 @@ func (s *Suites) finish(ctx context.Context, tester identity.Caller, run Run) {
 	delete(s.running, run.ID)
 }
 
-// Stop ends a run, if it is under way, and waits until it has cleared up.
+// Stop ends a run, if it is under way. If that is on this node, it waits until the run has cleared up.
 func (s *Suites) Stop(id string) {
-	s.mu.Lock()
-	j := s.running[id]
-	s.mu.Unlock()
-	if j != nil {
-		j.stop()
+	j := s.job(id)
+	if s.config.DB.Signal(stopSignal, id); j != nil {
 		<-j.done
 	}
+}
+
+func (s *Suites) job(id string) *job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[id]
 }
 
 // Close stops every run, and refuses new ones.

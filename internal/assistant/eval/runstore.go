@@ -44,8 +44,12 @@ func (s *Suites) runs(ctx context.Context, column, value string) ([]Run, error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	runs, err := db.List(ctx, s.config.DB, db.Sealed[Run](s.config.Keys, runPlace), `SELECT id, content FROM eval_runs WHERE `+column+` = $1 ORDER BY id DESC`, value)
+	if err != nil {
+		return nil, err
+	}
+	gone, err := s.config.DB.Gone(ctx)
 	for i, run := range runs {
-		if run.State == Running && s.running[run.ID] == nil {
+		if run.State == Running && s.running[run.ID] == nil && (run.Node == s.config.DB.Node() || gone(run.Node)) {
 			runs[i].State = Stopped // by a crash
 		}
 	}

@@ -177,7 +177,7 @@ func (f *Finder) embedBatch(ctx context.Context, m *meanings, passages []string)
 		for i, passage := range passages {
 			m.vectors[passage] = search.NewVector(embeddings[i])
 			stored, _ := binary.Append(nil, binary.LittleEndian, []float32(m.vectors[passage])) // it fails only on other types
-			if _, err := tx.Exec(ctx, `INSERT INTO vectors (digest, vector) VALUES ($1, $2)`, digest(m.embedder, passage), stored); err != nil {
+			if _, err := tx.Exec(ctx, `INSERT INTO vectors (digest, vector) VALUES ($1, $2) ON CONFLICT (digest) DO NOTHING`, digest(m.embedder, passage), stored); err != nil {
 				return err
 			}
 		}

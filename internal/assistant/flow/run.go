@@ -96,6 +96,8 @@ type record struct {
 	Answers  map[int]json.RawMessage
 	Versions map[int]int
 	Items    []item
+	// Node last stored the run, and so is the one to take a running one on.
+	Node db.Node
 	// Due is when a running run should go on, or an asking one expires.
 	Due db.Time
 }

@@ -161,12 +161,19 @@ func (r *Runner) outline(f *Flow) []Progress {
 // been applied or that a restart cut short, and ends those that have asked for too long.
 func (r *Runner) Sweep(ctx context.Context, now time.Time) error {
 	runs, err := r.store.due(ctx, db.At(now), sweepBatch)
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	gone, err := r.config.DB.Gone(ctx)
 	if err != nil {
 		return err
 	}
 	var workers errgroup.Group
 	workers.SetLimit(sweepWorkers)
 	for _, run := range runs {
+		if run.Node != r.config.DB.Node() && !gone(run.Node) {
+			continue
+		}
 		workers.Go(func() error {
 			if run.State == Running {
 				return r.resume(ctx, run.ID)

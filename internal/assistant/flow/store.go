@@ -26,6 +26,7 @@ func resultPlace(id string, step int) string { return fmt.Sprintf("run/%s/%d", i
 func errNoRun() error { return fault.NotFound.New("you have no such run of a flow") }
 
 func (s store) create(ctx context.Context, tx *db.Tx, r *record) error {
+	r.Node = s.db.Node()
 	_, err := tx.Exec(ctx, `INSERT INTO runs (id, member_id, state, revision, due_at, content) VALUES ($1, $2, $3, $4, $5, $6)`,
 		r.ID, r.MemberID, r.State, r.Revision, r.Due, s.keys.Seal(runPlace(r.ID), r))
 	return err
@@ -33,7 +34,7 @@ func (s store) create(ctx context.Context, tx *db.Tx, r *record) error {
 
 // save fails with errMoved unless the stored run is the one that r was read from.
 func (s store) save(ctx context.Context, tx *db.Tx, r *record) error {
-	r.Revision++
+	r.Revision, r.Node = r.Revision+1, s.db.Node()
 	saved, err := tx.Exec(ctx, `UPDATE runs SET state = $1, revision = $2, due_at = $3, content = $4 WHERE id = $5 AND revision = $6`,
 		r.State, r.Revision, r.Due, s.keys.Seal(runPlace(r.ID), r), r.ID, r.Revision-1)
 	switch {

@@ -51,12 +51,13 @@ func newEmbedder(spec EmbedderSpec, key string) (*Embedder, error) {
 // Space names the vectors that can be compared with one another.
 func (e *Embedder) Space() string { return e.server.endpoint.String() + " " + e.Model }
 
-func (s *Store) loadEmbedder(ctx context.Context, q db.Querier) error {
+func (s *Store) loadEmbedder(ctx context.Context, q db.Querier, _ string) error {
 	var spec EmbedderSpec
 	var sealed []byte
 	var key string
 	err := q.QueryRowContext(ctx, `SELECT definition, secret FROM embedder`).Scan(db.JSON(&spec), &sealed)
 	if errors.Is(err, sql.ErrNoRows) {
+		s.embedder.Store(nil)
 		return nil
 	} else if err = cmp.Or(err, s.keys.Open(embedderPlace, sealed, &key)); err != nil {
 		return err
@@ -83,7 +84,7 @@ func (s *Store) SetEmbedder(ctx context.Context, tx *audit.Tx, spec EmbedderSpec
 		return errKeyAgain()
 	}
 	tx.Record(audit.Entry{Action: "embeddings.save", Detail: map[string]any{"before": old, "after": next, "keyGiven": key != nil && !keeps}})
-	tx.OnCommit(func() { s.embedder.Store(next) })
+	tx.Changed(embedderTopic, "", func() { s.embedder.Store(next) })
 	if _, err = tx.Exec(ctx, `DELETE FROM embedder`); err == nil {
 		_, err = tx.Exec(ctx, `INSERT INTO embedder (definition, secret) VALUES ($1, $2)`, db.JSON(next.EmbedderSpec), s.keys.Seal(embedderPlace, next.server.key))
 	}
@@ -97,7 +98,7 @@ func errKeyAgain() error {
 // RemoveEmbedder leaves search to words alone.
 func (s *Store) RemoveEmbedder(ctx context.Context, tx *audit.Tx) error {
 	tx.Record(audit.Entry{Action: "embeddings.remove"})
-	tx.OnCommit(func() { s.embedder.Store(nil) })
+	tx.Changed(embedderTopic, "", func() { s.embedder.Store(nil) })
 	_, err := tx.Exec(ctx, `DELETE FROM embedder`)
 	return err
 }

@@ -8,6 +8,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -37,18 +38,26 @@ type Store struct {
 // Open loads the models.
 func Open(ctx context.Context, database *db.DB, keys *secret.Keys, network outbound.Network) (*Store, error) {
 	s := &Store{keys: keys, client: network.Client(), Backoff: []time.Duration{500 * time.Millisecond, 2 * time.Second}}
+	return s, errors.Join(database.Follow(ctx, modelTopic, s.loadModels), database.Follow(ctx, embedderTopic, s.loadEmbedder))
+}
+
+const modelTopic, embedderTopic = "models", "embedder"
+
+func (s *Store) loadModels(ctx context.Context, q db.Querier, _ string) error {
 	models := map[string]*Model{}
-	_, err := db.List(ctx, database, func(row db.Row) (*Model, error) {
+	_, err := db.List(ctx, q, func(row db.Row) (*Model, error) {
 		m := &Model{}
 		var sealed []byte
 		if err := row.Scan(db.JSON(m), &sealed); err != nil {
 			return nil, err
 		}
 		models[m.Code] = m
-		return m, cmp.Or(keys.Open("model/"+m.Code, sealed, &m.key), m.prepare())
+		return m, cmp.Or(s.keys.Open("model/"+m.Code, sealed, &m.key), m.prepare())
 	}, `SELECT definition, secret FROM models`)
-	s.current.Store(&models)
-	return s, cmp.Or(err, s.loadEmbedder(ctx, database))
+	if err == nil {
+		s.current.Store(&models)
+	}
+	return err
 }
 
 // Close releases idle connections.
@@ -100,7 +109,7 @@ func (s *Store) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error) 
 	if err := fn(e); err != nil {
 		return err
 	}
-	tx.OnCommit(func() { s.current.Store(&e.to) })
+	tx.Changed(modelTopic, "", func() { s.current.Store(&e.to) })
 	for _, m := range byCode(e.to) {
 		if m.Fallback != "" && e.to[m.Fallback] == nil {
 			return fault.Invalid.New("the model %s needs its fallback %q, which would not exist", m.Code, m.Fallback)

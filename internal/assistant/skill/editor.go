@@ -38,7 +38,7 @@ func (l *Library) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 			return err
 		}
 	}
-	tx.OnCommit(func() { l.use(to) })
+	tx.Changed(topic, "", func() { l.use(to) })
 	for code, skill := range to.skills {
 		if skill != before.skills[code] {
 			if err := cmp.Or(storeFiles(ctx, tx.Tx, skill.Files), addRevision(ctx, tx, skill)); err != nil {

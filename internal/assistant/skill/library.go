@@ -31,21 +31,27 @@ type Snapshot struct {
 // Open loads the library. From now on it tells the catalog which capabilities
 // take their agents' roles, and keeps models that agents name from being removed.
 func Open(ctx context.Context, database *db.DB, capabilities *catalog.Catalog, models *model.Store) (*Library, error) {
-	skills, err := load[Skill](ctx, database, "skills")
+	l := &Library{db: database, catalog: capabilities, models: models}
+	models.OnRemove = refuseIfNamed
+	return l, database.Follow(ctx, topic, l.load)
+}
+
+const topic = "library"
+
+func (l *Library) load(ctx context.Context, q db.Querier, _ string) error {
+	skills, err := load[Skill](ctx, q, "skills")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	agents, err := load[Agent](ctx, database, "agents")
+	agents, err := load[Agent](ctx, q, "agents")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, s := range skills {
-		s.readStoredTemplates(ctx, database) // it keeps its problems
+		s.readStoredTemplates(ctx, q) // it keeps its problems
 	}
-	l := &Library{db: database, catalog: capabilities, models: models}
 	l.use(&Snapshot{skills, agents})
-	models.OnRemove = refuseIfNamed
-	return l, nil
+	return nil
 }
 
 func load[T any](ctx context.Context, q db.Querier, table string) (map[string]*T, error) {

@@ -39,7 +39,7 @@ CREATE TABLE conversations (
     turn       TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX conversations_by_member ON conversations (member_id, updated_at, id);
-CREATE INDEX conversations_under_way ON conversations (turn) WHERE turn <> '';
+CREATE INDEX conversations_under_way ON conversations (member_id) WHERE turn <> '';
 
 CREATE TABLE events (
     conversation_id TEXT NOT NULL REFERENCES conversations (id) ON DELETE CASCADE,

@@ -116,8 +116,8 @@ func (d *door) accessRoutes() {
 	}), k3wire.Assertion)
 	// Countersign has no departments, so the one unit is the organisation.
 	d.route("GET /unit", func(*http.Request, app.Visit) (any, error) { return object{"unit": k3.Tenant}, nil }, k3wire.Assertion)
-	d.route("POST /audit", withBody(func(_ *http.Request, v app.Visit, entry k3wire.AuditEntry) (any, error) {
-		return object{}, d.apps.Note(v, entry)
+	d.route("POST /audit", withBody(func(r *http.Request, v app.Visit, entry k3wire.AuditEntry) (any, error) {
+		return object{}, d.apps.Note(r.Context(), v, entry)
 	}), k3wire.Assertion)
 }
 

@@ -5,6 +5,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -18,6 +19,7 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/gate/sieve"
 	"github.com/countersign/countersign/internal/secret"
 )
@@ -52,30 +54,55 @@ func Open(ctx context.Context, database *db.DB, keys *secret.Keys, adapters ...a
 		c.adapters[protocol.Describe().Vendor] = protocol
 	}
 	c.SetAgentRoles(nil)
-	s := newSnapshot(DefaultSettings(), map[string]*Connection{}, map[string]*Capability{})
-	err := database.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = 'organisation'`).Scan(db.JSON(&s.Settings))
+	c.current.Store(newSnapshot(DefaultSettings(), nil, nil))
+	return c, database.Follow(ctx, topic, c.load)
+}
+
+const topic = "catalog"
+
+// load keeps the connections that have not changed, with their pools and tokens.
+func (c *Catalog) load(ctx context.Context, q db.Querier, _ string) error {
+	before, s := c.Now(), newSnapshot(DefaultSettings(), map[string]*Connection{}, map[string]*Capability{})
+	err := q.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = 'organisation'`).Scan(db.JSON(&s.Settings))
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return nil, err
+		return err
 	}
 	if s.Zone, err = s.Settings.check(); err != nil {
-		return nil, err
+		return err
 	}
-	connections, err := db.List(ctx, database, c.scanConnection, `SELECT definition, secret FROM connections`)
+	connections, err := db.List(ctx, q, c.scanConnection, `SELECT definition, secret FROM connections`)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, connection := range connections {
-		s.connections[connection.Code] = connection
-	}
-	capabilities, err := db.List(ctx, database, func(row db.Row) (capability Capability, err error) {
+	capabilities, err := db.List(ctx, q, func(row db.Row) (capability Capability, err error) {
 		err = row.Scan(db.JSON(&capability))
 		return capability, err
 	}, `SELECT definition FROM capabilities`)
+	if err != nil {
+		return err
+	}
+	for _, connection := range connections {
+		if old := before.connections[connection.Code]; old != nil && bytes.Equal(old.stored(), connection.stored()) {
+			connection = old
+		} else {
+			connection.open(c.adapters)
+		}
+		s.connections[connection.Code] = connection
+	}
 	for _, capability := range capabilities {
 		s.put(capability)
 	}
 	c.current.Store(s)
-	return c, err
+	for code, old := range before.connections {
+		if s.connections[code] != old {
+			old.close()
+		}
+	}
+	return nil
+}
+
+func (c *Connection) stored() []byte {
+	return exact.Encode([]any{c.ConnectionSpec, c.credential, c.Secrets})
 }
 
 func (c *Catalog) scanConnection(row db.Row) (*Connection, error) {
@@ -87,7 +114,6 @@ func (c *Catalog) scanConnection(row db.Row) (*Connection, error) {
 	var secrets connectionSecrets
 	err := c.keys.Open("connection/"+connection.Code, sealed, &secrets)
 	connection.credential, connection.Secrets = secrets.Credential, secrets.Fields
-	connection.open(c.adapters)
 	return connection, err
 }
 

@@ -43,7 +43,7 @@ func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 			return err
 		}
 	}
-	tx.OnCommit(func() { c.current.Store(e.to) })
+	tx.Changed(topic, "", func() { c.current.Store(e.to) })
 	return cmp.Or(e.storeSettings(ctx), e.storeConnections(ctx), e.storeCapabilities(ctx))
 }
 

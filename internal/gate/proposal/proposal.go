@@ -160,6 +160,8 @@ type Private struct {
 	OwnersReply string
 	LookUps     int
 	Reversal    *Reversal
+	// Node is the one that sends an executing item.
+	Node db.Node
 	// Due is when the item next needs attention: its expiry, its deadline or a look-up.
 	Due db.Time
 }

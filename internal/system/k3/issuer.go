@@ -63,14 +63,21 @@ func keyPlace(id string) string { return "app key/" + id }
 // OpenIssuer loads the signing keys, and makes the first.
 func OpenIssuer(ctx context.Context, database *db.DB, sealer *secret.Keys, publicURL string) (*Issuer, error) {
 	i := &Issuer{publicURL: publicURL, sealer: sealer}
-	stored, err := db.List(ctx, database, db.Sealed[storedKey](sealer, keyPlace), `SELECT id, content FROM app_keys ORDER BY position`)
-	if err != nil {
-		return nil, err
+	if err := database.Follow(ctx, keyTopic, i.load); err != nil || len(i.ring.Load().stored) > 0 {
+		return i, err
 	}
-	if i.ring.Store(newRing(stored)); len(stored) > 0 {
-		return i, nil
-	}
+	// Nodes start one at a time, and this is the first.
 	return i, database.Write(ctx, func(tx *db.Tx) error { return i.replace(ctx, tx, nil) })
+}
+
+const keyTopic = "app-keys"
+
+func (i *Issuer) load(ctx context.Context, q db.Querier, _ string) error {
+	stored, err := db.List(ctx, q, db.Sealed[storedKey](i.sealer, keyPlace), `SELECT id, content FROM app_keys ORDER BY position`)
+	if err == nil {
+		i.ring.Store(newRing(stored))
+	}
+	return err
 }
 
 // Rotate signs with a new key from now on. The one before it stays in the key set,
@@ -100,7 +107,7 @@ func (i *Issuer) replace(ctx context.Context, tx *db.Tx, kept []storedKey) error
 			return err
 		}
 	}
-	tx.OnCommit(func() { i.ring.Store(newRing(stored)) })
+	tx.Changed(keyTopic, "", func() { i.ring.Store(newRing(stored)) })
 	return nil
 }
 
