@@ -164,7 +164,7 @@ func TestReadProposeConfirmAndFindItOnRecord(t *testing.T) {
 
 	draft := s.propose("crm_update_customer", `{"id":1,"name":"远山集团"}`)
 	same(t, draft.Kind, proposal.Draft)
-	same(t, draft.URL, "http://countersign.test/proposals/"+draft.ID)
+	same(t, draft.URL, "http://countersign.test/decide/"+draft.ID)
 	same(t, draft.Items[0].Subject, "远山科技")
 	same(t, text(draft.Items[0].Changes), `[{"field":"name","label":"名称","before":"远山科技","after":"远山集团"}]`)
 	s.wantWrites(0)
