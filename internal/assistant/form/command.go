@@ -15,6 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -88,8 +89,9 @@ func (e *Engine) next(ctx context.Context, caller identity.Caller, in *instance,
 		in.advance("")
 		return e.put(ctx, in)
 	}
-	if err := e.usable(ctx, caller, in); err != nil {
-		return err
+	// A withdrawn operation makes its skill unusable too, but the gate's refusal says more.
+	if err := e.usable(ctx, caller, in); err != nil && (e.enabled(in) != nil || !e.withdrawn(action)) {
+		return e.config.Log.Refuse(caller.Actor(), audit.Entry{Action: "form.use", Subject: in.Key}, err)
 	}
 	if in.Locale = locale; action.Kind == template.Operation {
 		return e.operate(ctx, caller, in, action)
@@ -98,6 +100,11 @@ func (e *Engine) next(ctx context.Context, caller identity.Caller, in *instance,
 	return e.config.Conversations.Deliver(ctx, caller, in.Conversation, func(tx *audit.Tx) (host.Submission, error) {
 		return in.submission(), e.store.put(ctx, tx.Tx, in)
 	})
+}
+
+func (e *Engine) withdrawn(action *template.Action) bool {
+	capability := e.config.Catalog.Now().Capability(template.Code(action.Operation))
+	return action.Kind == template.Operation && capability != nil && capability.Status != catalog.Published
 }
 
 func (in *instance) submission() host.Submission {
