@@ -33,7 +33,6 @@ func (g *Gate) answer(ctx context.Context, call *admitted, request Request, note
 		return read()
 	}
 	gathers := request.EveryPage || call.arguments[catalog.AllPages] == true
-	delete(call.arguments, catalog.AllPages)
 	if err := openPage(call, gathers); err != nil {
 		return nil, g.refuseCall(call.snapshot, call.caller, request, note, err)
 	}
@@ -80,6 +79,7 @@ func gather(call *admitted, read func() (json.RawMessage, error)) (listing, erro
 // openPage fills the paging arguments that the caller left out, and checks those that they gave.
 func openPage(call *admitted, largest bool) error {
 	paging := call.capability.Review.Paging
+	delete(call.arguments, catalog.AllPages)
 	counter, first := paging.Start()
 	size, most := paging.Sizes()
 	// Only a declared maximum is relied on: a system that cuts a page short would seem to have no more.

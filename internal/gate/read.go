@@ -96,6 +96,11 @@ func (g *Gate) consult(ctx context.Context, snapshot *catalog.Snapshot, caller i
 	// A binding may pass a redacted value on under another name.
 	read.secret = sieve.ByName(read.secret.Names(), secret.Names()).Knowing(secret.Values(input))
 	read.heard = &adapter.Heard{}
+	if read.capability.Review.Paging != nil {
+		if err := openPage(read, false); err != nil {
+			return nil, nil, err
+		}
+	}
 	result, err := g.read(ctx, read, entry, callNote{}, nil)
 	if err != nil {
 		return nil, nil, err

@@ -111,6 +111,15 @@ func TestPagingLosesNothingToASystemsOwnLimit(t *testing.T) {
 	}
 }
 
+func TestAPagedReadServesAsAPreview(t *testing.T) {
+	s := newScene(t)
+	s.pagedBills(1, `{"paging":{"page":"page","size":"size"}}`)
+	s.label("crm_add_note", `{"preview":{"read":"bills","record":"$.rows"}}`)
+	if s.propose("crm_add_note", `{}`); s.CRM.Requests()[0].URI != "/bills?page=1&size=20" {
+		t.Errorf("the system received %v", s.CRM.Requests())
+	}
+}
+
 func TestBoundedPaging(t *testing.T) {
 	s := newScene(t)
 	s.pagedBills(1000, `{"paging":{"page":"page","size":"size","maxSize":3}}`)

@@ -117,7 +117,7 @@ func checkPlaces(paths ...string) error {
 		if err != nil {
 			return err
 		} else if !path.Definite() {
-			return fmt.Errorf("%q must lead to one place, without * or ..", text)
+			return fmt.Errorf("%q must lead to one place, so it cannot hold a wildcard or a descent", text)
 		}
 	}
 	return nil

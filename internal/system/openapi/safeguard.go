@@ -39,10 +39,12 @@ func (r *reader) suggestSafeguards() {
 	}
 	for i, o := range r.outlines {
 		var suggested labels
-		if o.risk == adapter.Read {
+		switch o.risk {
+		case adapter.Read:
 			suggested = o.shape()
-		} else if o.risk == adapter.Write {
+		case adapter.Write:
 			suggested = all.safeguards(o)
+		case adapter.Funds, adapter.Approval: // they never run
 		}
 		if len(suggested) > 0 {
 			r.document.Operations[i].Safeguards = exact.Encode(suggested)
