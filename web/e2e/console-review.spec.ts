@@ -16,13 +16,13 @@ const test = base.extend<{ crm: Awaited<ReturnType<typeof startCrm>> }>({
 
 async function connect(admin: Api, baseUrl: string) {
   await admin.post('/admin/connections', {
-    code: 'crm',
-    name: 'CRM',
+    code: 'book',
+    name: 'Customer book',
     adapter: 'http',
     baseUrl,
     auth: { type: 'none' },
   });
-  await admin.post('/admin/connections/crm/import', { document: crmDocument() });
+  await admin.post('/admin/connections/book/import', { document: crmDocument() });
 }
 
 const stored = (admin: Api, code: string) => admin.get<Schemas['CapabilityDetail']>(`/admin/capabilities/${code}`);
@@ -37,12 +37,12 @@ test('a system is connected, imported, reviewed and tried, and a member then rea
 }) => {
   await page.goto('console/connections');
   await button(page, 'Add a connection').click();
-  await page.getByLabel('Name', { exact: true }).fill('CRM');
-  await page.getByLabel('Code').fill('crm');
+  await page.getByLabel('Name', { exact: true }).fill('Customer book');
+  await page.getByLabel('Code').fill('book');
   await page.getByLabel('Address').fill(crm.url);
   await page.getByLabel('Token').fill('s3cret-token');
   await page.keyboard.press('Enter');
-  const tile = page.getByRole('region', { name: 'CRM' });
+  const tile = page.getByRole('region', { name: 'Customer book' });
   await expect(button(page, 'Add a connection')).toBeFocused();
   await button(tile, 'Test').click();
   await expect(tile.getByText('The system answers')).toBeVisible();
@@ -52,7 +52,7 @@ test('a system is connected, imported, reviewed and tried, and a member then rea
   await page.keyboard.press('Enter');
   await expect(button(page, 'Import 4 operations')).toBeVisible();
   await expect(page.getByRole('list', { name: 'Skipped' })).toContainText(/PUT \/customers\/\{id\}\/logo.*missing/);
-  expect(await me.get('/admin/capabilities?connection=crm')).toMatchObject({ total: 0 });
+  expect(await me.get('/admin/capabilities?connection=book')).toMatchObject({ total: 0 });
   await pick(page.getByLabel('Only these tags'), 'customers');
   await button(page, 'Import 3 operations').click();
   await button(page, 'Review them').click();
@@ -65,18 +65,21 @@ test('a system is connected, imported, reviewed and tried, and a member then rea
   await pick(page.getByLabel('Redacted fields'), 'phone，fax');
   await button(page, 'Publish for administrators only and try').click();
   await expect(page.getByText('Published for administrators only.')).toBeVisible();
-  expect((await stored(me, 'crm_list_customers')).review).toMatchObject({ roles: ['admin'], redact: ['phone', 'fax'] });
+  expect((await stored(me, 'book_list_customers')).review).toMatchObject({
+    roles: ['admin'],
+    redact: ['phone', 'fax'],
+  });
   await button(page, 'Run the read').click();
-  await expect(page.getByText('You have no identity on CRM')).toBeVisible();
+  await expect(page.getByText('You have no identity on Customer book')).toBeVisible();
 
   // A new identity ends a member's sign-ins, an administrator's too.
-  for (const [login, crm] of [
+  for (const [login, book] of [
     ['lina', 'L7'],
     ['admin', 'A1'],
   ] as const) {
     const { items } = await me.get<{ items: Schemas['Member'][] }>(`/admin/members?q=${login}`);
     const { id, name, roles } = items[0] ?? {};
-    await me.send('PUT', `/admin/members/${id ?? ''}`, { name, roles, identities: { crm }, disabled: false });
+    await me.send('PUT', `/admin/members/${id ?? ''}`, { name, roles, identities: { book }, disabled: false });
   }
   await me.signIn('admin');
   await button(page, 'Run the read').click();
@@ -85,7 +88,8 @@ test('a system is connected, imported, reviewed and tried, and a member then rea
   expect(crm.requests.at(-1)).toBe('GET /customers?owner=A1 Bearer s3cret-token');
 
   await request.post('api/v1/demo/sessions', { data: { login: 'lina' } });
-  const asMember = async () => (await request.post('api/v1/capabilities/crm_list_customers/call', { data: {} })).text();
+  const asMember = async () =>
+    (await request.post('api/v1/capabilities/book_list_customers/call', { data: {} })).text();
   expect(await asMember()).toContain('role_required');
   await page.getByLabel('Roles').press('Backspace');
   await button(page, 'Save and publish').click();
@@ -95,7 +99,7 @@ test('a system is connected, imported, reviewed and tried, and a member then rea
 
 test('a batch says what it publishes, and names the capability that stops it', async ({ page, me, crm }) => {
   await connect(me, crm.url);
-  await page.goto('console/capabilities?connection=crm');
+  await page.goto('console/capabilities?connection=book');
   await page.getByRole('searchbox').fill('customer');
   await expect(page.getByText('1–3 of 3')).toBeVisible();
   await page.reload();
@@ -108,14 +112,14 @@ test('a batch says what it publishes, and names the capability that stops it', a
   await expect(dialog(page)).toContainText('3 have no scope');
   await expect(dialog(page).getByRole('listitem')).toHaveCount(3);
 
-  await me.post('/admin/connections/crm/import', { document: crmDocument(2) });
+  await me.post('/admin/connections/book/import', { document: crmDocument(2) });
   await button(dialog(page), 'Publish').click();
   await expect(dialog(page).getByRole('alert')).toContainText('Nothing was changed, because of List customers.');
-  expect((await stored(me, 'crm_get_customer')).status).toBe('pending');
+  expect((await stored(me, 'book_get_customer')).status).toBe('pending');
   await button(page, 'Leave it out').click();
   await button(dialog(page), 'Publish').click();
   await expect(page.getByRole('row', { name: /Published/ })).toHaveCount(2);
-  expect((await stored(me, 'crm_list_customers')).status).toBe('pending');
+  expect((await stored(me, 'book_list_customers')).status).toBe('pending');
 
   await page.getByLabel('Select Get a customer').check();
   await button(page, 'Set roles').click();
@@ -130,9 +134,9 @@ test('a batch says what it publishes, and names the capability that stops it', a
 
 test('a changed template or address goes back to review, with its diff', async ({ page, me, crm }) => {
   await connect(me, crm.url);
-  await publish(me, 'crm_list_customers');
+  await publish(me, 'book_list_customers');
   await page.goto('console/connections');
-  const tile = page.getByRole('region', { name: 'CRM' });
+  const tile = page.getByRole('region', { name: 'Customer book' });
   await button(tile, 'Edit').click();
   await page.getByLabel('Address').fill(`${crm.url}/v2`);
   await expect(page.getByText('A new address returns 1 published capability to review.')).toBeVisible();
@@ -142,7 +146,7 @@ test('a changed template or address goes back to review, with its diff', async (
   await page
     .getByLabel('Choose a file')
     .setInputFiles({ name: 'crm.json', mimeType: 'application/json', buffer: Buffer.from(`\uFEFF${crmDocument(2)}`) });
-  await expect(page.getByRole('list', { name: 'Changed' })).toHaveText('crm_list_customers');
+  await expect(page.getByRole('list', { name: 'Changed' })).toHaveText('book_list_customers');
   await button(page, 'Import 1 operation').click();
   await button(page, 'Review them').click();
   await page
@@ -161,7 +165,7 @@ test('a changed template or address goes back to review, with its diff', async (
   await button(page, 'Edit').click();
   await button(dialog(page), 'Save').click();
   await expect(dialog(page)).toBeHidden();
-  expect((await stored(me, 'crm_list_customers')).status).toBe('published');
+  expect((await stored(me, 'book_list_customers')).status).toBe('published');
   await button(page, 'Edit').click();
   await page.getByLabel('Path', { exact: true }).fill('/clients');
   await button(dialog(page), 'Save').click();
@@ -170,7 +174,7 @@ test('a changed template or address goes back to review, with its diff', async (
 
 test('a write gets the suggested preview, and its card then shows before and after', async ({ page, me, crm }) => {
   await connect(me, crm.url);
-  await page.goto('console/capabilities/crm_update_customer');
+  await page.goto('console/capabilities/book_update_customer');
   await expect(page.getByText('Suggested: Get a customer')).toBeVisible();
   await button(page, 'Use it').click();
   await expect(page.getByText('That read is not published.')).toBeVisible();
@@ -180,7 +184,7 @@ test('a write gets the suggested preview, and its card then shows before and aft
   await button(dialog(page), 'Cancel').click();
   await expect(page.getByRole('link', { name: 'All capabilities' })).toBeFocused();
 
-  await publish(me, 'crm_get_customer');
+  await publish(me, 'book_get_customer');
   const recovery = page.getByRole('region', { name: 'Recovery look-up' });
   await pick(recovery.getByLabel('Read', { exact: true }), 'Get a customer');
   const succeeded = recovery.getByRole('group', { name: 'It succeeded if' });
@@ -188,20 +192,20 @@ test('a write gets the suggested preview, and its card then shows before and aft
   await pick(succeeded.getByLabel('equals'), 'name');
   await button(page, 'Publish').click();
   await expect(page.getByText('Members can call it.')).toBeVisible();
-  const read = { read: 'crm_get_customer', arguments: { id: { from: 'input.id' } } };
-  expect((await stored(me, 'crm_update_customer')).review).toMatchObject({
+  const read = { read: 'book_get_customer', arguments: { id: { from: 'input.id' } } };
+  expect((await stored(me, 'book_update_customer')).review).toMatchObject({
     preview: read,
     recovery: { ...read, succeeded: { path: '$.name', equals: { from: 'input.name' } } },
   });
-  await page.goto(await me.propose('crm_update_customer', { id: '1', name: 'Birch & Co' }));
+  await page.goto(await me.propose('book_update_customer', { id: '1', name: 'Birch & Co' }));
   await expect(page.getByRole('article')).toContainText(/Birch Bakery.*Birch & Co/);
 });
 
 test('a capability is written by hand, tried and removed', async ({ page, me, crm }) => {
   await connect(me, crm.url);
-  await page.goto('console/capabilities?connection=crm');
+  await page.goto('console/capabilities?connection=book');
   await button(page, 'Write by hand').click();
-  await dialog(page).getByLabel('Code').fill('crm_find');
+  await dialog(page).getByLabel('Code').fill('book_find');
   await dialog(page).getByLabel('Title').fill('Find a customer');
   await page.getByLabel('Path', { exact: true }).fill('/customers/{number}');
   await page.keyboard.press('Tab');
