@@ -39,7 +39,7 @@ func (s *server) handler() (http.Handler, error) {
 	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate, Log: s.log,
 		Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, PublicURL: s.publicURL,
 		Logger: s.logger, Version: cli.Version(), Refuse: restDoor.Refuse}))
-	appDoor := apps.Handler(s.apps, s.logger)
+	appDoor := apps.Handler(s.apps, web.Bridge, s.logger)
 	mux.Handle(apps.Prefix+"/", appDoor)
 	mux.Handle(k3wire.KeySetPath, appDoor)
 	signIn.Mount(mux, s.publicURL.Path)

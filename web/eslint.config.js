@@ -10,6 +10,7 @@ export default defineConfig(
   js.configs.recommended,
   // The sample apps' pages, linted from the root. TypeScript knows their globals.
   { files: ['**/pages/*.js'], rules: { 'no-undef': 'off' } },
+  { files: ['bridge.js'], rules: { 'no-undef': 'off' } }, // tsc knows the browser's names
   {
     files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],

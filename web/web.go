@@ -16,6 +16,11 @@ import (
 //go:embed all:dist
 var dist embed.FS
 
+// Bridge is the script that apps' pages load. It is served as it is written.
+//
+//go:embed bridge.js
+var Bridge []byte
+
 // Handler serves the files of the build, and its one page at every other path.
 // The base path is where browsers see the site, without a final slash.
 func Handler(basePath string) http.Handler {

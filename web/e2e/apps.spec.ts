@@ -6,7 +6,6 @@ import { expect, test } from './support/fixtures';
 const crm = (page: Page) => page.frameLocator('iframe');
 const panel = (page: Page) => page.getByRole('complementary', { name: '客户管理 CRM' });
 const beside = (page: Page) => page.getByRole('group', { name: 'The open app' });
-const shot = (page: Page, name: string) => page.screenshot({ path: `/tmp/wt/apps.shots/${name}.png` }); // SHOT
 
 async function chooseAgent(page: Page) {
   await page.addInitScript(() => {
@@ -25,7 +24,7 @@ test('the assistant knows what is selected in the panel, drafts a change, and fi
   await page.getByRole('button', { name: '客户管理 CRM' }).click();
   await crm(page).getByRole('checkbox', { name: 'Select 云栖茶业' }).check();
   await expect(beside(page)).toContainText('云栖茶业');
-  expect(await page.context().cookies(await page.locator('iframe').getAttribute('src') ?? '')).toEqual([]);
+  expect(await page.context().cookies((await page.locator('iframe').getAttribute('src')) ?? '')).toEqual([]);
 
   model.will(
     ({ messages }) => {
@@ -38,7 +37,6 @@ test('the assistant knows what is selected in the panel, drafts a change, and fi
   const link = messages(page).locator('.markdown').getByRole('link');
   await expect(link).toHaveText(['云栖茶业']);
   await expect(crm(page).getByRole('row', { name: '云栖茶业' })).toContainText('To review');
-  await shot(page, 'draft'); // SHOT
   const conversation = page.url();
 
   // The app's own page edits the item, and hands over to ours to apply it.
@@ -49,8 +47,11 @@ test('the assistant knows what is selected in the panel, drafts a change, and fi
   await expect(page.getByRole('main')).toContainText('陈静');
   await review.getByRole('button', { name: 'Apply in Countersign' }).click();
   await expect(page).toHaveURL(/\/proposals\//);
-  await shot(page, 'handover'); // SHOT
-  await page.getByRole('main').getByRole('button', { name: /^(Apply|Confirm)/ }).first().click();
+  await page
+    .getByRole('main')
+    .getByRole('button', { name: /^(Apply|Confirm)/ })
+    .first()
+    .click();
   await expect(crm(page).getByText('Confirmed in person')).toBeVisible();
   await expect(crm(page).getByLabel('Owner')).toHaveValue('chenjing');
 
@@ -62,7 +63,6 @@ test('the assistant knows what is selected in the panel, drafts a change, and fi
   await expect(crm(page).getByLabel('City')).toHaveValue('苏州');
   await expect(crm(page).getByLabel('Note')).toHaveValue('<b>周五回访</b>');
   await expect(messages(page)).toContainText('Filled in.');
-  await shot(page, 'fill'); // SHOT
   await expectAccessible(page);
 
   // A reload returns to the record, which nobody saved, and fills nothing by itself.
@@ -88,7 +88,6 @@ test('the bridge hears only the frame, and a phone shows the panel in front', as
   await expect(crm(page).getByRole('heading', { name: '青禾食品' })).toBeVisible();
   await expect(crm(page).locator('html')).toHaveAttribute('data-theme', 'dark');
   await expectNoSidewaysScrolling(page);
-  await shot(page, 'phone'); // SHOT
 
   // Messages arrive in order, so the toast shows that the ones before it were passed over.
   await page.evaluate(() => {
@@ -97,19 +96,20 @@ test('the bridge hears only the frame, and a phone shows the panel in front', as
     dispatchEvent(new MessageEvent('message', { data, source: window, origin: new URL(frame?.src ?? '').origin }));
     dispatchEvent(new MessageEvent('message', { data, source: frame?.contentWindow, origin: location.origin }));
   });
-  await crm(page).locator('html').evaluate(() => {
-    const data = { k3: 1, type: 'fill', data: '{"op":"updateAccount","values":{"city":"forged"}}' };
-    dispatchEvent(new MessageEvent('message', { data, source: parent, origin: location.origin }));
-    parent.postMessage({ k3: 1, type: 'open', data: 'k3://crm/account/c1' }, '*'); // the manifest has no nav.open
-    parent.postMessage({ k3: 1, type: 'toast', data: 'heard' }, '*');
-  });
+  await crm(page)
+    .locator('html')
+    .evaluate(() => {
+      const data = { k3: 1, type: 'fill', data: '{"op":"updateAccount","values":{"city":"forged"}}' };
+      dispatchEvent(new MessageEvent('message', { data, source: parent, origin: location.origin }));
+      parent.postMessage({ k3: 1, type: 'open', data: 'k3://crm/account/c1' }, '*'); // the manifest has no nav.open
+      parent.postMessage({ k3: 1, type: 'toast', data: 'heard' }, '*');
+    });
   await expect(page.getByText('客户管理 CRM: heard')).toBeVisible();
   expect(page.url()).not.toContain('forged');
   await expect(crm(page).getByLabel('City')).not.toHaveValue('forged');
 
   await panel(page).getByRole('button', { name: 'Back to the workbench' }).click();
   await expect(panel(page)).toBeHidden();
-  await shot(page, 'phone-back'); // SHOT
   await beside(page).getByRole('button', { name: '青禾食品' }).click();
   await panel(page).getByRole('button', { name: 'Close the app' }).click();
   await expect(page.locator('iframe')).toHaveCount(0);
@@ -119,14 +119,16 @@ test('an administrator sees all faults, reviews a version as a diff, and grants 
   await me.signIn('admin');
   await page.goto('console/apps');
   await expect(page.getByRole('row', { name: '客户管理 CRM' })).toContainText('L3 Draftable');
-  await shot(page, 'list'); // SHOT
   await expectAccessible(page);
   const offer = async (manifest: object) =>
-    page.getByRole('dialog').locator('input[type=file]').setInputFiles({
-      name: 'manifest.json',
-      mimeType: 'application/json',
-      buffer: Buffer.from(JSON.stringify(manifest, null, 2)),
-    });
+    page
+      .getByRole('dialog')
+      .locator('input[type=file]')
+      .setInputFiles({
+        name: 'manifest.json',
+        mimeType: 'application/json',
+        buffer: Buffer.from(JSON.stringify(manifest, null, 2)),
+      });
   const manifest = {
     protocol: 'k3/0.5',
     id: 'fees',
@@ -143,9 +145,11 @@ test('an administrator sees all faults, reviews a version as a diff, and grants 
 
   await page.getByRole('button', { name: 'Register an app' }).click();
   await offer({ ...manifest, id: 'Fees', nav: [{ label: 'Fees', route: 'fees' }] });
-  await expect(page.getByRole('list', { name: 'Problems' }).getByRole('listitem')).toHaveText([/Line 3.*id:/, /nav\[0\]\.route:/]);
+  await expect(page.getByRole('list', { name: 'Problems' }).getByRole('listitem')).toHaveText([
+    /Line 3.*id:/,
+    /nav\[0\]\.route:/,
+  ]);
   await expect(page.getByRole('button', { name: 'Register', exact: true })).toBeDisabled();
-  await shot(page, 'faults'); // SHOT
   await page.getByRole('button', { name: 'Choose another' }).click();
   await offer(manifest);
   await expect(page.getByRole('listitem').filter({ hasText: 'fees_payFee' })).toContainText('Funds');
@@ -156,21 +160,18 @@ test('an administrator sees all faults, reviews a version as a diff, and grants 
   await page.getByRole('heading', { name: 'Access' }).click();
   await page.getByRole('button', { name: 'Save' }).click();
   await expect(page.getByRole('button', { name: "Return to the manifest's roles" })).toBeVisible();
-  expect(await me.get('/admin/apps/fees')).toMatchObject({ permissions: [{ grant: { sales: 'self', 'tenant.member': 'all' } }] });
+  expect(await me.get('/admin/apps/fees')).toMatchObject({
+    permissions: [{ grant: { sales: 'self', 'tenant.member': 'all' } }],
+  });
 
   await page.getByRole('button', { name: 'Update the manifest' }).click();
   await offer({ ...manifest, version: '2', entities: [{ ...manifest.entities[0], context: { redact: [] } }] });
-  await expect(page.locator('.difference', { hasText: 'entities.fee.context.redact' }).locator('del')).toContainText('iban');
-  await shot(page, 'diff'); // SHOT
+  await expect(page.locator('.difference', { hasText: 'entities.fee.context.redact' }).locator('del')).toContainText(
+    'iban',
+  );
   await page.getByRole('button', { name: 'Accept this version' }).click();
   await expect(page.getByRole('region', { name: 'Versions' }).locator('summary')).toHaveCount(2);
   await expectAccessible(page);
-  await page.setViewportSize({ width: 1280, height: 1900 }); // SHOT
-  await page.evaluate(() => localStorage.setItem('countersign.language', 'zh')); // SHOT
-  await page.goto('console/apps/crm'); // SHOT
-  await page.getByText('L3 可起草').waitFor(); // SHOT
-  await shot(page, 'detail'); // SHOT
   await page.setViewportSize({ width: 390, height: 1400 });
   await expectNoSidewaysScrolling(page);
-  await shot(page, 'detail-phone'); // SHOT
 });

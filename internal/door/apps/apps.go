@@ -5,7 +5,6 @@ package apps
 
 import (
 	"bytes"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -27,9 +26,6 @@ const Prefix = "/app/v1"
 
 const maxPoints = 100
 
-//go:embed bridge.js
-var bridge []byte
-
 type door struct {
 	apps   *app.Registry
 	logger *slog.Logger
@@ -37,7 +33,7 @@ type door struct {
 }
 
 // Handler serves [Prefix] and [k3wire.KeySetPath].
-func Handler(apps *app.Registry, logger *slog.Logger) http.Handler {
+func Handler(apps *app.Registry, bridge []byte, logger *slog.Logger) http.Handler {
 	d := &door{apps, logger, http.NewServeMux()}
 	d.mux.HandleFunc("GET "+k3wire.KeySetPath, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, apps.Issuer().KeySet()) })
 	d.mux.HandleFunc("GET "+k3wire.BridgePath, func(w http.ResponseWriter, r *http.Request) {

@@ -17,7 +17,7 @@ const library = `{
   "web": {"url": "https://Library.example:443/"}, "opsApi": "https://library.example/k3/apps/library",
   "nav": [{"label": "Loans", "route": "/loans"}],
   "entities": [
-    {"type": "loan", "title": "借阅", "route": "/loans/{id}", "listRoute": "/loans",
+    {"type": "loan", "title": "借阅 Loan", "route": "/loans/{id}", "listRoute": "/loans",
      "filterable": {"state": ["eq", "in"], "due": ["between"], "pin": ["eq"]}, "context": {"redact": ["address"]}},
     {"type": "reader", "route": "/readers/{id}", "listRoute": "/readers", "filterable": {"name": ["contains"]}, "context": {"redact": ["phone"]}}],
   "ops": {
@@ -41,7 +41,7 @@ func TestAManifestBecomesOperations(t *testing.T) {
 		offered[operation.Code] = operation
 	}
 	for code, want := range map[string][]string{
-		"list_loan": {`read 借阅列表`, `"redact":["address","pin"]`,
+		"list_loan": {`read 借阅列表 Loan list`, `"redact":["address","pin"]`,
 			`{"read":"/loans","filters":{"due_between":"due[between]","state":"state","state_in":"state[in]"}}`, `"items":{"enum":["out","back"]`},
 		"get_reader": {`read reader details`, `{"redact":["phone"]}`, `k3://library/reader/ID`},
 		"loan_renew": {`write`, `"kind":"update","impact":"low","redact":["address","phone","pin"]`, `{"op":"loan.renew","api":"/k3/apps/library"}`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/appkit/k3wire"
@@ -97,16 +98,25 @@ type reference struct {
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
-// read words its title in the language of the entity's own.
-func (o offer) read(e k3wire.Entity, chinese, english, description string, t template, input schema) adapter.Operation {
-	title, suffix := cmp.Or(e.Title, e.Type), english
-	if strings.ContainsFunc(title, func(c rune) bool { return unicode.Is(unicode.Han, c) }) {
-		suffix = chinese
+// titled words a read's title in the language of the entity's own, which may have both: 客户列表 Customer list.
+func titled(title, chinese, english string) string {
+	last := strings.LastIndexFunc(title, func(c rune) bool { return unicode.Is(unicode.Han, c) })
+	if last < 0 {
+		return title + english
 	}
+	_, size := utf8.DecodeRuneInString(title[last:])
+	if first, second := title[:last+size], title[last+size:]; strings.HasPrefix(second, " ") {
+		return first + chinese + second + english
+	}
+	return title + chinese
+}
+
+func (o offer) read(e k3wire.Entity, chinese, english, description string, t template, input schema) adapter.Operation {
+	title := cmp.Or(e.Title, e.Type)
 	if e.Route != "" {
 		description += fmt.Sprintf(" In an answer, link a record's name: [name](%s%s/%s/ID).", k3wire.Scheme, o.ID, e.Type)
 	}
-	return adapter.Operation{Title: title + suffix, Description: description, Tags: []string{title}, Risk: adapter.Read, Floor: true,
+	return adapter.Operation{Title: titled(title, chinese, english), Description: description, Tags: []string{title}, Risk: adapter.Read, Floor: true,
 		Template: exact.Encode(t), InputSchema: exact.Encode(input), Labels: exact.Encode(labels{Redact: distinct(o.redacted[e.Type])})}
 }
 

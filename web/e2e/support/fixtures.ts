@@ -67,7 +67,8 @@ export const test = base.extend<Fixtures>({
         // Chromium logs each refusal by the API, which the page is there to handle.
         const refusal =
           message.text().startsWith('Failed to load resource') && message.location().url.includes('/api/v1/');
-        if (message.type() === 'error' && !refusal && !otherOrigins?.test(message.location().url)) faults.push(message.text());
+        if (message.type() === 'error' && !refusal && !otherOrigins?.test(message.location().url))
+          faults.push(message.text());
       });
       context.on('request', (request) => {
         // Apps in the panel have origins of their own.

@@ -1,4 +1,4 @@
-// The workbench's end of the bridge; the page's end is internal/door/apps/bridge.js. No message writes anything.
+// The workbench's end of the bridge; the page's end is bridge.js. No message writes anything.
 import { App as Antd } from 'antd';
 import { type RefObject, useEffect, useEffectEvent } from 'react';
 import { useNavigate } from 'react-router';

@@ -57,7 +57,7 @@ function Details({ app }: { app: Schemas['AppDetail'] }) {
     <Link to={`/console/capabilities?connection=${id}&status=pending`}>{t('review', { count: statuses.pending })}</Link>
   );
   return (
-    <Page title={name} description={[id, app.version.version, app.origin].join(' · ')} actions={actions}>
+    <Page wide title={name} description={[id, app.version.version, app.origin].join(' · ')} actions={actions}>
       <div className="sections">
         <Proof app={app} />
         <Section title={t('capabilities')} description={t('capabilitiesHint')} actions={review}>

@@ -104,9 +104,7 @@ function Report({ report, source }: { report: Trial; source: string }) {
   const roleName = useRoleName();
   const { app, problems, replaces, changes, removed, permissions } = report;
   const errors = problems.filter(({ severity }) => severity === 'error').length;
-  const waiting = report.capabilities.filter(
-    ({ code }) => report.added.includes(code) || report.changed.includes(code),
-  );
+  const waiting = report.capabilities.filter(({ status }) => status === 'pending');
   return (
     <>
       <div className="app-name">
