@@ -130,15 +130,18 @@ func (c corrector) walk(schema any, seen map[string]bool, visit func(name string
 	c.walk(resolved["items"], seen, visit)
 }
 
-// forUpdate corrects the schema that an update shares with a create: it needs the id, and ignores a user's password.
+// createOnly are the fields that an update takes and ignores.
+var createOnly = map[string][]string{prefix + "/system/user/update": {"password"}, prefix + "/system/tenant/update": {"username", "password"}}
+
+// forUpdate corrects the schema that an update shares with a create: it needs the id, and not what only a create does.
 func forUpdate(path string, text json.RawMessage) json.RawMessage {
 	decoded, _ := exact.Decode(text) // the importer wrote it
 	schema := object(decoded)
 	if !strings.HasSuffix(path, "/update") || object(schema, "properties", "id") == nil {
 		return text
 	}
-	if path == prefix+"/system/user/update" {
-		delete(object(schema, "properties"), "password")
+	for _, name := range createOnly[path] {
+		delete(object(schema, "properties"), name)
 	}
 	required, _ := schema["required"].([]any)
 	schema["required"] = append(slices.DeleteFunc(required, func(name any) bool {

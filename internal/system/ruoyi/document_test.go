@@ -54,6 +54,7 @@ func TestTheDocumentIsCorrected(t *testing.T) {
 		"system_notice_get":                        `"id":{"type":["integer","string"]`,
 		"system_user_page":                         `"pageSize":{"type":"integer","minimum":1,"maximum":200}}}`,
 		"put_system_user_update":                   `"username":{"type":"string"}},"required":["username","id"]}`,
+		"put_system_tenant_update":                 `"required":["id"]}`,
 		"put_system_notice_update":                 `"sendTime":{"type":"string","title":"发送时间"`,
 		"bpm_process_instance_get_approval_detail": `{"type":"object","properties":{"processInstanceId":{"type":["string","integer"]}}}`,
 	} {
