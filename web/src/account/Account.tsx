@@ -16,10 +16,15 @@ import './account.css';
 
 export default function Account() {
   const t = useAccountText();
-  const { name, login, roles } = useAccount().member;
+  const { member, hasPassword } = useAccount();
+  const { name, login, roles } = member;
   const roleNames = useRoleNames();
   return (
-    <Page title={t('title')} description={`${name} (${login}) · ${roleNames(roles)}`} actions={<ChangePassword />}>
+    <Page
+      title={t('title')}
+      description={`${name} (${login}) · ${roleNames(roles)}`}
+      actions={hasPassword && <ChangePassword />}
+    >
       <Section
         title={t('appearance.title')}
         description={t('appearance.description')}

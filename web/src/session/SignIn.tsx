@@ -1,8 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
-import { Button, Divider, Form, Input } from 'antd';
+import { Button, Divider, Form, Input, Segmented } from 'antd';
 import { ArrowRight } from 'lucide-react';
-import { api, type Schemas } from '../api/client';
+import { useState } from 'react';
+import { useSearchParams } from 'react-router';
+import { api, apiUrl, type Schemas } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
+import { useErrorText } from '../i18n/errors';
 import { Initial } from '../shell/Brand';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
@@ -18,12 +21,19 @@ async function enter() {
   await queryClient.invalidateQueries({ queryKey: accountKey });
 }
 
+const ownAccount = '';
+
 export default function SignIn({ expired }: { expired: boolean }) {
   const t = useSessionText();
+  const errorText = useErrorText();
   const rules = useRequired();
   const server = useServer();
+  const providers = server?.providers ?? [];
+  const [chosen, choose] = useState<string>();
+  const provider = providers.find(({ code }) => code === (chosen ?? providers[0]?.code));
+  const refused = useSearchParams()[0].get('refused');
   const signIn = useMutation({
-    mutationFn: (body: Schemas['SignIn']) => api.post('/sessions', { body }),
+    mutationFn: (body: Schemas['SignIn']) => api.post('/sessions', { body: { ...body, provider: provider?.code } }),
     onSuccess: enter,
   });
   return (
@@ -31,18 +41,42 @@ export default function SignIn({ expired }: { expired: boolean }) {
       {expired && <Note tone="info">{t('expired')}</Note>}
       {server?.needsSetup && <Note tone="info">{t('needsSetup')}</Note>}
       {server?.demo && <SampleMembers members={server.demo.members} />}
+      {providers.length > 0 && (
+        <Segmented
+          block
+          aria-label={t('account')}
+          options={[
+            ...providers.map(({ code, name }) => ({ value: code, label: name })),
+            { value: ownAccount, label: t('ownAccount') },
+          ]}
+          value={provider?.code ?? ownAccount}
+          onChange={(code) => {
+            choose(code);
+            signIn.reset();
+          }}
+        />
+      )}
+      {refused && chosen === undefined && (
+        <Note tone="bad">{refused === 'not_admitted' ? errorText(refused) : t('providerRefused')}</Note>
+      )}
       <Problem error={signIn.error} />
-      <Form name="signIn" layout="vertical" requiredMark={false} onFinish={signIn.mutate}>
-        <Form.Item name="login" label={t('login')} rules={rules}>
-          <Input autoComplete="username" autoCapitalize="none" />
-        </Form.Item>
-        <Form.Item name="password" label={t('password')} rules={rules}>
-          <Input type="password" autoComplete="current-password" />
-        </Form.Item>
-        <Button type="primary" htmlType="submit" block loading={signIn.isPending}>
-          {t('signIn')}
+      {provider?.ownPage ? (
+        <Button type="primary" block href={`${apiUrl}/sessions/providers/${provider.code}`}>
+          {t('providerPage', { name: provider.name })}
         </Button>
-      </Form>
+      ) : (
+        <Form name="signIn" layout="vertical" requiredMark={false} onFinish={signIn.mutate}>
+          <Form.Item name="login" label={t('login')} rules={rules}>
+            <Input autoComplete="username" autoCapitalize="none" />
+          </Form.Item>
+          <Form.Item name="password" label={t('password')} rules={rules}>
+            <Input type="password" autoComplete="current-password" />
+          </Form.Item>
+          <Button type="primary" htmlType="submit" block loading={signIn.isPending}>
+            {t('signIn')}
+          </Button>
+        </Form>
+      )}
     </Entrance>
   );
 }

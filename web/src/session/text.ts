@@ -18,6 +18,10 @@ const en = {
   needsSetup: 'Nobody has been set up yet. Open the one-time link that the server printed when it started.',
   demo: 'This is the demo. Choose a sample member.',
   orPassword: 'or with a password',
+  account: 'Account',
+  ownAccount: 'Countersign',
+  providerPage: 'Continue to {{name}}',
+  providerRefused: 'That sign-in did not go through. Try again.',
   setup: {
     title: 'Create the first administrator',
     submit: 'Create and sign in',
@@ -53,6 +57,10 @@ export const useSessionText = defineText('session', en, {
   needsSetup: '尚未创建管理员。请打开服务启动时输出的一次性链接。',
   demo: '这是演示环境，请选择一位示例成员。',
   orPassword: '或使用密码登录',
+  account: '账号来源',
+  ownAccount: 'Countersign',
+  providerPage: '前往 {{name}} 登录',
+  providerRefused: '登录未完成，请重试。',
   setup: {
     title: '创建首位管理员',
     submit: '创建并登录',

@@ -12,6 +12,7 @@ import { useCapabilityText } from '../capabilities/text';
 import { Import } from '../import/Import';
 import { useChange } from '../kit/change';
 import { Tile, TilePage } from '../kit/Tiles';
+import { VendorActions } from '../vendors/VendorActions';
 import { ConnectionEditor } from './ConnectionEditor';
 import { type Connection, nameOf, useConnections } from './queries';
 import { Sync } from './Sync';
@@ -46,11 +47,12 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
   const actions = (
     <>
       {connection.lists && <Sync connection={connection} lists={connection.lists} />}
-      {connection.adapter === 'http' && (
+      {['http', 'ruoyi'].includes(connection.adapter) && (
         <Button icon={<FileDown />} onClick={() => setImporting(true)}>
           {t('import')}
         </Button>
       )}
+      <VendorActions connection={connection} />
       <Button icon={<Activity />} loading={test.isPending} onClick={() => test.mutate()}>
         {t('test')}
       </Button>

@@ -12,6 +12,7 @@ import { type Connection, nameOf } from '../connections/queries';
 import { useChange } from '../kit/change';
 import { Labelled, sameOrigin, Words } from '../kit/fields';
 import { Panel } from '../kit/Panel';
+import { ModulePicker } from '../vendors/ModulePicker';
 import { Report } from './Report';
 import { type Source, SourcePicker } from './SourcePicker';
 import { useImportText } from './text';
@@ -87,6 +88,7 @@ export function Import({ connection, onClose }: { connection: Connection; onClos
   return (
     <Panel wide title={t('title', { name: nameOf(connection) })} footer={footer} onClose={onClose}>
       <div hidden={!!source}>
+        {connection.adapter === 'ruoyi' && <ModulePicker onChoose={setSource} />}
         <SourcePicker onChoose={setSource} />
       </div>
       {source && (
@@ -104,7 +106,9 @@ export function Import({ connection, onClose }: { connection: Connection; onClos
                 {URL.canParse(report.baseUrl) && !sameOrigin(report.baseUrl, connection.baseUrl) && (
                   <Note>{t('elsewhere', { stated: report.baseUrl, address: connection.baseUrl })}</Note>
                 )}
-                {!run.isSuccess && <PartFields tags={report.tags} part={part} onChange={setPart} />}
+                {!run.isSuccess && !source.request.module && (
+                  <PartFields tags={report.tags} part={part} onChange={setPart} />
+                )}
                 {!run.isSuccess && (report.gone.length > 0 || part.partial !== undefined) && (
                   <Checkbox
                     checked={part.partial}

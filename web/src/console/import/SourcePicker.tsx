@@ -11,7 +11,7 @@ export interface Source {
   /** Differs each time that one is chosen, since a file or address may have changed. */
   id: number;
   name: string;
-  request: Pick<Schemas['ImportRequest'], 'document' | 'url'>;
+  request: Pick<Schemas['ImportRequest'], 'document' | 'url' | 'module'>;
 }
 
 interface Props {

@@ -61,9 +61,9 @@ export function Members() {
     {
       title: t('status'),
       fit: 'tight',
-      cell: ({ disabled, hasPassword, test }) => (
-        <Badge tone={disabled ? 'neutral' : test ? 'info' : hasPassword ? 'good' : 'warn'}>
-          {t(disabled ? 'disabled' : test ? 'test' : hasPassword ? 'active' : 'noPassword')}
+      cell: ({ disabled, hasPassword, links, test }) => (
+        <Badge tone={disabled ? 'neutral' : test ? 'info' : hasPassword || links ? 'good' : 'warn'}>
+          {t(disabled ? 'disabled' : test ? 'test' : hasPassword || links ? 'active' : 'noPassword')}
         </Badge>
       ),
     },
