@@ -4,6 +4,23 @@
  */
 
 export interface paths {
+    "/admin-api/agentos/capability/import-from-mainline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Import a module of RuoYi */
+        post: operations["importFromMainline"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/agents": {
         parameters: {
             query?: never;
@@ -320,6 +337,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/connections/{code}/check-permissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Find out whether an app login keeps users' data permissions */
+        post: operations["checkPermissions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/connections/{code}/import": {
         parameters: {
             query?: never;
@@ -348,6 +382,23 @@ export interface paths {
         put?: never;
         /** Register a connection's presets, or what its server offers; they wait for review */
         post: operations["syncConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/connections/{code}/sync-members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sync members, managers and leavers from a connection */
+        post: operations["syncMembers"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2196,6 +2247,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions/providers/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Go to a provider's sign-in page */
+        get: operations["leaveForProvider"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/providers/{code}/return": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Come back from it, signed in */
+        get: operations["returnFromProvider"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/setup": {
         parameters: {
             query?: never;
@@ -2258,6 +2343,8 @@ export interface components {
              * @enum {string}
              */
             adoption: "read" | "draft" | "confirm" | "rules";
+            /** @description If not, they sign in by a provider. */
+            hasPassword: boolean;
             member: components["schemas"]["Member"];
             settings: components["schemas"]["Settings"];
             /** @description The zone in force: that of the settings, or else the server's. */
@@ -3226,6 +3313,11 @@ export interface components {
             /** Format: int64 */
             failed: number;
             id: string;
+            /**
+             * Format: int32
+             * @description The server process that runs it.
+             */
+            node: number;
             /** Format: int64 */
             passed: number;
             /** @description What stopped it, unless an administrator or a restart did. */
@@ -3593,7 +3685,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -3952,6 +4044,8 @@ export interface components {
             document?: string;
             /** @description Say what the import would do, and change nothing. */
             dryRun?: boolean;
+            /** @description In place of both: a module, such as bpm, that a RuoYi server is asked to describe. */
+            module?: string;
             /** @description The connection has other documents too, so an operation that this one lacks is not gone. */
             partial?: boolean;
             /** @description Only operations under one of these paths. */
@@ -4160,6 +4254,17 @@ export interface components {
             connection?: string;
             role?: string;
         };
+        MainlineReply: {
+            /** Format: int64 */
+            code: number;
+            data: components["schemas"]["ImportReport"];
+            msg: string;
+        };
+        MainlineRequest: {
+            /** @description Needed only if there are several of RuoYi. */
+            connection?: string;
+            module: string;
+        };
         ManagedConnection: {
             adapter: string;
             auth: components["schemas"]["Auth"];
@@ -4213,6 +4318,10 @@ export interface components {
             identities: {
                 [key: string]: string;
             };
+            /** @description Their accounts at sign-in providers, by its code. */
+            links?: {
+                [key: string]: components["schemas"]["ProviderLink"];
+            };
             login: string;
             /** @description The login of whom they report to. */
             manager?: string;
@@ -4245,6 +4354,10 @@ export interface components {
             identities: {
                 [key: string]: string;
             };
+            /** @description Their accounts at sign-in providers, by its code. */
+            links?: {
+                [key: string]: components["schemas"]["ProviderLink"];
+            };
             login: string;
             /** @description The login of whom they report to. */
             manager?: string;
@@ -4253,6 +4366,20 @@ export interface components {
             roles: string[];
             /** @description A test member, whom nobody can sign in as. */
             test?: boolean;
+        };
+        MemberSync: {
+            added: string[];
+            /** @description If not, the list may lack people, so nobody was disabled for being absent from it. */
+            complete: boolean;
+            /** @description Why some accounts were left out. */
+            conflicts: string[];
+            /** @description They are now disabled. */
+            left: string[];
+            /** Format: int64 */
+            unchanged: number;
+            updated: string[];
+            /** @description If not, roles follow only at each member's next sign-in. */
+            withRoles: boolean;
         };
         Merge: {
             /**
@@ -4682,6 +4809,16 @@ export interface components {
             /** @description Give it to the member. It works once. */
             url: string;
         };
+        PermissionCheck: {
+            allowed: string;
+            barred: string;
+            form: string;
+            number: string;
+        };
+        PermissionReport: {
+            /** @enum {string} */
+            finding: "held" | "skipped" | "unclear";
+        };
         Pin: {
             address: string;
             inputSchema: unknown;
@@ -4709,7 +4846,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -4762,6 +4899,14 @@ export interface components {
             /** @description It went into an item that was waiting already. */
             merged?: boolean;
             sentByRule?: boolean;
+        };
+        ProviderLink: {
+            /** @description They are disabled because the provider said that they had left. */
+            left?: boolean;
+            login: string;
+            /** @description A digest of the provider's address. */
+            server: string;
+            subject: string;
         };
         QuestionCommand: {
             /** @enum {string} */
@@ -5136,6 +5281,7 @@ export interface components {
             demo?: components["schemas"]["Demo"];
             /** @description The first administrator has yet to be created, by the link that the server printed. */
             needsSetup: boolean;
+            providers: components["schemas"]["SignInProvider"][];
         };
         Settings: {
             /** @enum {string} */
@@ -5161,6 +5307,14 @@ export interface components {
         SignIn: {
             login: string;
             password: string;
+            /** @description Whose account it is; the default is Countersign's own. */
+            provider?: string;
+        };
+        SignInProvider: {
+            code: string;
+            name: string;
+            /** @description People sign in on its own page: send them to /sessions/providers/{code}. */
+            ownPage: boolean;
         };
         Signable: {
             code: string;
@@ -5613,6 +5767,39 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    importFromMainline: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MainlineRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MainlineReply"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listAllAgents: {
         parameters: {
             query?: never;
@@ -6530,6 +6717,41 @@ export interface operations {
             };
         };
     };
+    checkPermissions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PermissionCheck"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PermissionReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     importOperations: {
         parameters: {
             query?: never;
@@ -6583,6 +6805,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Synced"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    syncMembers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberSync"];
                 };
             };
             /** @description Error */
@@ -10812,6 +11065,68 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    leaveForProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description See Other */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    returnFromProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description See Other */
+            303: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
             };
             /** @description Error */
             default: {
