@@ -8,9 +8,8 @@ const exactly = 'This rounds long numbers. Use src/api/json.ts.';
 export default defineConfig(
   globalIgnores(['dist', 'src/api/schema.gen.ts', 'test-results', 'playwright-report']),
   js.configs.recommended,
-  // The sample apps' pages, linted from the root. TypeScript knows their globals.
-  { files: ['**/pages/*.js'], rules: { 'no-undef': 'off' } },
-  { files: ['bridge.js'], rules: { 'no-undef': 'off' } }, // tsc knows the browser's names
+  // The sample apps' pages, linted from the root, and the bridge. TypeScript knows their globals.
+  { files: ['**/pages/*.js', '**/bridge.js'], rules: { 'no-undef': 'off' } },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [ts.configs.strictTypeChecked],
