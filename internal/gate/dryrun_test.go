@@ -33,6 +33,20 @@ func TestADryRunIsShownInTheSystemsOwnWords(t *testing.T) {
 	same(t, len(s.Entries(audit.Filter{Action: "capability.preview", Subject: "rooms_update"})), 2)
 }
 
+func TestADerivedChangeIsShownAsItsRecordsUpdateWouldShowIt(t *testing.T) {
+	s := newRoomScene(t, nil)
+	s.Edit(func(e *catalog.Editor) error {
+		_, err := e.Define("rooms_shut", "rooms", catalog.Definition{Template: json.RawMessage(`{}`),
+			InputSchema: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string","x-ref":"room"}}}`)})
+		return err
+	})
+	s.Review("rooms_shut", catalog.Published, nil)
+	s.amend = func(_ map[string]any, run *adapter.DryRun) {
+		run.Changes = []adapter.Change{{Field: "rent", Before: json.RawMessage(`120050`), After: json.RawMessage(`0`)}}
+	}
+	same(t, s.propose("rooms_shut", `{"id":"r1"}`).Items[0].Looks["rent"].Format, "money")
+}
+
 func TestWhatWasShownIsWhatRunsAfterADryRun(t *testing.T) {
 	for name, change := range map[string]func(roomScene){
 		"the record":         func(s roomScene) { s.set("r1", "name", "大会议室") },

@@ -46,11 +46,32 @@ func (g *Gate) show(ctx context.Context, call *admitted, reference string, by *a
 	for name, value := range p.Suggested {
 		values[name] = append(values[name], decoded(value))
 	}
-	p.Looks = (&looker{references: records, call: call, left: maxReferences}).looks(ctx, call.Members.Fields, values, false)
+	p.Looks = (&looker{references: records, call: call, left: maxReferences}).looks(ctx, p.annotations(call), values, false)
 	if p.Subject == "" && p.picks != "" {
 		p.Subject, p.SubjectField = p.Looks[p.picks].Names[exact.Text(call.arguments[p.picks])], p.picks
 	}
 	return p, nil
+}
+
+// annotations adds to those of a write's arguments those of its derived changes, which its
+// own schema does not know. It takes them from the updates of the same kind of record.
+func (p *plan) annotations(call *admitted) map[string]catalog.Annotation {
+	own := call.Members.Fields
+	derived := slices.ContainsFunc(p.Changes, func(change proposal.Change) bool { _, known := own[change.Field]; return !known })
+	if !derived || own[p.picks].Ref == "" {
+		return own
+	}
+	all := map[string]catalog.Annotation{}
+	for _, other := range call.snapshot.Capabilities() {
+		if other.Connection != call.connection.Code || other.Review.Kind != catalog.Update || other.Status != catalog.Published {
+			continue
+		}
+		if update, err := other.Compiled(); err == nil && update.Members.Fields[p.picks].Ref == own[p.picks].Ref {
+			maps.Copy(all, update.Members.Fields)
+		}
+	}
+	maps.Copy(all, own)
+	return all
 }
 
 // looker works out how to show the values of one write.
