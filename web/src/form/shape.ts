@@ -107,7 +107,9 @@ export function shapeOf(root: unknown, updates = false): Shape {
     const type = [schema.type].flat().find((one) => one !== 'null');
     const options = optionsOf(schema, type);
     if (options.length > 0) return { ...words, kind: 'choice', options };
-    if (type === 'integer' && schema['x-format'] === 'money') return { ...words, kind: 'money' };
+    // Its description speaks of cents, which is not what the member types.
+    if (type === 'integer' && schema['x-format'] === 'money')
+      return { ...words, description: undefined, kind: 'money' };
     if (type === 'number' || type === 'integer') return { ...words, kind: type };
     if (type === 'string') {
       const format = schema.format ?? schema['x-format'];

@@ -89,21 +89,17 @@ function Comparison({ item, changes }: { item: Item; changes: Item['changes'] })
   );
 }
 
-/** The same values in a line or two, for a long draft. */
-export function ChangesInBrief({ item }: { item: Item }) {
+/** The same values in a line or two, for a long draft. If its name alone tells the record, the target is left out. */
+export function ChangesInBrief({ item, named }: { item: Item; named: boolean }) {
   const t = useProposalText();
   const { target, plain, compared } = valuesOf(item);
   const looked = (field: string, value: unknown) => <Looked value={value} look={own(item.looks, field)} />;
-  // The row's heading has the record's name already.
-  const unnamed = (field: string, value: unknown) => (
-    <Looked value={value} look={{ ...own(item.looks, field), names: {} }} />
-  );
   return (
     <div className="brief">
-      {[...target, ...plain].map(({ field, label, value }, index) => (
+      {[...(named ? [] : target), ...plain].map(({ field, label, value }) => (
         <div key={field}>
           <span className="faint">{label}</span>
-          <div>{(index < target.length && item.subject ? unnamed : looked)(field, value)}</div>
+          <div>{looked(field, value)}</div>
         </div>
       ))}
       {compared.map(({ field, label, before, after }) => (

@@ -1,4 +1,5 @@
 import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { ReviewInApp } from '../app/RecordLink';
 import { ItemActions } from './actions';
 import { ItemView } from './ItemView';
 import { own } from './Looked';
@@ -30,6 +31,7 @@ export function DecidableItem({ proposal, item, deciding, failure, onSettle }: P
   return (
     <ItemView item={item}>
       {!!schema && item.suggested && <Suggestions proposalId={proposal.id} item={item} />}
+      {deciding && <ReviewInApp proposal={proposal.id} item={item} />}
       {failure}
       {deciding && <Undo proposal={proposal.id} item={item} />}
       {mayEdit && (open || asking) && (

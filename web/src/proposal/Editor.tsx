@@ -1,5 +1,5 @@
 import { Button } from 'antd';
-import { useMemo } from 'react';
+import { useLayoutEffect, useMemo, useRef } from 'react';
 import { api } from '../api/client';
 import { isList, isRecord, type JsonRecord, toJson } from '../api/json';
 import { distinguished } from '../form/Reference';
@@ -57,6 +57,17 @@ export default function Editor({ proposalId, item, schema, onlyAsks, onClose }: 
     Object.entries(recordOf(item.input)).filter(([name]) => !item.asks?.some((ask) => ask.open && ask.field === name)),
   );
 
+  // The button that opened it has gone, and so will its own, each with the keyboard's place.
+  const root = useRef<HTMLDivElement>(null);
+  const opened = !!onClose;
+  useLayoutEffect(() => {
+    const form = root.current;
+    if (opened) form?.querySelector<HTMLElement>('input, textarea')?.focus();
+    return () => {
+      if (form?.contains(document.activeElement)) form.closest<HTMLElement>('.item')?.focus({ preventScroll: true });
+    };
+  }, [opened]);
+
   function submit(value: JsonRecord, untouched: JsonRecord) {
     const changed = Object.entries(value).filter(
       ([name, next]) => !Object.hasOwn(initial, name) || toJson(next) !== toJson(own(untouched, name)),
@@ -75,7 +86,7 @@ export default function Editor({ proposalId, item, schema, onlyAsks, onClose }: 
   });
 
   return (
-    <div className="item-editor">
+    <div className="item-editor" ref={root}>
       <p>{t(!onClose ? 'edit.asked' : item.kind === 'update' ? 'edit.update' : 'edit.other')}</p>
       <SchemaForm
         schema={shown}

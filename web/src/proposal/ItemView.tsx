@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { RecordLink } from '../app/RecordLink';
 import { Badge, type Tone } from '../ui/Note';
 import { useCommonText } from '../ui/text';
 import { Changes } from './Changes';
@@ -70,16 +71,7 @@ function Whereabouts({ item: { connection, subject, link, kind, state } }: { ite
       {(subject ?? linked) && (
         <>
           {' '}
-          ›{' '}
-          <strong>
-            {linked ? (
-              <a href={link} target="_blank" rel="noreferrer">
-                {name}
-              </a>
-            ) : (
-              name
-            )}
-          </strong>
+          › <strong>{linked ? <RecordLink href={link}>{name}</RecordLink> : name}</strong>
         </>
       )}
     </p>

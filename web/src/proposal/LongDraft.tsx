@@ -78,6 +78,8 @@ export function LongDraft({ items, deciding, failure, whole }: Props) {
   const selectable = shown.filter(isUndecided);
   const selected = items.filter((item) => isUndecided(item) && keys.has(keyOf(item)));
   const allSelected = selectable.length > 0 && selectable.every((item) => keys.has(keyOf(item)));
+  const namesakes = new Map<string | undefined, number>();
+  for (const { subject } of items) namesakes.set(subject, (namesakes.get(subject) ?? 0) + 1);
   const counts = tally(items);
   const filters =
     counts.some((count) => count.group === group) || group === 'all' ? counts : [...counts, { group, count: 0 }];
@@ -125,6 +127,7 @@ export function LongDraft({ items, deciding, failure, whole }: Props) {
             <Row
               item={item}
               titled={!oneTitle}
+              named={!!item.subject && namesakes.get(item.subject) === 1}
               selected={keys.has(keyOf(item))}
               opened={opened.has(item.id)}
               onSelect={select}
@@ -161,13 +164,15 @@ export function LongDraft({ items, deciding, failure, whole }: Props) {
 interface RowProps {
   item: Item;
   titled: boolean;
+  /** Whether no other item has its record's name. */
+  named: boolean;
   selected: boolean;
   opened: boolean;
   onSelect: (item: Item, on: boolean) => void;
   onOpen: (item: Item, on: boolean) => void;
 }
 
-const Row = memo(function Row({ item, titled, selected, opened, onSelect, onOpen }: RowProps) {
+const Row = memo(function Row({ item, titled, named, selected, opened, onSelect, onOpen }: RowProps) {
   const t = useProposalText();
   const failureWords = useFailureWords();
   const undecided = isUndecided(item);
@@ -192,7 +197,7 @@ const Row = memo(function Row({ item, titled, selected, opened, onSelect, onOpen
       <div className="long-values">
         {!opened && (
           <>
-            <ChangesInBrief item={item} />
+            <ChangesInBrief item={item} named={named} />
             {undecided && item.consequences.length > 0 && <p className="faint">{item.consequences.join(' · ')}</p>}
             {warnings.length > 0 && <p className="long-warning">{warnings.join(' · ')}</p>}
           </>

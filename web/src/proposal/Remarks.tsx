@@ -1,5 +1,5 @@
 import { Button } from 'antd';
-import { toJson } from '../api/json';
+import { toJson, toText } from '../api/json';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
 import { Looked, own } from './Looked';
@@ -43,12 +43,11 @@ export function Suggestions({ proposalId, item }: { proposalId: string; item: It
   const t = useProposalText();
   const edit = useEdit(proposalId, item);
   const input = item.input as Record<string, unknown>;
-  const differing = Object.entries(item.suggested ?? {}).filter(
-    ([field, value]) =>
-      toJson(value) !== toJson(own(input, field)) &&
-      // A name that the member has since turned into an id is no other value.
-      !(own(item.looks, field)?.refers && !own(own(item.looks, field)?.names, String(value))),
-  );
+  // A reference may have been proposed by its name.
+  const differing = Object.entries(item.suggested ?? {}).filter(([field, value]) => {
+    const taken = own(input, field);
+    return toJson(value) !== toJson(taken) && value !== own(own(item.looks, field)?.names, toText(taken));
+  });
   return (
     <>
       {differing.map(([field, value]) => (
