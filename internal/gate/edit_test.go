@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
@@ -118,6 +119,26 @@ func TestALargeDraftTellsExactlyWhichItemsWentThrough(t *testing.T) {
 		same(t, []any{item.Ref, item.State, s.records[id]["keeper"]}, []any{"k3://rooms/room/" + id, state, keeper})
 	}
 	same(t, len(s.writes), 198)
+}
+
+func TestRulesAreNarrowAmongManyItems(t *testing.T) {
+	s := newRoomScene(t, nil)
+	s.Settings(func(settings *catalog.Settings) { settings.Adoption = catalog.AdoptRules })
+	terms := s.terms("rooms_update", "id", "state")
+	terms.DailyCap = 2
+	s.sign(terms)
+	s.amend = func(arguments map[string]any, run *adapter.DryRun) {
+		if arguments["id"] == "r2" {
+			run.Issues = []adapter.Issue{{Message: "已有预订", Severity: adapter.Warning}}
+		}
+	}
+	answer, err := s.Gate.Call(t.Context(), s.browser.AsAssistant("chat"),
+		gate.Request{Capability: "rooms_update", Arguments: json.RawMessage(`{"state":"shut"}`), Each: entries(4), UseRules: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.wrote(`{"id":"r1","state":"shut"}`, `{"id":"r3","state":"shut"}`)
+	same(t, []bool{answer.Each[0].Ruled, answer.Each[1].Ruled, answer.Each[2].Ruled, answer.Each[3].Ruled}, []bool{true, false, true, false})
 }
 
 // BenchmarkDraft proposes and applies 200 items together, beside doing so one by one.
