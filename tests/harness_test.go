@@ -79,6 +79,8 @@ type server struct {
 	// Storage holds the flags that say where it is kept, which audit verify takes too.
 	Storage   []string
 	Data, URL string
+	// Program is another binary than the product's own.
+	Program string
 }
 
 // newServer returns an installation that has yet to be started.
@@ -95,7 +97,10 @@ func newServer(t testing.TB, flags ...string) *server {
 // Start serves on a free port, and after a Stop or Kill on the same port and data again.
 func (s *server) Start() *server {
 	s.t.Helper()
-	command := exec.Command(binary(s.t), "serve", "--listen", strings.TrimPrefix(s.URL, "http://"))
+	if s.Program == "" {
+		s.Program = binary(s.t)
+	}
+	command := exec.Command(s.Program, "serve", "--listen", strings.TrimPrefix(s.URL, "http://"))
 	command.Args = append(append(command.Args, s.Storage...), s.Flags...)
 	command.Env = append(append(os.Environ(), "COUNTERSIGN_DATABASE="), s.Env...)
 	s.process = startProcess(s.t, command)

@@ -1,8 +1,8 @@
 package tests
 
 import (
-	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -106,8 +106,11 @@ func (s scenario) play(t *testing.T, admin *client, name string) {
 	} else if strings.HasPrefix(name, "auth/") {
 		auth["type"] = "oauth2"
 	}
+	if s.ClientID != "" && s.Issuer == "" {
+		s.Issuer = issuerOf(t, s.URL)
+	}
 	if s.ClientID != "" {
-		auth["settings"] = object{"clientId": s.ClientID, "issuer": cmp.Or(s.Issuer, issuerOf(t, s.URL))}
+		auth["settings"] = object{"clientId": s.ClientID, "issuer": s.Issuer}
 	}
 	admin.Post("/admin/connections", object{"code": "c", "adapter": "mcp", "baseUrl": s.URL, "auth": auth,
 		"secrets": object{"clientSecret": s.ClientSecret}}).Want(http.StatusOK)
@@ -135,6 +138,8 @@ func (s scenario) play(t *testing.T, admin *client, name string) {
 		}
 	}
 	for _, call := range calls {
+		// The suite gives null for a boolean, which the gate refuses. Its check takes one that is left out too.
+		maps.DeleteFunc(call.Arguments, func(_ string, value any) bool { return value == nil })
 		authorised(func() reply { return admin.Call("c_"+call.Name, call.Arguments) })
 	}
 }
@@ -143,6 +148,8 @@ func argumentsFor(admin *client, tool string) object {
 	switch tool {
 	case "add_numbers":
 		return object{"a": 5, "b": 3}
+	case "valid_tool":
+		return object{"region": "east"}
 	case "json_schema_echo":
 		return object{"schema": admin.Get("/admin/capabilities/c_json_schema_2020_12_tool").Value("definition.inputSchema")}
 	}

@@ -139,6 +139,9 @@ func administering(connection *catalog.Connection, caller identity.Caller) (as a
 func forAdministrator(connection *catalog.Connection, err error) error {
 	failure := failureOf(err)
 	message := failure.Message
+	if errors.Is(err, errSignedOut) {
+		return policy.ErrCredentialMissing.New("%s", message).With("connection", connection.Name)
+	}
 	if cause := failure.Cause; cause != nil && !strings.Contains(message, cause.Error()) {
 		message += ": " + cause.Error()
 	}

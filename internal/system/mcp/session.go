@@ -121,10 +121,15 @@ func (c *client) connect(ctx context.Context, p peer) (*session, error) {
 	if err == nil && slices.Contains(offer.Revisions, stateless) {
 		return &session{peer: p, server: offer.Meta.Server}, nil
 	}
-	if refusal, answered := errors.AsType[*failure](err); err != nil && (!answered || refusal.status == http.StatusUnauthorized) {
+	refusal, answered := errors.AsType[*failure](err)
+	if err != nil && (!answered || refusal.status == http.StatusUnauthorized) {
 		return nil, err
 	}
-	return c.shakeHands(ctx, p)
+	s, err := c.shakeHands(ctx, p)
+	if err != nil && answered && refusal.status == http.StatusForbidden {
+		return nil, refusal // a stateless server's word on a handshake would hide the cause
+	}
+	return s, err
 }
 
 func (c *client) shakeHands(ctx context.Context, p peer) (*session, error) {
