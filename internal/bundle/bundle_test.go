@@ -124,7 +124,7 @@ func (s *scene) startOn(text string) ([]string, fault.Problems) {
 		s.t.Fatal(err)
 	}
 	b := bundle.Read(s.write("bundle.yaml", text), bundle.Options{Getenv: func(name string) string { return s.env[name] }})
-	changed, err := b.Apply(s.t.Context(), bundle.Installation{Log: s.Log, Keys: s.Keys, Members: s.Members, Catalog: s.Catalog, Knowledge: knowledge.New(s.DB, s.Keys),
+	changed, err := b.Apply(s.t.Context(), bundle.Installation{Gate: s.Gate, Log: s.Log, Keys: s.Keys, Members: s.Members, Catalog: s.Catalog, Knowledge: knowledge.New(s.DB, s.Keys),
 		Models: models, Skills: skills})
 	if (err == nil) != b.Problems.OK() {
 		s.t.Fatalf("got %v, with the problems %v", err, b.Problems)

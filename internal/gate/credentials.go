@@ -43,7 +43,7 @@ func authorisationPlace(memberID string) string { return "authorisation/" + memb
 // SetCredential stores what a member typed for a connection or, if its
 // credentials are renewed, the token that the system gives for it.
 func (g *Gate) SetCredential(ctx context.Context, caller identity.Caller, code string, typed adapter.Credential) error {
-	connection, client, err := g.ownConnection(caller, code)
+	connection, client, err := g.ownConnection(ctx, caller, code)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (g *Gate) SetCredential(ctx context.Context, caller identity.Caller, code s
 
 // Authorise returns the page on which a member lets Countersign act for them on a connection.
 func (g *Gate) Authorise(ctx context.Context, caller identity.Caller, code string) (address string, err error) {
-	connection, client, err := g.ownConnection(caller, code)
+	connection, client, err := g.ownConnection(ctx, caller, code)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +109,7 @@ func (g *Gate) Authorised(ctx context.Context, caller identity.Caller, answer ur
 		return nil, g.log.Refuse(caller.Actor(), audit.Entry{Action: "credential.set"},
 			ErrAuthorisation.New("this authorisation was not begun here, or has run out; start again under your account"))
 	}
-	connection, client, err := g.ownConnection(caller, begun.Connection)
+	connection, client, err := g.ownConnection(ctx, caller, begun.Connection)
 	if err != nil {
 		return nil, err
 	}
@@ -143,12 +143,16 @@ func (g *Gate) refuseCredential(caller identity.Caller, connection *catalog.Conn
 		code.New("%s", failure.Message).With("connection", connection.Name))
 }
 
-func (g *Gate) ownConnection(caller identity.Caller, code string) (*catalog.Connection, adapter.Client, error) {
+func (g *Gate) ownConnection(ctx context.Context, caller identity.Caller, code string) (*catalog.Connection, adapter.Client, error) {
 	if err := caller.RequireInPerson(); err != nil {
 		return nil, nil, err
 	}
 	if c := g.catalog.Now().Connection(code); c == nil || !c.Auth.PerMember || !caller.Member.Admitted(c.Roles) {
 		return nil, nil, fault.NotFound.New("there is no connection %q that takes your own credential", code)
+	}
+	// Each try may reach the system, with a password that could be a guess.
+	if err := g.spendRate(ctx, caller, callNote{}, g.catalog.Now().Settings.Limits.CallsPerMinute); err != nil {
+		return nil, nil, err
 	}
 	return g.client(code)
 }

@@ -26,7 +26,7 @@ const (
 func newConnection(code string, spec ConnectionSpec, credential *adapter.Credential, old *Connection, adapters map[string]adapter.Adapter) (*Connection, error) {
 	c := &Connection{Code: code, ConnectionSpec: spec}
 	c.Name, c.BaseURL, c.Proxy = cmp.Or(strings.TrimSpace(c.Name), code), strings.TrimSpace(c.BaseURL), strings.TrimSpace(c.Proxy)
-	c.Auth.Settings = trimmed(c.Auth.Settings)
+	c.Auth.Settings, c.CA = trimmed(c.Auth.Settings), strings.Trim(c.CA, "\ufeff \t\r\n")
 	if _, err := c.resolve(adapters); err != nil {
 		return nil, fault.Invalid.New("%v", err)
 	}
