@@ -108,7 +108,7 @@ func TestExactAnActionFreezesItsInputAndData(t *testing.T) {
 	s := newScene(t)
 	s.Use("ui_capabilities", `{}`, `"declarativeUi":1`, `"businessStatus":false`, `"rows":500`)
 	id := s.present("bills", someBills, `"kind":"ui"`, `"revision":0`, `"submissions":[]`, `"amount":"7.50"`)
-	s.Use("ui_list", `{}`, `"key":"skill:ledger:prices"`, `"errors":[]`, `{"id":"`+id+`","key":"skill:ledger:bills","readOnly":false,"revision":0}`)
+	s.Use("ui_list", `{}`, `"key":"skill:ledger:prices"`, `"title":"Bills"`, `"errors":[]`, `{"id":"`+id+`","key":"skill:ledger:bills","readOnly":false,"revision":0}`)
 	s.read(s.must(s.click(id, 0, "some", "c")), `"rowKeys":["c"]`, `"input":{"every":["a","c"],"here":"`+id+`","ids":["c"],"tone":{"firm":1.50}}`)
 	s.read(s.must(s.click(id, 0, "one", "a")), `"bill":{"amount":"7.50","customer":"远山科技","id":"a","serial":1234567890123456789}`)
 	s.read(s.must(s.click(id, 0, "every")), `"rowKeys":["a","c"]`)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/collection/layout"
+	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/host"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
@@ -85,7 +86,11 @@ func (s *Service) list(ctx context.Context, scene host.Scene, _ struct{}) (any, 
 			problems = append(problems, map[string]any{"source": owner.Code, "message": problem.Message, "line": problem.Line})
 		}
 	}
-	return map[string]any{"templates": templatesOf(scene), "errors": problems, "instances": instances}, err
+	templates := templatesOf(scene)
+	for i, t := range templates {
+		templates[i].Template = source.Localise(t.Template, t.skill.Templates().Strings, "")
+	}
+	return map[string]any{"templates": templates, "errors": problems, "instances": instances}, err
 }
 
 func (s *Service) presentTool(ctx context.Context, scene host.Scene, asked struct {

@@ -1,11 +1,13 @@
 package skill
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/countersign/countersign/internal/assistant/collection/layout"
 	"github.com/countersign/countersign/internal/assistant/form/source"
@@ -31,6 +33,23 @@ func (s *Skill) Templates() *Templates {
 	return s.templates
 }
 
+// Displayed returns the skill's displayName and displayDescription in a locale, or else its name and description.
+func (s *Skill) Displayed(locale string) (name, description string) {
+	texts := s.Templates().Strings
+	return cmp.Or(texts.Text(s.display("displayname"), locale), s.Name), cmp.Or(texts.Text(s.display("displaydescription"), locale), s.Description)
+}
+
+// display reads a text of the front matter that only screens use.
+func (s *Skill) display(key string) string {
+	p := &parser{}
+	for _, e := range p.entries(strings.Split(s.FrontMatter, "\n"), 0) {
+		if e.key == key {
+			return p.text(e, e.node())
+		}
+	}
+	return ""
+}
+
 // readTemplates finds and checks what the skill declares. Lines are counted in
 // markdown, which is the text of the file. stored reads files that are not in memory.
 func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, error)) fault.Problems {
@@ -48,7 +67,7 @@ func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, 
 		folder.Paths = append(folder.Paths, f.Path)
 	}
 	// The prompt is how the file ends.
-	above := strings.Count(strings.TrimRight(lineEnds.Replace(markdown), " \t\n"), "\n") - strings.Count(s.Prompt, "\n")
+	above := strings.Count(strings.TrimRightFunc(lineEnds.Replace(markdown), unicode.IsSpace), "\n") - strings.Count(s.Prompt, "\n")
 	set, problems := source.Discover(source.Block{File: file, Line: above, Text: s.Prompt}, folder)
 	t := &Templates{Strings: set.Strings}
 	var found fault.Problems
@@ -56,6 +75,11 @@ func (s *Skill) readTemplates(file, markdown string, stored func(File) ([]byte, 
 	problems = append(problems, found...)
 	t.UI, found = source.ParseAll(set.UI, set.Strings, layout.Read)
 	problems = append(problems, found...)
+	for _, text := range []string{s.display("displayname"), s.display("displaydescription")} {
+		if set.Strings.Lacks(text) {
+			problems.Errorf(file, strings.Count(markdown[:max(strings.Index(markdown, text), 0)], "\n")+1, "%s is not in %s.json", text, source.SkillStrings)
+		}
+	}
 	t.Problems, s.templates = problems, t
 	return problems
 }
@@ -67,7 +91,7 @@ func (s *Skill) readStoredTemplates(ctx context.Context, q db.Querier) fault.Pro
 
 // Preview reads the templates of a skill that is being edited. Lines in its SKILL.md are counted from the prompt's first.
 func (l *Library) Preview(ctx context.Context, draft Skill) *Templates {
-	draft.Prompt = strings.TrimRight(lineEnds.Replace(draft.Prompt), " \t\n")
+	draft.Prompt = strings.TrimRightFunc(lineEnds.Replace(draft.Prompt), unicode.IsSpace)
 	draft.readTemplates(fileName, draft.Prompt, func(file File) ([]byte, error) { return l.Content(ctx, file) })
 	return draft.templates
 }

@@ -47,7 +47,7 @@ type skillDetail struct {
 }
 
 type skillList struct {
-	Items   []skillDetail `json:"items" doc:"Without their prompts, front matter and files."`
+	Items   []skillDetail `json:"items" doc:"Without their prompts, front matter and files. With a locale, by their display names."`
 	Advised int           `json:"advised" doc:"Past this many capabilities, a skill is better split."`
 }
 
@@ -152,10 +152,13 @@ func (s *Server) storedSkill(code string) (skillDetail, error) {
 	return skillDetail{}, expect("skill", code, false, false)
 }
 
-func (s *Server) listSkills(context.Context, exchange, *nothing) (skillList, error) {
+func (s *Server) listSkills(_ context.Context, _ exchange, in *Reader) (skillList, error) {
 	library, list := s.Library.Now(), skillList{Items: []skillDetail{}, Advised: skill.AdvisedCapabilities}
 	for _, k := range library.Skills() {
 		summary := s.describeSkill(library, k)
+		if in.Locale != "" {
+			summary.Name, summary.Description = k.Displayed(in.Locale)
+		}
 		summary.Prompt, summary.FrontMatter, summary.Files = "", "", nil
 		list.Items = append(list.Items, summary)
 	}

@@ -14,7 +14,7 @@ import (
 
 var (
 	formKeys = regexp.MustCompile(`(^|[\r\n])(submit|steps|fields) *:|"submit"\s*:`)
-	uiKeys   = regexp.MustCompile(`(^|[\r\n])(rows|actions) *:|"type"\s*:\s*"(collection|editor)"`)
+	uiKeys   = regexp.MustCompile(`(^|[\r\n])(rows|actions) *:|"type"\s*:\s*"(collection|editor)"|"rows"\s*:\s*\{(?s:.*)"actions"\s*:\s*\[`)
 )
 
 func isTemplate(text []byte) bool { return formKeys.Match(text) || uiKeys.Match(text) }

@@ -148,7 +148,7 @@ func (n *Node) Display(least, most int) string {
 	if !translated {
 		return value
 	}
-	if _, known := n.document.strings[""][key]; !known {
+	if n.document.strings.Lacks(value) {
 		n.Errorf("%s is not in %s.json", value, SkillStrings)
 	}
 	for locale, texts := range n.document.strings {

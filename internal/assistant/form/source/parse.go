@@ -93,7 +93,8 @@ func (d *document) parse() *Node {
 		d.errorf(1, "this is larger than %d KiB", d.bytes>>10)
 		return nil
 	}
-	if bad := slices.IndexFunc(bytes.Split(text, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) }); bad >= 0 {
+	lines := bytes.Split(text, []byte("\n"))
+	if bad := slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) }); bad >= 0 {
 		d.errorf(bad+1, "this line is not UTF-8 text; save the file as UTF-8")
 		return nil
 	}
@@ -106,7 +107,9 @@ func (d *document) parse() *Node {
 	located, _ := errors.AsType[*yaml.LoadError](err)
 	switch {
 	case located != nil:
-		d.errorf(max(located.Mark.Line, 1), "this is not valid YAML: %s", located.Message)
+		// The quotation makes a tab or a no-break space visible.
+		number := min(max(located.Mark.Line, 1), len(lines))
+		d.errorf(number, "this is not valid YAML: %s, in %.40q", located.Message, bytes.Trim(lines[number-1], " \r"))
 	case err != nil && !errors.Is(err, io.EOF):
 		d.errorf(1, "this is not valid YAML: %v", err)
 	case len(first.Content) == 0:

@@ -56,6 +56,7 @@ func TestWhatHostsReadDifferentlyIsRefusedByLine(t *testing.T) {
 		"a: 1\n---\nb: 2":               "f.yaml:12 second YAML document",
 		"a: 1\nb: %key%":                "f.yaml:12 not valid YAML",
 		"a: 1\nb: \xb2\xee":             "f.yaml:12 not UTF-8",
+		"a:\n\tb: 1":                    `f.yaml:12 in "\tb: 1"`,
 		"# nothing":                     "f.yaml:11 empty",
 		strings.Repeat("- ", 14):        "f.yaml:11 more than 12 levels",
 		strings.Repeat("- 1\n", 15_000): "f.yaml:15010 too many values",

@@ -129,6 +129,13 @@ func (s Strings) resolve(text string, order []string) string {
 	return text
 }
 
+// Lacks reports whether a text is a %key% that has no default.
+func (s Strings) Lacks(text string) bool {
+	key, translated := keyOf(text)
+	_, known := s[""][key]
+	return translated && !known
+}
+
 // Text resolves a text that is exactly %key%, and returns any other as it is.
 func (s Strings) Text(text, locale string) string { return s.resolve(text, s.fallbacks(locale)) }
 
