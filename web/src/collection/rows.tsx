@@ -148,7 +148,7 @@ export function RowCards({ template, rows, box, buttons }: Props) {
                   <span className="faint">{field.label}</span> <Cell {...of} field={field} />
                 </span>
               ))}
-              <div className="item-actions">{buttons(row)}</div>
+              <div className="row">{buttons(row)}</div>
             </div>
             {given(folded, row).length > 0 && (
               <details className="item-fold">

@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { api, type Schemas } from '../../api/client';
+import { useLanguage } from '../../i18n';
 import { listCapabilities } from '../capabilities/queries';
 
 export type Skill = Schemas['SkillDraft'];
@@ -14,7 +15,13 @@ export interface SkillProps {
 
 export const skillAddress = (code: string) => `/console/skills/${encodeURIComponent(code)}`;
 
-export const useSkills = () => useQuery({ queryKey: ['admin', 'skills'], queryFn: () => api.get('/admin/skills') });
+export function useSkills() {
+  const query = { locale: useLanguage() };
+  return useQuery({
+    queryKey: ['admin', 'skills', query],
+    queryFn: () => api.get('/admin/skills', { params: { query } }),
+  });
+}
 
 export const useSkill = (code: string) =>
   useQuery({
