@@ -5407,7 +5407,7 @@ export interface components {
              * @description Past this many capabilities, a skill is better split.
              */
             advised: number;
-            /** @description Without their prompts, front matter and files. */
+            /** @description Without their prompts, front matter and files. With a locale, by their display names. */
             items: components["schemas"]["SkillDetail"][];
         };
         Skipped: {
@@ -8027,7 +8027,10 @@ export interface operations {
     };
     listSkills: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description A BCP 47 tag, for a template's %key% texts. */
+                locale?: string;
+            };
             header?: never;
             path?: never;
             cookie?: never;
