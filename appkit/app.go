@@ -43,6 +43,9 @@ type Config struct {
 	Pages fs.FS
 	// Bridge lists what the pages ask of the bridge, such as "presence" and "draft.read".
 	Bridge []string
+	// Language is that of [Call.Say] and of the kit's own messages when a request names
+	// none, as Countersign's do not: "zh", "en", or empty for both.
+	Language string
 	// Logger takes the errors that callers are not shown. It defaults to [slog.Default].
 	Logger *slog.Logger
 }

@@ -55,7 +55,7 @@ func (c *Call) Warn(field, message string) {
 // is durable: never for a dry-run or a replay. A crash just after the commit loses it.
 func (c *Call) AfterCommit(effect func()) { c.afterCommit = append(c.afterCommit, effect) }
 
-// Say formats a text in the caller's language, or in both if the request names none.
+// Say formats a text in the caller's language, or else as [Config.Language] says.
 func (c *Call) Say(chinese, english string, args ...any) string {
 	chinese, english = fmt.Sprintf(chinese, args...), fmt.Sprintf(english, args...)
 	switch {

@@ -16,11 +16,11 @@ func TestTextStaysTextInAFilter(t *testing.T) {
 	for text, want := range map[string]string{"PEN": "13", "%": "2", "_": "", "!": "", "' OR 1=1 --": "", "": "123"} {
 		var list k3wire.List[order]
 		_ = json.Unmarshal([]byte(s.page(ann(), "/orders?name[contains]="+url.QueryEscape(text), "").want(200).body), &list)
-		got := ""
+		var ids []string
 		for _, o := range list.Items {
-			got += o.ID
+			ids = append(ids, o.ID)
 		}
-		if got != want {
+		if got := strings.Join(ids, ""); got != want {
 			t.Errorf("%q found %q, and not %q", text, got, want)
 		}
 	}

@@ -63,7 +63,7 @@ func (app *App) newCall(r *http.Request, token string, claims k3wire.Claims) (*C
 	if claims.Agent != "" {
 		maps.DeleteFunc(held, func(id string, _ k3wire.Scope) bool { return !k3wire.ReadsOnly(id) })
 	}
-	return &Call{Context: r.Context(), language: strings.ToLower(r.Header.Get("Accept-Language")), source: app.config.DB,
+	return &Call{Context: r.Context(), language: strings.ToLower(cmp.Or(r.Header.Get("Accept-Language"), app.config.Language)), source: app.config.DB,
 		Member: Member{ID: claims.Subject, Name: cmp.Or(claims.Name, claims.Subject), Tenant: claims.Tenant, Roles: claims.Roles, Permissions: held}}, nil
 }
 

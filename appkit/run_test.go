@@ -230,3 +230,15 @@ func TestExecutesOfDifferentRecordsAllGoThrough(t *testing.T) {
 	}
 	s.page(ann(), "/orders?limit=1", "").want(200, `"total":19`)
 }
+
+func TestMessagesTakeTheRequestsLanguageOrElseTheApps(t *testing.T) {
+	s := newShop(t)
+	for languages, want := range map[[2]string]string{{"zh-CN,en;q=0.5", "en"}: "好", {"", "en"}: "Good", {"", ""}: "好 Good"} {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil)
+		request.Header.Set("Accept-Language", languages[0])
+		s.app.config.Language = languages[1]
+		if c, err := s.app.newCall(request, "", ann()); err != nil || c.Say("好", "Good") != want {
+			t.Errorf("%q does not give %s: %v", languages, want, err)
+		}
+	}
+}

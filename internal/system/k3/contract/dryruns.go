@@ -132,17 +132,17 @@ func checkRedactedTexts(r *run, o op) error {
 	if err != nil {
 		return err
 	}
-	said := result.Summary
+	said := []string{result.Summary}
 	for _, consequence := range result.Consequences {
-		said += "\n" + consequence.Text
+		said = append(said, consequence.Text)
 	}
 	for _, issue := range result.Issues {
-		said += "\n" + issue.Message
+		said = append(said, issue.Message)
 	}
 	return each([]json.RawMessage{result.Base, o.Example}, func(values json.RawMessage) error {
 		var rec record
 		_ = json.Unmarshal(values, &rec) // a create has no base
-		return withoutRedacted(said, *r.manifest.Entity(o.Entity), rec)
+		return withoutRedacted(strings.Join(said, "\n"), *r.manifest.Entity(o.Entity), rec)
 	})
 }
 

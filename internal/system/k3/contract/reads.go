@@ -178,10 +178,12 @@ func checkFilters(r *run, e k3wire.Entity) error {
 		low, high := slices.MinFunc(values, compare), slices.MaxFunc(values, compare)
 		return each(e.Filterable[field], func(operator k3wire.Operator) error {
 			trials := [][]json.RawMessage{{low}, {high}}
-			if operator == k3wire.Between {
+			switch operator {
+			case k3wire.Between:
 				trials = [][]json.RawMessage{{low, low}, {high, high}, {low, high}}
-			} else if operator == k3wire.In {
+			case k3wire.In:
 				trials = append(trials, []json.RawMessage{low, high})
+			default:
 			}
 			return each(trials, func(given []json.RawMessage) error { return r.tryFilter(e, records, field, operator, given) })
 		})
