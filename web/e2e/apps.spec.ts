@@ -47,6 +47,7 @@ test('the assistant knows what is selected in the panel, drafts a change, and fi
   await expect(page.getByRole('main')).toContainText('陈静');
   await review.getByRole('button', { name: 'Apply in Countersign' }).click();
   await expect(page).toHaveURL(/\/proposals\//);
+  await expect(messages(page)).toBeHidden();
   await page
     .getByRole('main')
     .getByRole('button', { name: /^(Apply|Confirm)/ })
