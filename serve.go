@@ -111,7 +111,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	onceEvery(time.Second, "indexing documents", s.knowledge.Index)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
-	every(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
+	onceEvery(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
 	every(time.Hour, "syncing members", s.gate.SyncAllMembers)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
 	background.Go(func() {

@@ -59,7 +59,7 @@ type Authoriser interface {
 
 // IdentityHeader is the field of [Auth.IdentityHeader].
 var IdentityHeader = Field{Name: "identityHeader", Label: Text{"身份请求头", "Identity header"},
-	Help: Text{"告诉业务系统是替哪位成员调用，例如 Sudo。", "Tells the system on whose behalf a call is made, as Sudo does."}}
+	Help: Text{"可选。用于传递成员在此连接中的身份；没有身份的成员会被拒绝。", "Optional. It carries the member’s identity on this connection; a member without one is refused."}}
 
 var token = []Field{{Name: "secret", Label: Text{"令牌", "Token"}, Kind: Secret, Required: true}}
 
@@ -69,7 +69,7 @@ var (
 	Bearer = AuthType{Code: "bearer", Name: Text{"Bearer 令牌", "Bearer token"}, Holder: Either, Credential: token, Fields: []Field{IdentityHeader}}
 	APIKey = AuthType{Code: "header", Name: Text{"请求头里的密钥", "Key in a header"}, Holder: Either, Credential: token, Fields: []Field{
 		{Name: "header", Label: Text{"请求头名称", "Header name"}, Required: true},
-		{Name: "prefix", Label: Text{"前缀", "Prefix"}, Help: Text{"写在密钥前面，例如“token ”。", "Goes before the key, as in “token ”."}},
+		{Name: "prefix", Label: Text{"前缀", "Prefix"}, Help: Text{"可选，加在令牌之前发送。", "Optional. It is sent before the token."}},
 		IdentityHeader}}
 	Basic = AuthType{Code: "basic", Name: Text{"用户名和密码", "User name and password"}, Holder: Either, Fields: []Field{IdentityHeader}, Credential: []Field{
 		{Name: "username", Label: Text{"用户名", "User name"}, Required: true},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/policy"
@@ -145,5 +146,7 @@ func forAdministrator(connection *catalog.Connection, err error) error {
 	if cause := failure.Cause; cause != nil && !strings.Contains(message, cause.Error()) {
 		message += ": " + cause.Error()
 	}
-	return ErrSystemFailed.New("%s", message).With("connection", connection.Name)
+	reply, _ := exact.Decode(failure.Reply) // most failures have none
+	said := fmt.Sprintf("%.*s", maxSystemsWords, strings.Join(messagesIn(reply), "; "))
+	return ErrSystemFailed.New("%s", message).With("reply", said).With("connection", connection.Name)
 }

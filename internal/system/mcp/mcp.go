@@ -47,7 +47,7 @@ func (a Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	c.Resource, err = oauth.NewResource(endpoint, address, func(ctx context.Context) {
 		// Its refusal is what is wanted, and has been noted.
 		if s, err := c.connect(ctx, peer{auth: adapter.Auth{Type: adapter.NoAuth.Code}}); err == nil {
-			_, _ = c.list(ctx, s.peer)
+			_, _ = c.list(ctx, &s.peer)
 			c.hangUp(ctx, s.peer)
 		}
 	})
@@ -73,7 +73,7 @@ func (c *client) Test(ctx context.Context, as adapter.Member) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%.80s %.40s · MCP %s · %d tools", s.server.Name, s.server.Version, s.revision, len(s.tools)), nil
+	return fmt.Sprintf("%.80s %.40s · MCP %s · tools: %d", s.server.Name, s.server.Version, s.revision, len(s.tools)), nil
 }
 
 // Operations implements [adapter.Lister]. A tool's own hints are pinned with it, and never believed.

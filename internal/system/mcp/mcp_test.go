@@ -118,7 +118,7 @@ func TestResults(t *testing.T) {
 	as := adapter.Request{Member: adapter.Member{Credential: adapter.Credential{Secret: "made-up-token"}}}
 	for name, options := range styles {
 		s := newScene(t, options)
-		if found, err := s.client.Test(t.Context(), as.Member); err != nil || found != "orders 3 · MCP "+name[:10]+" · 6 tools" {
+		if found, err := s.client.Test(t.Context(), as.Member); err != nil || found != "orders 3 · MCP "+name[:10]+" · tools: 6" {
 			t.Errorf("%s: the test found %q, %v", name, found, err)
 		}
 		const exactly = `{"id":9007199254740993,"region":"华东\r\nHost: x"}`
@@ -168,6 +168,16 @@ func TestAForgottenSessionIsOpenedAgain(t *testing.T) {
 		if _, err := s.do("save", "{}", adapter.Request{Write: write}); err != nil || write && s.calls.Load() != 1 {
 			t.Errorf("after restart %d: %+v, and %d calls", i, err, s.calls.Load())
 		}
+	}
+}
+
+func TestAWriteGoesWhereTheListWasRedirected(t *testing.T) {
+	s, mux := newScene(t, sdk.StreamableHTTPOptions{}), http.NewServeMux()
+	mux.Handle("/mcp/", *s.handler.Load())
+	mux.Handle("/", http.RedirectHandler("/mcp/", http.StatusTemporaryRedirect))
+	s.handler.Store(new(http.Handler(mux)))
+	if _, err := s.do("save", "{}", adapter.Request{Write: true}); err != nil || s.calls.Load() != 1 {
+		t.Errorf("got %+v, after %d calls", err, s.calls.Load())
 	}
 }
 

@@ -35,6 +35,8 @@ type peer struct {
 	auth         adapter.Auth
 	as           adapter.Member
 	revision, id string
+	// address is where the last list was answered, if that is known. Many servers redirect /mcp to /mcp/, and a write would not follow.
+	address string
 }
 
 // session is a member's connection to the server, with the tools that it last listed. It is never changed.
@@ -154,18 +156,18 @@ func (c *client) shakeHands(ctx context.Context, p peer) (*session, error) {
 
 func (c *client) listed(ctx context.Context, s session) (_ *session, err error) {
 	s.listed = time.Now()
-	s.tools, err = c.list(ctx, s.peer)
+	s.tools, err = c.list(ctx, &s.peer)
 	return &s, err
 }
 
-func (c *client) list(ctx context.Context, p peer) (map[string]tool, error) {
+func (c *client) list(ctx context.Context, p *peer) (map[string]tool, error) {
 	tools, params := map[string]tool{}, map[string]any{}
 	for pages := 1; ; pages++ {
 		var page struct {
 			Tools []json.RawMessage `json:"tools"`
 			Next  string            `json:"nextCursor"`
 		}
-		if err := c.ask(ctx, p, request{method: "tools/list", params: params}, &page); err != nil {
+		if err := c.ask(ctx, *p, request{method: "tools/list", params: params, answeredAt: &p.address}, &page); err != nil {
 			return nil, err
 		}
 		for _, definition := range page.Tools {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -55,8 +56,8 @@ type request struct {
 	// header mirrors parts of the request, under the stateless revision.
 	header http.Header
 	write  bool
-	// sessionID receives the one that the server gives.
-	sessionID *string
+	// sessionID receives the one that the server gives, and answeredAt the address after any redirects.
+	sessionID, answeredAt *string
 }
 
 var lastID atomic.Int64
@@ -80,6 +81,9 @@ func (c *client) ask(ctx context.Context, p peer, r request, result any) error {
 	if r.sessionID != nil {
 		*r.sessionID = response.Header.Get("Mcp-Session-Id")
 		p.id = *r.sessionID
+	}
+	if r.answeredAt != nil {
+		*r.answeredAt = response.Request.URL.String()
 	}
 	answer, err := c.read(ctx, p, response, id)
 	switch {
@@ -146,7 +150,7 @@ func (c *client) send(ctx context.Context, p peer, method string, m *message, he
 		m.Version = "2.0"
 		body = exact.Encode(m)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(p.address, c.address), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
