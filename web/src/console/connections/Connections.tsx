@@ -69,9 +69,11 @@ function ConnectionTile({ connection, onEdit }: { connection: Connection; onEdit
     >
       <div className="row">
         <Badge>{words(adapter?.name) || connection.adapter}</Badge>
-        {!adapter?.managed && <Badge>
-          {t('auth.label')} · {words(authType?.name) || auth.type}
-        </Badge>}
+        {!adapter?.managed && (
+          <Badge>
+            {t('auth.label')} · {words(authType?.name) || auth.type}
+          </Badge>
+        )}
         {authType?.holder === 'either' && <Badge>{t(auth.perMember ? 'auth.own' : 'auth.shared')}</Badge>}
         {auth.identityHeader && <Badge>{auth.identityHeader}</Badge>}
         {connection.external && <Badge tone="warn">{t('external')}</Badge>}

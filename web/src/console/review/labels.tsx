@@ -27,11 +27,12 @@ export function RiskSection({ capability, review, onChange }: LabelProps) {
   const t = useReviewText();
   const common = useCommonText();
   const suggested = capability.definition.suggestedRisk;
+  const isTool = useConnection(capability.connection)?.adapter === 'mcp';
   const { risk, kind = 'action', impact = 'high' } = review;
   return (
     <Section
       title={t('risk.title')}
-      description={suggested && t('risk.suggested', { risk: common(`risk.${suggested}`) })}
+      description={suggested && t(isTool ? 'risk.strictest' : 'risk.suggested', { risk: common(`risk.${suggested}`) })}
     >
       <Choices
         label={t('risk.title')}

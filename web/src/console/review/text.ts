@@ -35,6 +35,7 @@ const en = {
   },
   risk: {
     title: 'Risk',
+    strictest: 'An MCP tool arrives at the strictest risk, whatever it says of itself. Choose the real one.',
     suggested: 'Suggested from its method and wording: {{risk}}.',
     read: 'Changes nothing. Runs at once.',
     write: 'Only proposed. The member confirms it.',
@@ -189,6 +190,7 @@ export const useReviewText = defineText('review', en, {
   },
   risk: {
     title: '风险',
+    strictest: 'MCP 工具一律先按最严格的风险登记，不采信它的自述。请选择实际的风险。',
     suggested: '根据请求方法和描述，建议的风险为：{{risk}}。',
     read: '不改变任何数据，直接执行。',
     write: '只能提议，由成员确认后执行。',
