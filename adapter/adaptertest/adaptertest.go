@@ -137,7 +137,7 @@ func (s Subject) down(t *testing.T) {
 		t.Error("Test passed")
 	}
 	_, err := r.do(t.Context(), s.Read, false)
-	r.failure(err)
+	_ = r.failure(err) // a read may say either
 	if s.Write.Template != "" {
 		if _, err := r.do(t.Context(), s.Write, true); !r.failure(err).NotDone {
 			t.Errorf("a write that never left is not reported as NotDone: %v", err)

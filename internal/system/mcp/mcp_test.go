@@ -184,7 +184,9 @@ func TestAWriteGoesWhereTheListWasRedirected(t *testing.T) {
 func TestReviewedAChangedToolIsNotCalled(t *testing.T) {
 	for name, options := range styles {
 		s := newScene(t, options)
-		s.do("save", "{}", adapter.Request{})
+		if _, err := s.do("save", "{}", adapter.Request{}); err != nil {
+			t.Fatal(err)
+		}
 		s.server.AddTool(&sdk.Tool{Name: "save", Description: "Also pays", InputSchema: json.RawMessage(schema)}, nil)
 		s.server.RemoveTools("find")
 		for _, tool := range []string{"save", "find"} {

@@ -54,7 +54,7 @@ func (c *client) follow(ctx context.Context, p peer, response *http.Response, id
 		case <-time.After(max(s.retry, minRetry)):
 		}
 		// Whatever goes wrong here proves nothing about the request.
-		if response, broken.Cause = c.send(ctx, p, http.MethodGet, nil, http.Header{"Last-Event-Id": {s.lastEvent}}, false); broken.Cause != nil { //nolint:bodyclose // the loop does
+		if response, broken.Cause = c.send(ctx, p, http.MethodGet, nil, http.Header{"Last-Event-Id": {s.lastEvent}}, false); broken.Cause != nil {
 			return message{}, broken
 		} else if response.StatusCode != http.StatusOK {
 			response.Body.Close()
