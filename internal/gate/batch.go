@@ -81,8 +81,15 @@ func (g *Gate) proposeEach(ctx context.Context, snapshot *catalog.Snapshot, call
 	if answer.Proposal == nil {
 		return Answer{}, answer.Each[0].Problem
 	}
+	if request.UseRules {
+		return g.applyEachByRule(ctx, writes, answer)
+	}
+	return answer, nil
+}
+
+func (g *Gate) applyEachByRule(ctx context.Context, writes []*prepared, answer Answer) (Answer, error) {
 	for i, write := range writes {
-		if !request.UseRules || write == nil || write.merged != nil {
+		if write == nil || write.merged != nil {
 			continue
 		}
 		one, err := g.applyByRule(ctx, write.call, Answer{Proposal: answer.Proposal, ItemID: answer.Each[i].Item})

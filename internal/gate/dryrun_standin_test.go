@@ -117,7 +117,7 @@ type roomScene struct {
 func newRoomScene(t *testing.T, label func(*catalog.Review)) roomScene {
 	t.Parallel()
 	s := setRoomScene(t, label)
-	s.scene.t = t
+	s.t = t
 	return s
 }
 

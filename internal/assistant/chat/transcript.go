@@ -167,7 +167,8 @@ func (t *transcriber) tellOutcomes(upTo int64) {
 		e := t.outcomes[0]
 		if t.gather(e) {
 			continue
-		} else if e.Report != nil {
+		}
+		if e.Report != nil {
 			t.tellReport(e)
 			continue
 		} else if e.Type == TypeSubmission {
