@@ -104,7 +104,8 @@ func (f *Field) check(value any, by mode) (any, *Issue) {
 	case Money:
 		amount, ok := source.Number(text)
 		scale := int32(*f.Scale) //nolint:gosec // at most maxScale
-		return amount.StringFixed(scale), cmp.Or(unless(ok && amountForm.MatchString(text), NotAmount),
+		_, fits := source.Number(amount.StringFixed(scale))
+		return amount.StringFixed(scale), cmp.Or(unless(ok && fits && amountForm.MatchString(text), NotAmount),
 			unless(-amount.Exponent() <= scale, TooPrecise, strconv.Itoa(*f.Scale)), f.within(amount.String()))
 	case Date:
 		_, err := time.Parse(time.DateOnly, text)

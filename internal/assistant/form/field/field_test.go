@@ -2,6 +2,7 @@ package field_test
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"regexp"
 	"strings"
@@ -14,6 +15,11 @@ import (
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line can still override it
+	os.Exit(m.Run())
+}
 
 func read(text string) (fields []field.Field, problems fault.Problems) {
 	return (&field.Reader{Step: "main"}).Read(source.Parse(source.Block{Text: text}, nil, &problems).List(1, 100)), problems
@@ -58,10 +64,10 @@ func TestExactValuesHaveOneSpelling(t *testing.T) {
 		"text, required: true":             {`" \n"`: "required", ``: "required"},
 		"text, minLength: 2, maxLength: 3": {`"甲乙丙"`: `"甲乙丙"`, `"😀😀"`: "too_long", `"x"`: "too_short"},
 		"number, minimum: 0, maximum: 1234567890123456789": {`1234567890123456789`: `1234567890123456789`, `1234567890123456790`: "too_large", `" 007.50 "`: `7.50`,
-			`1e3`: `1000`, `-0.1`: "too_small", `"1,20"`: "not_number", `"NaN"`: "not_number", `1e999999999`: "not_number", `true`: "not_number"},
+			`1e3`: `1000`, `-0.1`: "too_small", `"1,20"`: "not_number", `"NaN"`: "not_number", `1e999999999`: "not_number", `1e80`: "not_number", `true`: "not_number"},
 		"number, integer: true": {`3.0`: `3`, `3.5`: "not_integer", `-9007199254740991`: `-9007199254740991`, `9007199254740992`: "not_integer"},
 		yuan: {`"007.5"`: `"7.50"`, `"-0.00"`: `"0.00"`, `"-12345678901234567890.01"`: `"-12345678901234567890.01"`, `"1.500"`: "too_precise",
-			`".5"`: "not_amount", `"5."`: "not_amount", `"1e3"`: "not_amount", `7.5`: "not_amount", `"` + strings.Repeat("9", 81) + `"`: "not_amount"},
+			`".5"`: "not_amount", `"5."`: "not_amount", `"1e3"`: "not_amount", `7.5`: "not_amount", `"` + strings.Repeat("9", 78) + `"`: "not_amount"},
 		yuan + `, scale: 0, minimum: "1", maximum: "9"`: {`"9"`: `"9"`, `"10"`: "too_large", `"0"`: "too_small"},
 		"date, minimum: 2024-02-29, maximum: 2027-01-05": {`"2024-02-29"`: `"2024-02-29"`, `"2025-02-29"`: "not_date", `"2027-1-5"`: "not_date",
 			`"2024-02-28"`: "too_early", `"2027-01-06"`: "too_late"},

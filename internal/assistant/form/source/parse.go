@@ -29,10 +29,8 @@ type limits struct{ bytes, nodes, depth int }
 
 var templateLimits = limits{bytes: 128 << 10, nodes: 15_000, depth: 12}
 
-const (
-	maxDigits   = 80
-	maxExponent = 308
-)
+// maxDigits limits the characters of a number, as it is typed and as it is written out.
+const maxDigits = 80
 
 var (
 	reservedKeys = []string{"<<", "__proto__", "constructor", "prototype"}
@@ -212,7 +210,7 @@ func Number(text string) (decimal.Decimal, bool) {
 		return decimal.Zero, false
 	}
 	value, err := decimal.NewFromString(text)
-	if err != nil || value.Exponent() > maxExponent || value.Exponent() < -maxExponent {
+	if err != nil || value.Exponent() > maxDigits || value.Exponent() < -maxDigits || len(Digits(value)) > maxDigits {
 		return decimal.Zero, false
 	}
 	return value, true
