@@ -98,5 +98,5 @@ func (e *Envelope) Judge(reply json.RawMessage) *adapter.Error {
 	if _, isFlag := value.(bool); !isFlag && plainCode.MatchString(code) {
 		message += ", code " + code
 	}
-	return &adapter.Error{Message: message, NotDone: among(e.Refused) || among(e.Missing), Missing: among(e.Missing), Reply: reply}
+	return &adapter.Error{Message: message, NotDone: among(e.Refused) || among(e.Missing), Missing: among(e.Missing), Reply: reply, Issues: issuesIn(reply)}
 }
