@@ -125,6 +125,61 @@ test('without a model, a claim is filed with searched options, lines and a recei
   await page.screenshot({ path: test.info().outputPath('filed.png') });
 });
 
+const withCard = `version: 1
+id: taxi
+title: Taxi fare
+steps:
+  - id: fare
+    title: Fare
+    fields:
+      - {name: title, type: text, label: Route, required: true}
+      - {name: amount, type: money, label: Fare, currency: CNY, required: true}
+    next:
+      {kind: operation, label: File it, operation: office_create_expense, recovery: manual,
+       input: {title: {from: steps.fare.title}, amount: {from: steps.fare.amount}, category: {value: travel}}}
+  - {id: last, title: Last, fields: [{name: note, type: text, label: Note}]}
+submit: {kind: chat, label: Tell the assistant}`;
+
+test('two tabs merge their edits, a fixed value opens a card, and a form can be cancelled', async ({
+  page,
+  context,
+  me,
+  admin,
+}) => {
+  const prompt = ['```amble-form', withCard, '```'].join('\n');
+  await admin.post('/admin/skills', { code: 'taxi', name: 'Taxi', capabilities: ['office_create_expense'], prompt });
+  await me.signIn('zhangwei');
+  const { id } = await me.post<{ id: string }>('/conversations', {});
+  await me.post(`/conversations/${id}/forms`, { key: 'skill:taxi:taxi' });
+  const other = await context.newPage();
+  for (const tab of [page, other]) await tab.goto(`conversations/${id}`);
+  await expect(page.getByLabel('Route')).toBeVisible();
+  await other.getByLabel('Route').fill('去机场');
+  await expect(other.getByText('Draft saved')).toBeVisible();
+  await other.close();
+  await page.getByRole('textbox', { name: 'Fare' }).fill('88');
+  await expect(page.getByLabel('Route')).toHaveValue('去机场');
+  await expect(page.getByText('Draft saved')).toBeVisible();
+
+  await button(page, 'File it').click();
+  await expect(page.getByText('once the card below is settled')).toBeVisible();
+  const filed = async () => (await officeRows(admin)).filter((row) => row.includes('去机场'));
+  expect(await filed()).toEqual([]);
+  await page.screenshot({ path: test.info().outputPath('card.png') });
+  await page
+    .locator('.item')
+    .getByRole('button', { name: /^(Apply|Confirm)/ })
+    .click();
+  await button(page, 'Tell the assistant').click();
+  await expect(page.getByRole('dialog')).toContainText('88.00');
+  await page.screenshot({ path: test.info().outputPath('dialog.png') });
+  await button(page, 'Cancel').click();
+  await button(page, 'Cancel form').click();
+  await button(page, 'Cancel the form').click();
+  await expect(page.getByText('has not been undone')).toBeVisible();
+  expect(await filed()).toHaveLength(1);
+});
+
 test('an extension is imported, and its operation bound and published', async ({ page, me }) => {
   await me.signIn('admin');
   await page.goto('console/skills');

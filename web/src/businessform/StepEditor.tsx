@@ -2,7 +2,7 @@ import { Button } from 'antd';
 import { useEffect, useMemo, useRef, useState } from 'react';
 import { FieldList } from '../field/FieldList';
 import { useUploading } from '../field/Files';
-import { focusFirstIssue, valueOf } from '../field/model';
+import { focusFirstIssue, isEmpty, valueOf } from '../field/model';
 import { FormDialog } from '../ui/FormDialog';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
@@ -30,6 +30,11 @@ export function StepEditor({ form }: { form: View }) {
   const action = last ? template.submit : step.next;
   const values = { ...valueOf(form.drafts, step.id), ...unsaved };
   const shown = { ...form, drafts: { ...form.drafts, [step.id]: values } };
+  // A required field that is still empty has nothing to confirm.
+  const toConfirm = step.fields.filter(
+    ({ name, required }) =>
+      stale.includes(name) && !Object.hasOwn(unsaved, name) && !(required && isEmpty(valueOf(values, name))),
+  );
   const busy = (name: string) => command.isPending && command.variables.action === name;
 
   function next() {
@@ -59,7 +64,7 @@ export function StepEditor({ form }: { form: View }) {
           fields={visibleFields(shown, step)}
           values={values}
           issues={issues}
-          stale={stale.filter((name) => !Object.hasOwn(unsaved, name))}
+          stale={toConfirm.map(({ name }) => name)}
           onChange={(name, value) => !busy('next') && change(name, value)}
           onConfirm={(field) => command.mutate({ action: 'confirmField', field })}
         />
@@ -85,6 +90,8 @@ export function StepEditor({ form }: { form: View }) {
           <Button
             type="primary"
             htmlType="submit"
+            // The second half of a double click must not fall on the next step's button.
+            onClick={(event) => event.detail > 1 && event.preventDefault()}
             loading={busy('next') || busy('check')}
             disabled={uploading || (disabled && !!action)}
           >

@@ -50,7 +50,6 @@ export function Binding({ capability }: { capability: Detail }) {
           onChange={setOperation}
         />
       </Labelled>
-      <RawJson value={{ input: declared.inputSchema, output: declared.outputSchema }} />
       <Problem error={bind.error} />
       <div className="row">
         <Button
@@ -62,6 +61,7 @@ export function Binding({ capability }: { capability: Detail }) {
           {t('binding.bind')}
         </Button>
       </div>
+      <RawJson value={{ input: declared.inputSchema, output: declared.outputSchema }} />
     </Section>
   );
 }
