@@ -72,7 +72,7 @@ func TestOneGateAFormIsRefusedLikeAnyCaller(t *testing.T) {
 	d.Review("claim", catalog.Published, func(r *catalog.Review) { r.Risk = adapter.Funds })
 	refused(t, d.try(form.Command{Action: "next"}), policy.ErrFunds)
 	d.Review("claim", catalog.Withdrawn, nil)
-	refused(t, d.try(form.Command{Action: "next"}), form.ErrUnavailable)
+	refused(t, d.try(form.Command{Action: "next"}), policy.ErrNotPublished)
 	d.reload().want(form.Editing, 2).wantSent("/claims")
 }
 
