@@ -105,6 +105,9 @@ func (d *Directory) keepApart(ctx context.Context, tx *audit.Tx, m *Member) erro
 		}
 	}
 	for connection, credential := range m.credentials {
+		if credential.Refresh != "" {
+			continue // nobody is shown such a token, and each renewal would leave a row for good
+		}
 		if err := d.hold(ctx, tx, m, "credential", connection, credential.Username+":"+credential.Secret); err != nil {
 			return err
 		}
