@@ -54,7 +54,7 @@ func TestEveryRouteRefusesWhoItIsNotFor(t *testing.T) {
 	for path, methods := range description.Paths {
 		for method, op := range methods {
 			open[op.Access] = append(open[op.Access], op.OperationID)
-			if strings.HasPrefix(path, Prefix+"/admin/") != slices.Contains([]access{admin, adminInPerson, auditor}, op.Access) ||
+			if (strings.HasPrefix(path, Prefix+"/admin/") || path == MainlineImport) != slices.Contains([]access{admin, adminInPerson, auditor}, op.Access) ||
 				op.Access == auditor && method != "get" && !strings.HasPrefix(path, Prefix+"/admin/audit/") {
 				t.Errorf("%s %s admits %q", method, path, op.Access)
 			}
@@ -74,7 +74,7 @@ func TestEveryRouteRefusesWhoItIsNotFor(t *testing.T) {
 		}
 	}
 	for access, want := range map[access][]string{
-		public: {"finishSetup", "getServer", "redeemPasswordLink", "signIn", "signInToDemo"},
+		public: {"finishSetup", "getServer", "leaveForProvider", "redeemPasswordLink", "returnFromProvider", "signIn", "signInToDemo"},
 		gated:  {"apply", "call", "editItem", "settle", "signRule"},
 	} {
 		if slices.Sort(open[access]); !slices.Equal(open[access], want) {

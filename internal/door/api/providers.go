@@ -70,7 +70,7 @@ func (s *Server) leaveForProvider(x exchange) error {
 	}
 	state := rand.Text()
 	s.setState(x, state, stateLife)
-	http.Redirect(x.w, x.r, provider.Page(s.link(providerPath(x)+"/return"), state), http.StatusSeeOther) //nolint:gosec // an administrator named the page
+	http.Redirect(x.w, x.r, provider.Page(s.link(providerPath(x)+"/return"), state), http.StatusSeeOther)
 	return nil
 }
 
