@@ -35,7 +35,7 @@ func (d *Directory) newLinker(provider Provider) linker {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for _, member := range d.byID {
-		if subject := member.Identities[provider.Code]; subject != "" && !member.Test {
+		if subject := member.Identities[provider.Code]; subject != "" {
 			l.bySubject[subject] = append(l.bySubject[subject], member)
 		}
 	}
@@ -48,7 +48,9 @@ func (l linker) find(account Account) (member *Member, err error) {
 		if member != nil {
 			return nil, ErrNotAdmitted.New("two members have the identity %s on %s; an administrator must change one", account.Subject, l.Name)
 		}
-		member = candidate
+		if member = candidate; member.Test {
+			return nil, ErrNotAdmitted.New("the identity %s on %s is a test member's", account.Subject, l.Name)
+		}
 		// After a move to another server, the id alone could be a stranger's.
 		if link := member.Links[l.Code]; link.Subject == account.Subject && !member.linkedTo(l.Provider) && !strings.EqualFold(link.Login, account.Login) {
 			return nil, ErrNotAdmitted.New("the id %s was another login's before %s moved; an administrator must correct that member's identity", account.Subject, l.Name)

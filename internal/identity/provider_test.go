@@ -149,6 +149,18 @@ func TestReauthenticationAsksTheProviderAndChoosesNoPassword(t *testing.T) {
 	want(t, o.Reauthenticate(t.Context(), caller, "", theirPassword), ErrWrongPassword)
 }
 
+func TestATestMembersAccountIsLeftOutAndStopsNoSync(t *testing.T) {
+	o := newOffice(t)
+	want(t, o.as(audit.Bundle, func(tx *audit.Tx) error {
+		_, err := o.AddTest(t.Context(), tx, "tester", Profile{Identities: map[string]string{"oa": "2"}})
+		return err
+	}), nil)
+	report := o.sync(true)
+	o.is("[admin] [the identity 2 on OA is a test member's]", report.Added, report.Conflicts)
+	_, err := o.enter("Zhang", theirPassword)
+	want(t, err, ErrNotAdmitted)
+}
+
 func TestSyncFollowsJoinersManagersAndLeavers(t *testing.T) {
 	o := newOffice(t)
 	o.accounts = append(o.accounts, Account{Subject: "3", Login: "gone", Disabled: true}, Account{Subject: "4", Login: "ZHANG", Manager: "2"})

@@ -176,8 +176,8 @@ func (s save) run(ctx context.Context, who user, data any) (json.RawMessage, err
 	if err != nil {
 		return nil, err
 	}
-	result := statusOf(reply)
-	if result == nil || len(result.SuccessEntitys) != 1 {
+	result, ok := statusOf(reply)
+	if !ok || len(result.SuccessEntitys) != 1 {
 		return nil, errUnreadable()
 	}
 	saved := result.SuccessEntitys[0]

@@ -44,16 +44,14 @@ type objection struct {
 	Message   string
 }
 
-// statusOf returns the status of an operation's reply, or nil.
-func statusOf(reply []byte) *status {
+// statusOf returns the status of an operation's reply, if it has one.
+func statusOf(reply []byte) (*status, bool) {
 	var envelope struct {
 		Result struct{ ResponseStatus *status }
 	}
 	// A decoder leaves alone what follows the first value.
-	if json.NewDecoder(bytes.NewReader(reply)).Decode(&envelope) != nil {
-		return nil
-	}
-	return envelope.Result.ResponseStatus
+	err := json.NewDecoder(bytes.NewReader(reply)).Decode(&envelope)
+	return envelope.Result.ResponseStatus, err == nil && envelope.Result.ResponseStatus != nil
 }
 
 // objectInFirstCell finds how the failure of a query poses as a row.
@@ -69,8 +67,8 @@ func failureIn(reply json.RawMessage) error {
 	if start == nil {
 		return nil
 	}
-	switch s := statusOf(reply[start[1]-1:]); {
-	case s == nil:
+	switch s, ok := statusOf(reply[start[1]-1:]); {
+	case !ok:
 		return errUnreadable()
 	case !s.IsSuccess || len(s.Errors) > 0:
 		return s

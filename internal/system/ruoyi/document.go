@@ -46,11 +46,14 @@ func (c *client) Fetch(ctx context.Context, module string) (data []byte, filter 
 // Read implements [openapi.Dialect].
 func (c *client) Read(file string, data []byte, filter openapi.Filter) *openapi.Document {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	decoded, _ := exact.Decode(data) // what is not JSON has no paths
+	decoded, err := exact.Decode(data)
 	source, _ := decoded.(values)
-	if len(data) > openapi.MaxBytes || source["openapi"] == nil || object(source, "paths") == nil {
+	if err == nil && (source["openapi"] == nil || object(source, "paths") == nil) {
+		err = errors.New("it has no openapi field, or no paths")
+	}
+	if err != nil {
 		refused := &openapi.Document{}
-		refused.Problems.Errorf(file, 0, "this is not what RuoYi serves at /v3/api-docs: OpenAPI 3, as JSON of at most %d MiB", openapi.MaxBytes>>20)
+		refused.Problems.Errorf(file, 0, "this is not what RuoYi serves at /v3/api-docs, which is OpenAPI 3 as JSON: %.200s", err)
 		return refused
 	}
 	facts := correct(source)

@@ -216,13 +216,13 @@ func (s *scene) roster() string {
 	s.t.Helper()
 	roster, err := s.client.Roster(s.t.Context())
 	equals(s.t, err, nil)
-	text := fmt.Sprint(roster.Complete, len(roster.Accounts))
+	parts := []string{fmt.Sprint(roster.Complete, len(roster.Accounts))}
 	for _, a := range roster.Accounts {
 		if !strings.HasPrefix(a.Login, "temp") {
-			text += fmt.Sprintf("; %s under %s %s", a.Login, a.Manager, exact.Encode(a.Roles))
+			parts = append(parts, fmt.Sprintf("%s under %s %s", a.Login, a.Manager, exact.Encode(a.Roles)))
 		}
 	}
-	return text
+	return strings.Join(parts, "; ")
 }
 
 func TestTheRosterHasEveryPageWithManagersAndRoles(t *testing.T) {
