@@ -40,6 +40,18 @@ func TestASkillTravelsThroughTheAPIUnderAnyCode(t *testing.T) {
 	admin.Get("/admin/skills").Has("items", "[]")
 }
 
+func TestTheSchemasOfTemplatesAreServed(t *testing.T) {
+	t.Parallel()
+	reply, err := http.Get(newServer(t).Start().URL + "/schemas/form.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	if reply.Header.Get("Content-Type") != "application/json" {
+		t.Errorf("got %s, %v", reply.Status, reply.Header)
+	}
+}
+
 func TestABundleSetsEmbeddingsAndExampleQuestions(t *testing.T) {
 	t.Parallel()
 	asked := make(chan string, 1)

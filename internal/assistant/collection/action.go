@@ -189,16 +189,16 @@ func summary(t *layout.Template, label string, rows []exact.Object, locale strin
 	case len(r.Fields) > 0:
 		naming = &r.Fields[0]
 	}
-	text := t.Title + ": " + label
+	lines := []string{t.Title + ": " + label}
 	for _, row := range rows[:min(len(rows), maxNamedRows)] {
 		var name string
 		if naming != nil {
 			name = cmp.Or(t.Rows.ValueLabels[naming.Name][exact.Text(row[naming.Name])], naming.Show(row[naming.Name], locale))
 		}
-		text += fmt.Sprintf("\n· %.120s", cmp.Or(name, keyOf(t, row)))
+		lines = append(lines, fmt.Sprintf("· %.120s", cmp.Or(name, keyOf(t, row))))
 	}
 	if len(rows) > maxNamedRows {
-		text += fmt.Sprintf("\n… +%d", len(rows)-maxNamedRows)
+		lines = append(lines, fmt.Sprintf("… +%d", len(rows)-maxNamedRows))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -73,7 +73,7 @@ func (d *Data) apply(t *layout.Template, edit Edit) (field.Issues, error) {
 		return nil, fault.NotFound.New("there is no such row")
 	case edit.Kind == "delete":
 		d.Rows = slices.Delete(d.Rows, at, at+1)
-		return nil, nil
+		return field.Issues{}, nil
 	}
 	return d.setRow(t, at, d.Rows[at], edit.Values), nil
 }

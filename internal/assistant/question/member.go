@@ -148,7 +148,7 @@ func (s *Service) apply(ctx context.Context, tx *audit.Tx, scene host.Scene, q *
 	default:
 		return nil, s.replace(ctx, tx, scene, q, q.Suggestion.Replacement)
 	}
-	return nil, nil
+	return field.Issues{}, nil
 }
 
 func (q *question) submission(locale string) host.Submission {
