@@ -162,6 +162,9 @@ func (g *Gate) recheck(ctx context.Context, caller identity.Caller, item proposa
 		return nil, nil, capabilityChanged(item)
 	}
 	now, err := g.plan(ctx, call, item.Private.ProposalID)
+	if err == nil && item.Private.Form != nil {
+		g.tieToForm(now, item.Private.Form)
+	}
 	switch {
 	case err != nil:
 		return nil, nil, err

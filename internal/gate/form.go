@@ -44,8 +44,16 @@ func (g *Gate) PreviewForForm(ctx context.Context, caller identity.Caller, reque
 	if err != nil {
 		return Previewed{}, err
 	}
-	writes[0].plan.form, writes[0].plan.CanLookUp = &form, form.LookUp != nil
+	g.tieToForm(writes[0].plan, &form)
 	return writes[0], nil
+}
+
+// tieToForm makes a plan that of a form's write. Each submission has a new id, which must not hide that it repeats another.
+func (g *Gate) tieToForm(p *plan, form *proposal.Form) {
+	p.form, p.CanLookUp = form, form.LookUp != nil
+	if input := strings.ReplaceAll(string(p.Input), form.SubmissionID, ""); len(input) < len(p.Input) {
+		p.Fingerprint = g.keys.Digest("form input", p.Capability, input)
+	}
 }
 
 // ProposeForForm puts the write on a card, in the transaction that stores the form's submission.

@@ -151,12 +151,10 @@ func (e *Engine) file(ctx context.Context, id, fileID string) (file adapter.File
 // standIn is what stands for a file in an item's input, so that the decision binds its digest.
 func standIn(file field.File) string { return fmt.Sprintf("%s (sha256:%s)", file.Name, file.Digest) }
 
-// named returns an answer as an argument. A field that takes one file gives that file, and not a list.
-func named(f *field.Field, answer any) any {
+// standIns returns those of an answer's files. A field that takes one file gives that file, and not a list.
+func standIns(f *field.Field, answer any) any {
 	files := f.Files(answer)
-	if files == nil {
-		return answer
-	} else if f.MaxItems == 1 {
+	if f.MaxItems == 1 {
 		return standIn(files[0])
 	}
 	names := make([]any, len(files))

@@ -36,6 +36,7 @@ const (
 var (
 	ErrChanged     = fault.Define("form_changed", http.StatusConflict)
 	ErrUnavailable = fault.Define("form_unavailable", http.StatusForbidden)
+	ErrNoResult    = fault.Define("form_no_result", http.StatusConflict)
 )
 
 // Config is what the engine is made of.

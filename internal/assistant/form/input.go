@@ -1,7 +1,6 @@
 package form
 
 import (
-	"encoding/json"
 	"maps"
 
 	"github.com/countersign/countersign/internal/assistant/form/field"
@@ -14,7 +13,7 @@ import (
 // input returns an operation's arguments, and whether the form displays them all.
 // It displays the answers, of earlier steps in a summary, and plain results. The
 // submission's id says nothing that a member could check.
-func (e *Engine) input(in *instance, operation string, mappings map[string]template.Mapping, submissionID string) (arguments map[string]any, displayed bool) {
+func (in *instance) input(mappings map[string]template.Mapping, submissionID string) (arguments map[string]any, displayed bool) {
 	arguments, displayed = map[string]any{}, true
 	for name, mapping := range mappings {
 		value, shown := in.resolve(mapping, submissionID)
@@ -22,18 +21,63 @@ func (e *Engine) input(in *instance, operation string, mappings map[string]templ
 			arguments[name], displayed = value, displayed && shown
 		}
 	}
-	if input := e.inputOf(operation); input != nil {
-		schema, _ := exact.Decode(input.Schema) // it has been compiled
-		arguments, _ = conform(arguments, schema).(map[string]any)
-	}
 	return arguments, displayed
+}
+
+// inputDigest is the same for every attempt with the same input.
+func (in *instance) inputDigest(action *template.Action) string {
+	arguments, _ := in.input(action.Input, "")
+	return source.Digest(arguments)
+}
+
+// fit words arguments as an operation's schema takes them.
+func (e *Engine) fit(operation string, arguments map[string]any) map[string]any {
+	if input := e.inputOf(operation); input != nil {
+		return input.Fit(arguments)
+	}
+	return arguments
+}
+
+// requireResults refuses an action that takes from a step whose result was lost, as when
+// a person has settled its write. Left out, that argument could make it another write.
+func (in *instance) requireResults(action *template.Action) error {
+	for _, mapping := range action.Input {
+		if step, _, isResult := mapping.Result(); isResult && !exact.IsObject(in.Ran[step].Result) {
+			return ErrNoResult.New("this needs the result of the step %s, which is not known; finish it in the business system", step)
+		}
+	}
+	return nil
+}
+
+// argument returns an answer as an operation gets it.
+func argument(f *field.Field, answer any) any {
+	switch answer := answer.(type) {
+	case string:
+		if f.Type == field.Money {
+			return catalog.Amount(answer)
+		}
+	case []any:
+		if f.Type == field.Attachments {
+			return standIns(f, answer)
+		}
+		lines := make([]any, len(answer))
+		for i, line := range answer {
+			values := maps.Clone(line.(field.Values))
+			for name, value := range values {
+				values[name] = argument(field.Find(f.Fields, name), value)
+			}
+			lines[i] = values
+		}
+		return lines
+	}
+	return answer
 }
 
 func (in *instance) resolve(mapping template.Mapping, submissionID string) (value any, displayed bool) {
 	reference, isAnswer := mapping.Answer()
 	switch {
 	case isAnswer:
-		return named(in.Template.Field(reference), in.Values.of(reference)), true
+		return argument(in.Template.Field(reference), in.Values.of(reference)), true
 	case mapping.From == template.SubmissionID:
 		return submissionID, true
 	case mapping.From == template.ProjectID && in.Project != "":
@@ -69,32 +113,3 @@ func (e *Engine) inputOf(operation string) *catalog.Input {
 	return nil
 }
 
-// conform gives a number as a number or as text, whichever the schema takes, with
-// the same digits. Money and options are text in a form, and ids are often numbers.
-func conform(value, schema any) any {
-	keywords, _ := schema.(map[string]any)
-	switch value := value.(type) {
-	case string:
-		if _, isNumber := source.Number(value); isNumber && json.Valid([]byte(value)) && (keywords["type"] == "number" || keywords["type"] == "integer") {
-			return json.Number(value)
-		}
-	case json.Number:
-		if keywords["type"] == "string" {
-			return string(value)
-		}
-	case []any:
-		conformed := make([]any, len(value))
-		for i, element := range value {
-			conformed[i] = conform(element, keywords["items"])
-		}
-		return conformed
-	case field.Values:
-		properties, _ := keywords["properties"].(map[string]any)
-		conformed := maps.Clone(value)
-		for name, property := range value {
-			conformed[name] = conform(property, properties[name])
-		}
-		return conformed
-	}
-	return value
-}

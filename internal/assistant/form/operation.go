@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/adapter"
@@ -24,12 +26,18 @@ import (
 // maxResultBytes limits what a form keeps of a read.
 const maxResultBytes = 256 << 10
 
-// operate runs the current step's operation. A write with the input that the step last wrote is not repeated.
+// operate runs the current step's operation, unless it has run with this input and repeating it could repeat a write.
 func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instance, action *template.Action) error {
 	ctx = context.WithoutCancel(ctx) // a click that was taken is seen through
-	step, submissionID := in.step().ID, db.NewID("sub")
-	arguments, displayed := e.input(in, action.Operation, action.Input, submissionID)
-	request := in.request(action.Operation, exact.Encode(arguments))
+	step, digest, submissionID := in.step().ID, in.inputDigest(action), db.NewID("sub")
+	if in.Ran[step].Input == digest && in.writtenFromHere() {
+		in.advance(in.Ran[step].SubmissionID)
+		return e.put(ctx, in)
+	} else if err := in.requireResults(action); err != nil {
+		return err
+	}
+	arguments, displayed := in.input(action.Input, submissionID)
+	request := in.request(action.Operation, exact.Encode(e.fit(action.Operation, arguments)))
 	if capability := e.config.Catalog.Now().Capability(request.Capability); capability != nil && capability.Review.Risk == adapter.Read {
 		result, err := e.config.Gate.ReadForForm(ctx, caller, request)
 		if err != nil {
@@ -37,13 +45,8 @@ func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instan
 		} else if len(result) > maxResultBytes {
 			return fault.TooLarge.New("%s gave more than the %d KiB that a form keeps", action.Operation, maxResultBytes>>10)
 		}
-		in.Ran[step] = ran{Result: result}
+		in.Ran[step] = ran{Input: digest, Result: result}
 		in.advance(submissionID)
-		return e.put(ctx, in)
-	}
-	digest := e.config.Keys.Digest("form input", strings.ReplaceAll(string(request.Arguments), submissionID, ""))
-	if in.Ran[step].Input == digest {
-		in.advance(in.Ran[step].SubmissionID)
 		return e.put(ctx, in)
 	}
 	write, err := e.config.Gate.PreviewForForm(ctx, caller, request, proposal.Form{LookUp: e.lookUp(in, action.Recovery, submissionID),
@@ -68,6 +71,11 @@ func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instan
 	return e.config.Gate.Click(ctx, caller, write, item)
 }
 
+// writtenFromHere reports whether this step or a later one has written. A read's fresh result would change that write's input.
+func (in *instance) writtenFromHere() bool {
+	return slices.ContainsFunc(in.Template.Steps[in.Step:], func(step template.Step) bool { return in.Ran[step.ID].SubmissionID != "" })
+}
+
 func (e *Engine) lookUp(in *instance, recovery *template.Recovery, submissionID string) *proposal.LookUp {
 	if recovery == nil || recovery.Manual {
 		return nil
@@ -80,8 +88,8 @@ func (e *Engine) lookUp(in *instance, recovery *template.Recovery, submissionID 
 			mappings["projectId"] = template.Mapping{From: template.ProjectID}
 		}
 	}
-	arguments, _ := e.input(in, recovery.Operation, mappings, submissionID)
-	for name, value := range arguments {
+	arguments, _ := in.input(mappings, submissionID)
+	for name, value := range e.fit(recovery.Operation, arguments) {
 		lookUp.Arguments[name] = exact.Encode(value)
 	}
 	if write := snapshot.Capability(template.Code(in.Template.ActionOf(in.Step).Operation)); write != nil && recovery.Field == "" {
@@ -113,7 +121,7 @@ func (e *Engine) Follow(ctx context.Context, tx *audit.Tx, item proposal.Item) e
 	return e.store.put(ctx, tx.Tx, in)
 }
 
-var pathSeparator = regexp.MustCompile(`[./\[\]]+`)
+var pathSeparator = regexp.MustCompile(`[$./\[\]]+`)
 
 // reopen returns to editing after a write that did not happen, at the first step that has an answer at fault.
 func (in *instance) reopen(problem *fault.Error, objections []adapter.Issue) {
@@ -124,13 +132,17 @@ func (in *instance) reopen(problem *fault.Error, objections []adapter.Issue) {
 		if len(path) == 0 {
 			continue
 		}
-		reference, isAnswer := input[path[0]].Answer()
+		reference, isAnswer := input[catalog.NameAmong(slices.Collect(maps.Keys(input)), path[0])].Answer()
 		if !isAnswer {
 			continue
 		}
 		step, _, _ := strings.Cut(reference, ".")
-		if path[0] = reference; len(path) == 3 && in.Template.Field(reference+"."+path[2]) != nil {
-			reference = strings.Join(path, ".") // one field of one line
+		var columns []string
+		for _, f := range in.Template.Field(reference).Fields {
+			columns = append(columns, f.Name)
+		}
+		if column := catalog.NameAmong(columns, path[len(path)-1]); len(path) == 3 && column != "" {
+			reference += "." + path[1] + "." + column // one field of one line
 		}
 		in.Step, in.Refused[reference] = min(in.Step, in.Template.Position(step)), field.Issue{Code: field.Refused, Message: objection.Message}
 	}

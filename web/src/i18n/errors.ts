@@ -108,6 +108,8 @@ const en = {
   flow_cancelled: 'The flow was stopped.',
   flow_expired: 'The flow waited too long.',
   form_changed: 'The form has changed, perhaps in another tab. Look at it again.',
+  form_no_result:
+    'This needs what the system answered to an earlier step, which is not known. Finish it in the business system.',
   form_unavailable: 'This form’s skill is disabled or cannot be used now, so it cannot be submitted.',
   flow_stopped: 'The flow stopped before this write.',
   flow_value_missing: 'The flow found nothing usable at {{reference}}.',
@@ -229,6 +231,7 @@ export const useErrorText = defineText('errors', en, {
   flow_cancelled: '流程已被终止。',
   flow_expired: '流程等待过久，已过期。',
   form_changed: '表单已有变化，可能是在另一个标签页中修改的。请重新核对。',
+  form_no_result: '这一步需要业务系统对前面步骤的答复，但没有取得。请到业务系统中完成。',
   form_unavailable: '此表单所属的技能已停用或暂不可用，无法提交。',
   flow_stopped: '流程在这项写入之前已停止。',
   flow_value_missing: '流程在 {{reference}} 没有找到可用的值。',
