@@ -28,6 +28,8 @@ const (
 type entry struct {
 	name, content string
 	mode          fs.FileMode
+	// claims is the size that an entry without content is said to unpack to.
+	claims uint64
 }
 
 func packed(t *testing.T, edit *strings.Replacer, more ...entry) []skill.Upload {
@@ -35,9 +37,13 @@ func packed(t *testing.T, edit *strings.Replacer, more ...entry) []skill.Upload 
 	archive := zip.NewWriter(&content)
 	for _, e := range append(more, entry{name: "extension.json", content: edit.Replace(manifest)}, entry{name: "extension.nls.json", content: `{"name": "出差"}`},
 		entry{name: "skills/trip/SKILL.md", content: edit.Replace(markdown)}) {
-		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate}
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, UncompressedSize64: e.claims}
 		header.SetMode(e.mode | 0o644)
-		file, err := archive.CreateHeader(header)
+		create := archive.CreateHeader
+		if e.claims > 0 {
+			create = archive.CreateRaw
+		}
+		file, err := create(header)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,11 +85,18 @@ func TestFaultsHaveTheirFileAndLine(t *testing.T) {
 	}
 }
 
+func TestAnExtensionMayBeLargerThanASkill(t *testing.T) {
+	page := entry{name: "web/index.js", content: strings.Repeat("0", skill.MaxBytes+1)}
+	if _, problems := extension.ReadUploads(packed(t, strings.NewReplacer(), page)); len(problems) > 0 {
+		t.Error(problems)
+	}
+}
+
 func TestABadArchiveIsRefusedByName(t *testing.T) {
 	for _, bad := range []entry{
 		{name: "../outside.md"}, {name: "/outside.md"}, {name: "C:/outside.md"}, {name: "../.git/config"}, {name: "a/../../b/", mode: fs.ModeDir},
 		{name: "skills/trip/link.md", content: "SKILL.md", mode: fs.ModeSymlink}, {name: "node_modules/link", content: "..", mode: fs.ModeSymlink},
-		{name: "large.txt", content: strings.Repeat("0", skill.MaxBytes+1)},
+		{name: "large.txt", claims: 250<<20 + 1},
 	} {
 		upload := packed(t, strings.NewReplacer(), bad)
 		x, problems := extension.ReadUploads(upload)

@@ -14,8 +14,14 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 )
 
+const (
+	// MaxPackedBytes limits the zip of a package.
+	MaxPackedBytes   = 100 << 20
+	maxUnpackedBytes = 250 << 20
+)
+
 // Package is a folder or a zip that holds skills among other files, as an extension does.
-// It is read into memory within a skill's limits, and never unpacked.
+// It is read into memory and never unpacked to disk.
 type Package struct {
 	folder
 	location string
@@ -23,12 +29,12 @@ type Package struct {
 
 // ReadPackage reads a folder or a zip.
 func ReadPackage(location string) (*Package, fault.Problems) {
-	p := &Package{location: location}
+	p := &Package{folder{limit: maxUnpackedBytes}, location}
 	info, err := os.Stat(location)
 	if err == nil && info.IsDir() {
 		err = p.walk(location)
 	} else if err == nil {
-		var archive folder
+		archive := folder{limit: MaxPackedBytes}
 		if err = archive.add(info.Name(), info.Mode(), func() (io.ReadCloser, error) { return os.Open(location) }); err == nil {
 			err = p.unzip(archive.files[0].content)
 		}
@@ -38,7 +44,7 @@ func ReadPackage(location string) (*Package, fault.Problems) {
 
 // UploadedPackage reads a zip, or the files of a folder.
 func UploadedPackage(uploads []Upload) (*Package, fault.Problems) {
-	p := &Package{}
+	p := &Package{folder: folder{limit: maxUnpackedBytes}}
 	if len(uploads) == 1 && bytes.HasPrefix(uploads[0].Content, []byte("PK")) {
 		p.location = uploads[0].Path
 		return p, problemsOf(p.location, p.unzip(uploads[0].Content))

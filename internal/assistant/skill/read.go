@@ -111,12 +111,20 @@ func readOne(location, folderName string, content []byte) (Skill, fault.Problems
 type folder struct {
 	files []File
 	bytes int
+	// limit takes the place of MaxBytes, if it is set.
+	limit int
 	// extension is the id of that which the skill belongs to, if any.
 	extension string
 }
 
 func isClutter(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(clutter, part) })
+}
+
+func (f *folder) room() int { return cmp.Or(f.limit, MaxBytes) - f.bytes }
+
+func (f *folder) errFull(name string) error {
+	return fmt.Errorf("%s makes the whole larger than %d MiB", name, cmp.Or(f.limit, MaxBytes)>>20)
 }
 
 func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, error)) error {
@@ -135,10 +143,11 @@ func (f *folder) add(name string, mode fs.FileMode, open func() (io.ReadCloser, 
 		return err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, int64(MaxBytes-f.bytes+1)))
-	if f.bytes += len(content); f.bytes > MaxBytes {
-		return fmt.Errorf("%s makes the whole larger than %d MiB", name, MaxBytes>>20)
+	content, err := io.ReadAll(io.LimitReader(file, int64(f.room()+1)))
+	if len(content) > f.room() {
+		return f.errFull(name)
 	}
+	f.bytes += len(content)
 	added := NewFile(name, content)
 	added.Executable = mode&0o100 != 0
 	f.files = append(f.files, added)
@@ -187,6 +196,8 @@ func (f *folder) unzip(content []byte) error {
 			return fmt.Errorf("%s is a link, which an archive cannot hold", name)
 		case strings.HasSuffix(name, "/"):
 			continue
+		case !isClutter(name) && file.FileInfo().Size() > int64(f.room()): // which spares unpacking it
+			return f.errFull(name)
 		}
 		if err := f.add(path.Clean(name), file.Mode(), file.Open); err != nil {
 			return err

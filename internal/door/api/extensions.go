@@ -40,7 +40,7 @@ type operationBinding struct {
 }
 
 func (s *Server) extensionRoutes() {
-	route(s, operation{pattern: "POST /admin/extension-imports", id: "importExtension", access: admin, maxBody: skill.MaxBytes * 3 / 2,
+	route(s, operation{pattern: "POST /admin/extension-imports", id: "importExtension", access: admin, maxBody: skill.MaxPackedBytes * 3 / 2,
 		summary: "Import an extension's skills, and its operations as pending capabilities"}, s.importExtension)
 	route(s, operation{pattern: "PUT /admin/capabilities/{code}/binding", id: "bindOperation", access: admin,
 		summary: "Bind an extension's operation to a connection; it then waits for review"}, s.bindOperation)

@@ -4,8 +4,8 @@ import { RiskBadge } from '../capabilities/badges';
 import { FileProblems } from '../skills/FileProblems';
 import { useExtensionText } from './text';
 
-export const isExtension = (files: Schemas['Upload'][]) =>
-  files.some(({ path }) => /^([^/]+\/)?extension\.json$|^[^/]+\.amble-extension$/i.test(path));
+export const isExtension = (paths: string[]) =>
+  paths.some((path) => /^([^/]+\/)?extension\.json$|^[^/]+\.amble-extension$/i.test(path));
 
 /** What importing an extension would bring. */
 export function ExtensionReport({ extension, problems }: Schemas['ExtensionImportReport']) {

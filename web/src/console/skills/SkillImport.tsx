@@ -18,8 +18,11 @@ import { skillAddress } from './queries';
 import { useSkillText } from './text';
 import '../import/import.css';
 
-/** The server's limit, which spares the browser from encoding a folder that was chosen by mistake. */
-const maxBytes = 64 * 2 ** 20;
+/** The server's limits, which spare the browser from encoding a folder that was chosen by mistake. */
+const maxSkillBytes = 64 * 2 ** 20;
+const maxExtensionBytes = 100 * 2 ** 20;
+
+const pathOf = (file: File) => file.webkitRelativePath || file.name;
 
 const toUpload = (file: File) =>
   new Promise<Schemas['Upload']>((resolve, reject) => {
@@ -27,7 +30,7 @@ const toUpload = (file: File) =>
     reader.onerror = () => reject(reader.error ?? new Error(file.name));
     reader.onload = () =>
       resolve({
-        path: file.webkitRelativePath || file.name,
+        path: pathOf(file),
         content: (reader.result as string).split(',').pop() ?? '',
       });
     reader.readAsDataURL(file);
@@ -41,11 +44,13 @@ export function SkillImport({ onClose }: { onClose: () => void }) {
   const [agent, setAgent] = useState<string>();
   const check = useMutation({
     async mutationFn(chosen: File[]) {
+      const extension = isExtension(chosen.map(pathOf));
+      const maxBytes = extension ? maxExtensionBytes : maxSkillBytes;
       if (chosen.reduce((sum, { size }) => sum + size, 0) > maxBytes) throw new ApiError('too_large');
       const files = await Promise.all(chosen.map(toUpload));
       const params = { query: { open: true } }; // a dry run opens nothing
       const request = { params, body: { files, dryRun: true } };
-      return isExtension(files)
+      return extension
         ? { files, packaged: await api.post('/admin/extension-imports', request) }
         : { files, report: await api.post('/admin/skill-imports', request) };
     },
