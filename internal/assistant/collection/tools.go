@@ -28,15 +28,15 @@ var capabilities = map[string]any{
 // Tools returns the ui_* tools, which are offered where a skill has a UI template.
 func (s *Service) Tools() []host.Tool {
 	tools := []host.Tool{
-		host.NewTool("ui_capabilities", "What collections and editors support.", noArguments, answer,
+		host.NewTool("ui_capabilities", "What collections and editors support.", noArguments, host.Plain,
 			func(context.Context, host.Scene, struct{}) (any, error) { return capabilities, nil }),
-		host.NewTool("ui_list", "List the skills' collection and editor templates, and those shown so far.", noArguments, answer, s.list),
+		host.NewTool("ui_list", "List the skills' collection and editor templates, and those shown so far.", noArguments, host.Plain, s.list),
 		host.NewTool("ui_present", "Show rows to the member in a template from ui_list. Returns at once; their action comes as a notice.",
-			`{"type":"object","properties":{"key":{"type":"string"},"data":`+dataSchema+`},"required":["key","data"]}`, answer, s.presentTool),
+			`{"type":"object","properties":{"key":{"type":"string"},"data":`+dataSchema+`},"required":["key","data"]}`, host.Plain, s.presentTool),
 		host.NewTool("ui_update", "Show new data, as for ui_present, in place of an instance, which becomes read-only.",
-			`{"type":"object","properties":{"id":{"type":"string"},"expectedRevision":{"type":"integer"},"data":{"type":"object"}},"required":["id","expectedRevision","data"]}`, answer, s.update),
+			`{"type":"object","properties":{"id":{"type":"string"},"expectedRevision":{"type":"integer"},"data":{"type":"object"}},"required":["id","expectedRevision","data"]}`, host.Plain, s.update),
 		host.NewTool("ui_read_submission", "Read the input and data that an action froze.",
-			`{"type":"object","properties":{"submissionId":{"type":"string"}},"required":["submissionId"]}`, answer, s.readSubmission),
+			`{"type":"object","properties":{"submissionId":{"type":"string"}},"required":["submissionId"]}`, host.Plain, s.readSubmission),
 	}
 	for i := range tools {
 		tools[i].Offered = func(scene host.Scene) bool {
@@ -44,16 +44,6 @@ func (s *Service) Tools() []host.Tool {
 		}
 	}
 	return tools
-}
-
-func answer(value any, failure *host.Failure) any {
-	if failure == nil {
-		return value
-	}
-	return struct {
-		IsError bool `json:"isError"`
-		*host.Failure
-	}{true, failure}
 }
 
 type listed struct {

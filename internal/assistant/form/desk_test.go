@@ -178,7 +178,7 @@ func (d *desk) confirmCard() *desk {
 	return d.reload()
 }
 
-// tool calls one as a model would in a turn, and returns its answer or its error as text.
+// tool calls one as a model would in a turn, and returns its answer as text.
 func (d *desk) tool(name, turn, arguments string) string {
 	d.t.Helper()
 	scene, err := d.Assistant.Scene(d.t.Context(), d.caller, d.conversation)
@@ -186,9 +186,7 @@ func (d *desk) tool(name, turn, arguments string) string {
 	d.Check(err)
 	tools := d.engine.Tools()
 	answer, err := tools[slices.IndexFunc(tools, func(tool host.Tool) bool { return tool.Name == name })].Run(d.t.Context(), scene, json.RawMessage(arguments))
-	if err != nil {
-		return "error: " + err.Error()
-	}
+	d.Check(err)
 	return string(exact.Encode(answer))
 }
 

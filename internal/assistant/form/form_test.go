@@ -66,18 +66,19 @@ func TestAModelPresentsAFormAndReadsWhatWasSent(t *testing.T) {
 		`"deliveryStatus":"delivered"`, `"source":"`+key+`"`)
 	d.Assistant.Close(t.Context()) // which waits for the answer
 	has(t, d.Script.Last().Last(), d.form.Submission, "Note: 机密")
+	has(t, d.tool("forms_read_submission", "", `{"submissionId":"\u0000"}`), "NOT_FOUND")
 	d.conversation = d.Begin(d.caller)
-	has(t, d.submission(), "error: no form was sent")
+	has(t, d.submission(), `{"isError":true,"code":"NOT_FOUND","message":"no form was sent`)
 }
 
 func TestABadPrefillPresentsNothing(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, toChat)
 	for prefill, want := range map[string]string{
-		`{"trip":{"km":"12"}}`: "trip.km must be a number", `{"trip":{"city":"x"}}`: "trip.city is not a field",
-		`{"journey":{}}`: `no step "journey"`, `{"place":"上海"}`: "grouped by step", `{"costs":{"amount":120}}`: "decimal string",
+		`{"trip":{"km":"12"}}`: `"fields":{"trip.km":"must be a number"}`, `{"trip":{"city":"x"}}`: "trip.city is not a field",
+		`{"journey":{}}`: `no step \"journey\"`, `{"place":"上海"}`: "grouped by step", `{"costs":{"amount":120}}`: "decimal string",
 	} {
-		has(t, d.tool("forms_present", "trn_1", `{"key":"`+key+`","prefill":`+prefill+`}`), "error: ", want)
+		has(t, d.tool("forms_present", "trn_1", `{"key":"`+key+`","prefill":`+prefill+`}`), `{"isError":true,"code":"INVALID_ARGUMENT",`, want)
 	}
 	has(t, d.tool("forms_list", "", `{}`), `"instances":[]`)
 }

@@ -112,4 +112,3 @@ func (e *Engine) inputOf(operation string) *catalog.Input {
 	}
 	return nil
 }
-

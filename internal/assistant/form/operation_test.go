@@ -58,7 +58,7 @@ func TestOneGateAClickWritesWithItsContextAndTheReceiptReachesTheModel(t *testin
 	if d.Check(err); strings.Count(string(exact.Encode(entries)), `"way":"form"`) != 2 {
 		t.Errorf("the log has %s", exact.Encode(entries))
 	}
-	has(t, d.submission(), "error: no form was sent")
+	has(t, d.submission(), `{"isError":true,"code":"NOT_FOUND","message":"no form was sent`)
 	d.AddModel(model.Price{})
 	d.Ask(d.caller, d.conversation, "好了吗", modeltest.Say("好了"))
 	has(t, d.Script.Last().Body, `\"receipt\":{\"expenseId\":\"e1\"}`)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -50,6 +52,9 @@ func (s store) submitted(ctx context.Context, conversation, submissionID string)
 }
 
 func (s store) find(ctx context.Context, q db.Querier, condition string, args ...any) (*instance, error) {
+	if strings.Contains(fmt.Sprint(args...), "\x00") { // which PostgreSQL refuses, and no id has
+		return nil, errNoForm()
+	}
 	in, err := db.Sealed[*instance](s.keys, place)(q.QueryRowContext(ctx, `SELECT id, content FROM forms WHERE `+condition, args...))
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, errNoForm()

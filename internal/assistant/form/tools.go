@@ -1,7 +1,6 @@
 package form
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/form/template"
 	"github.com/countersign/countersign/internal/assistant/host"
-	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -29,23 +27,23 @@ var features = []string{
 
 // Tools returns the forms_* tools, which are offered where a skill has a form. None of them can fill in or submit one.
 func (e *Engine) Tools() []host.Tool {
-	tool := func(name, description, schema string, run func(context.Context, host.Scene, json.RawMessage) (any, error)) host.Tool {
-		return host.Tool{Tool: model.Tool{Name: name, Description: description, Schema: json.RawMessage(schema)}, Run: run,
-			Offered: func(scene host.Scene) bool {
-				return slices.ContainsFunc(scene.Skills, func(s *skill.Skill) bool { return len(s.Templates().Forms) > 0 })
-			}}
+	tools := []host.Tool{
+		host.NewTool("forms_capabilities", "Say which features of forms this host has.", noArguments, host.Plain, announce),
+		host.NewTool("forms_list", "List the skills' forms with their keys, and those shown in this conversation.", noArguments, host.Plain, e.listTool),
+		host.NewTool("forms_present", "Show the member a form. It returns at once: only the member can submit, and you are told when they have. Prefill only what they have said.",
+			`{"type":"object","properties":{"key":{"type":"string"},"prefill":{"type":"object","description":"{stepId: {field: value}}; money as a decimal string"}},"required":["key"]}`, host.Plain, e.presentTool),
+		host.NewTool(readSubmissionTool, "Read the frozen values of a form that the member has sent to this conversation.",
+			`{"type":"object","properties":{"submissionId":{"type":"string"}},"required":["submissionId"]}`, host.Plain, e.readTool),
 	}
-	return []host.Tool{
-		tool("forms_capabilities", "Say which features of forms this host has.", noArguments, announce),
-		tool("forms_list", "List the skills' forms with their keys, and those shown in this conversation.", noArguments, e.listTool),
-		tool("forms_present", "Show the member a form. It returns at once: only the member can submit, and you are told when they have. Prefill only what they have said.",
-			`{"type":"object","properties":{"key":{"type":"string"},"prefill":{"type":"object","description":"{stepId: {field: value}}; money as a decimal string"}},"required":["key"]}`, e.presentTool),
-		tool(readSubmissionTool, "Read the frozen values of a form that the member has sent to this conversation.",
-			`{"type":"object","properties":{"submissionId":{"type":"string"}},"required":["submissionId"]}`, e.readTool),
+	for i := range tools {
+		tools[i].Offered = func(scene host.Scene) bool {
+			return slices.ContainsFunc(scene.Skills, func(s *skill.Skill) bool { return len(s.Templates().Forms) > 0 })
+		}
 	}
+	return tools
 }
 
-func announce(context.Context, host.Scene, json.RawMessage) (any, error) {
+func announce(context.Context, host.Scene, struct{}) (any, error) {
 	flags := map[string]int{}
 	for _, feature := range features {
 		flags[feature] = 1
@@ -53,19 +51,7 @@ func announce(context.Context, host.Scene, json.RawMessage) (any, error) {
 	return flags, nil
 }
 
-func readArguments(text json.RawMessage, into any) error {
-	if len(text) > maxDraftBytes {
-		return fault.TooLarge.New("the arguments are larger than %d KiB", maxDraftBytes>>10)
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return fault.Invalid.New("the arguments cannot be read: %.300s", err)
-	}
-	return nil
-}
-
-func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ json.RawMessage) (any, error) {
+func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ struct{}) (any, error) {
 	type keyed struct {
 		Key      string             `json:"key"`
 		Template *template.Template `json:"template"`
@@ -89,15 +75,17 @@ func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ json.RawMessa
 	return map[string]any{"templates": templates, "instances": append([]head{}, instances...), "errors": faults}, err
 }
 
-func (e *Engine) presentTool(ctx context.Context, scene host.Scene, text json.RawMessage) (any, error) {
-	var arguments struct {
-		Key     string
-		Prefill Answers
+func (e *Engine) presentTool(ctx context.Context, scene host.Scene, asked struct {
+	Key     string          `json:"key"`
+	Prefill json.RawMessage `json:"prefill"`
+}) (any, error) {
+	var prefill Answers
+	if len(asked.Prefill) > maxDraftBytes {
+		return nil, fault.TooLarge.New("the prefill is larger than %d KiB", maxDraftBytes>>10)
+	} else if asked.Prefill != nil && prefill.UnmarshalJSON(asked.Prefill) != nil {
+		return nil, fault.Invalid.New("prefill is grouped by step, as {step: {field: value}}")
 	}
-	if err := readArguments(text, &arguments); err != nil {
-		return nil, err
-	}
-	in, err := e.present(ctx, scene, arguments.Key, "", arguments.Prefill)
+	in, err := e.present(ctx, scene, asked.Key, "", prefill)
 	if err != nil {
 		return nil, err
 	}
@@ -105,12 +93,10 @@ func (e *Engine) presentTool(ctx context.Context, scene host.Scene, text json.Ra
 }
 
 // readTool reads only what was sent to the conversation. What went to an operation may hold redacted fields.
-func (e *Engine) readTool(ctx context.Context, scene host.Scene, text json.RawMessage) (any, error) {
-	var arguments struct{ SubmissionID string }
-	if err := readArguments(text, &arguments); err != nil {
-		return nil, err
-	}
-	in, err := e.store.submitted(ctx, scene.Conversation, arguments.SubmissionID)
+func (e *Engine) readTool(ctx context.Context, scene host.Scene, asked struct {
+	SubmissionID string `json:"submissionId"`
+}) (any, error) {
+	in, err := e.store.submitted(ctx, scene.Conversation, asked.SubmissionID)
 	if errors.Is(err, fault.NotFound) || err == nil && in.Template.Submit.Kind != template.Chat {
 		return nil, fault.NotFound.New("no form was sent to this conversation with that submissionId")
 	} else if err != nil {

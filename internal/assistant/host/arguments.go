@@ -25,6 +25,20 @@ var failureCodes = map[error]string{fault.Invalid: "INVALID_ARGUMENT", fault.Too
 // Answerer words what a tool gives, or its failure, for the model.
 type Answerer func(value any, failure *Failure) any
 
+// Refusal is how the forms_* and ui_* tools answer with a failure.
+type Refusal struct {
+	IsError bool `json:"isError"`
+	*Failure
+}
+
+// Plain is the [Answerer] that gives a value as it is, and a failure as a [Refusal].
+func Plain(value any, failure *Failure) any {
+	if failure == nil {
+		return value
+	}
+	return Refusal{true, failure}
+}
+
 // NewTool returns a tool whose arguments are read into a struct, which must have a place for each.
 func NewTool[Arguments any](name, description, schema string, answer Answerer, run func(context.Context, Scene, Arguments) (any, error)) Tool {
 	return Tool{
@@ -32,7 +46,7 @@ func NewTool[Arguments any](name, description, schema string, answer Answerer, r
 		Run: func(ctx context.Context, scene Scene, raw stdjson.RawMessage) (any, error) {
 			var arguments Arguments
 			var value any
-			err := Decode(raw, &arguments)
+			err := decode(raw, &arguments)
 			if err == nil {
 				value, err = run(ctx, scene, arguments)
 			}
@@ -51,8 +65,8 @@ func NewTool[Arguments any](name, description, schema string, answer Answerer, r
 	}
 }
 
-// Decode reads a model's JSON strictly, and says where it does not fit.
-func Decode(raw stdjson.RawMessage, into any) error {
+// decode reads a model's JSON strictly, and says where it does not fit.
+func decode(raw stdjson.RawMessage, into any) error {
 	err := json.Unmarshal(raw, into, json.RejectUnknownMembers(true))
 	switch misfit, _ := errors.AsType[*json.SemanticError](err); {
 	case err == nil:

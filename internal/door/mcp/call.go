@@ -12,6 +12,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/assistant/host"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
@@ -181,7 +182,8 @@ func (v visit) result(value any, err error) *sdk.CallToolResult {
 		value = map[string]any{"error": v.public(err)}
 	}
 	result := textResult(exact.Encode(value))
-	result.IsError = err != nil
+	_, refused := value.(host.Refusal)
+	result.IsError = err != nil || refused
 	return result
 }
 

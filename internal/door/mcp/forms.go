@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/host"
 	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/fault"
 )
 
 // The forms_* tools keep their names, so that a skill's prompt works here as it does in chat.
@@ -43,6 +43,9 @@ func formTool(name string) func(visit, context.Context, json.RawMessage) (any, e
 }
 
 func (v visit) runFormTool(ctx context.Context, name string, scene host.Scene, arguments json.RawMessage) (any, error) {
+	if len(arguments) == 0 {
+		arguments = json.RawMessage(`{}`)
+	}
 	tools := v.Forms.Tools()
 	return tools[slices.IndexFunc(tools, func(tool host.Tool) bool { return tool.Name == name })].Run(ctx, scene, arguments)
 }
@@ -61,10 +64,10 @@ func (v visit) presentForm(ctx context.Context, arguments json.RawMessage) (any,
 	if err == nil {
 		presented, err = v.runFormTool(ctx, presentTool, scene, arguments)
 	}
-	if err != nil {
-		return nil, errors.Join(err, v.Assistant.Delete(context.WithoutCancel(ctx), v.caller, conversation.ID))
+	receipt, shown := presented.(map[string]any)
+	if !shown {
+		return presented, errors.Join(err, v.Assistant.Delete(context.WithoutCancel(ctx), v.caller, conversation.ID))
 	}
-	receipt := presented.(map[string]any)
 	receipt["url"] = v.Gate.DecisionURL(receipt["id"].(string))
 	return receipt, nil
 }
@@ -81,8 +84,8 @@ func (v visit) readSubmission(ctx context.Context, arguments json.RawMessage) (a
 	if err := readArguments(arguments, &asked); err != nil {
 		return nil, err
 	}
-	scene, err := v.Forms.SceneOf(ctx, v.caller, strings.ReplaceAll(asked.SubmissionID, "\x00", ""))
-	if err != nil {
+	scene, err := v.Forms.SceneOf(ctx, v.caller, asked.SubmissionID)
+	if err != nil && !errors.Is(err, fault.NotFound) { // in no conversation, the tool finds nothing and says so
 		return nil, err
 	}
 	return v.runFormTool(ctx, submissionTool, scene, arguments)

@@ -21,7 +21,7 @@ func TestAFormIsPresentedByLinkAndItsSubmissionRead(t *testing.T) {
 	s.agent(skill.Agent{Code: "sales", Name: "Sales"}, visitSkill)
 	session, other := s.connect(s.browser), s.connect(s.browser)
 	s.has(s.call(session, "forms_list", `{}`, false), "skill:visit:visit")
-	s.call(session, "forms_present", `{"key":"skill:visit:none"}`, true)
+	s.has(s.call(session, "forms_present", `{"key":"skill:visit:none"}`, true), `"code":"NOT_FOUND"`)
 	s.has(s.call(s.connectWith(s.readOnlyToken(), "", nil), "forms_present", `{"key":"skill:visit:visit"}`, true), "read_only_token")
 
 	var progress struct{ ID, URL, Status, SubmissionID string }
@@ -35,7 +35,7 @@ func TestAFormIsPresentedByLinkAndItsSubmissionRead(t *testing.T) {
 	submission := `{"submissionId":"` + progress.SubmissionID + `"}`
 	s.has(s.call(session, "forms_read_submission", submission, false), `"values":{"main":{"city":"苏州"}}`)
 	s.call(other, "countersign_form_status", asked, true)
-	s.call(other, "forms_read_submission", submission, true)
+	s.has(s.call(other, "forms_read_submission", submission, true), `"code":"NOT_FOUND"`)
 
 	// The outside agent answers the submission, and no turn of ours.
 	conversations, err := s.assistant.Conversations(t.Context(), s.browser, "", 10)
