@@ -1,3 +1,4 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import type { Page } from '@playwright/test';
 import { messages, say } from './support/chat';
 import { expectAccessible, expectNoSidewaysScrolling } from './support/checks';
@@ -178,6 +179,41 @@ test('two tabs merge their edits, a fixed value opens a card, and a form can be 
   await button(page, 'Cancel the form').click();
   await expect(page.getByText('has not been undone')).toBeVisible();
   expect(await filed()).toHaveLength(1);
+});
+
+test.describe('in Chinese, on a phone', () => {
+  test.use({ locale: 'zh-CN', viewport: { width: 360, height: 740 } });
+
+  test('an MCP client links to a form, and reads what the member sends', async ({ page, product, me }) => {
+    await me.signIn('zhangwei');
+    const { token } = await me.post<{ token: string }>('/tokens', { name: 'Agent' });
+    const client = new Client({ name: 'test', version: '1' });
+    const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+    await client.connect(new StreamableHTTPClientTransport(new URL('mcp', product.url), { requestInit }));
+    async function call(name: string, input: Record<string, unknown>) {
+      const [content] = (await client.callTool({ name, arguments: input })).content;
+      return JSON.parse(content?.type === 'text' ? content.text : '') as Record<string, unknown>;
+    }
+    const prefill = { itinerary: { destination: '上海' }, expenses: { note: '拜访客户' } };
+    const { id, url } = await call('forms_present', { key: 'skill:travel:travel-plan', prefill });
+
+    await page.goto(String(url));
+    await expect(page.getByLabel('目的地')).toHaveValue('上海');
+    await button(page, '下一步').click();
+    await page.getByLabel('预算').fill('１,２００.５');
+    await button(page, '下一步').click();
+    await page.getByRole('checkbox').check();
+    await expectAccessible(page);
+    await expectNoSidewaysScrolling(page);
+    await page.screenshot({ path: test.info().outputPath('decide.png') });
+    await page.locator('button[type=submit]').click();
+    await expect(page.getByText('智能体现在可以读取')).toBeVisible();
+    const { submissionId } = await call('countersign_form_status', { id });
+    expect(await call('forms_read_submission', { submissionId })).toMatchObject({
+      values: { expenses: { amount: '1200.50' } },
+    });
+    await client.close();
+  });
 });
 
 test('an extension is imported, and its operation bound and published', async ({ page, me }) => {

@@ -4,7 +4,7 @@ import { StoredProposal } from '../proposal/ProposalCard';
 import { Badge, Note } from '../ui/Note';
 import { Result } from '../ui/Result';
 import { Loaded } from '../ui/states';
-import { useForm, type View } from './queries';
+import { type FormProps, useForm, type View } from './queries';
 import { StepEditor } from './StepEditor';
 import { Summary } from './Summary';
 import { useBusinessFormText } from './text';
@@ -13,12 +13,12 @@ import './businessform.css';
 
 const tones = { editing: 'info', pending: 'seal', unknown: 'warn', completed: 'good', cancelled: 'neutral' } as const;
 
-/** A form in a conversation, drawn only from what the server has stored. */
-export default function FormCard({ id }: { id: string }) {
-  return <Loaded query={useForm(id)}>{(form) => <FormView form={form} />}</Loaded>;
+/** A form, drawn only from what the server has stored. */
+export default function FormCard({ id, outside }: { id: string; outside?: boolean }) {
+  return <Loaded query={useForm(id)}>{(form) => <FormView form={form} outside={outside} />}</Loaded>;
 }
 
-function FormView({ form }: { form: View }) {
+function FormView({ form, outside }: FormProps) {
   const t = useBusinessFormText();
   const { template, status, step, proposal } = form;
   const body = useRef<HTMLDivElement>(null);
@@ -42,7 +42,11 @@ function FormView({ form }: { form: View }) {
         <div ref={body} className="business-form-body" tabIndex={-1}>
           {status === 'editing' && step === 0 && template.description && <p>{template.description}</p>}
           {status !== 'completed' && status !== 'cancelled' && template.steps.length > 1 && <Progress form={form} />}
-          {status === 'editing' ? <StepEditor key={step} form={form} /> : <Standing form={form} />}
+          {status === 'editing' ? (
+            <StepEditor key={step} form={form} outside={outside} />
+          ) : (
+            <Standing form={form} outside={outside} />
+          )}
         </div>
       </div>
       {proposal && <StoredProposal id={proposal} inConversation />}
@@ -65,7 +69,7 @@ function Progress({ form: { template, step } }: { form: View }) {
 }
 
 /** A form that cannot be edited: what it waits for, or how it ended. */
-function Standing({ form }: { form: View }) {
+function Standing({ form, outside }: FormProps) {
   const t = useBusinessFormText();
   const { status, template, step, receipt, submission = '', written } = form;
   if (status === 'cancelled') return <Note>{t(written.length > 0 ? 'cancelledAfterWrites' : 'cancelled')}</Note>;
@@ -73,7 +77,7 @@ function Standing({ form }: { form: View }) {
   return (
     <>
       <Note tone="good">
-        <p>{t(template.submit.kind === 'chat' ? 'sentToChat' : 'sentToSystem')}</p>
+        <p>{t(template.submit.kind !== 'chat' ? 'sentToSystem' : outside ? 'sentOutside' : 'sentToChat')}</p>
         <p className="note-detail">{t('submission', { submission })}</p>
       </Note>
       {receipt != null && (

@@ -6,13 +6,13 @@ import { focusFirstIssue, isEmpty, valueOf } from '../field/model';
 import { FormDialog } from '../ui/FormDialog';
 import { Note } from '../ui/Note';
 import { Problem } from '../ui/Problem';
-import { servicesOf, type View, visibleFields } from './queries';
+import { type FormProps, servicesOf, visibleFields } from './queries';
 import { Summary } from './Summary';
 import { useBusinessFormText } from './text';
 import { useDraft } from './useDraft';
 
 /** The current step's fields and buttons. */
-export function StepEditor({ form }: { form: View }) {
+export function StepEditor({ form, outside }: FormProps) {
   const t = useBusinessFormText();
   const { unsaved, issues, change, command, save, waiting } = useDraft(form);
   const [asking, setAsking] = useState<'next' | 'cancel'>();
@@ -35,6 +35,8 @@ export function StepEditor({ form }: { form: View }) {
     ({ name, required }) =>
       stale.includes(name) && !Object.hasOwn(unsaved, name) && !(required && isEmpty(valueOf(values, name))),
   );
+  const sendEffect = outside ? 'send.outside' : 'send.effect';
+  const cancelEffect = written.length > 0 ? 'cancel.afterWrites' : 'cancel.effect';
   const busy = (name: string) => command.isPending && command.variables.action === name;
 
   function next() {
@@ -102,9 +104,7 @@ export function StepEditor({ form }: { form: View }) {
       {asking && (
         <FormDialog
           title={t(`${asking === 'next' ? 'send' : 'cancel'}.title`)}
-          description={t(
-            asking === 'next' ? 'send.effect' : written.length > 0 ? 'cancel.afterWrites' : 'cancel.effect',
-          )}
+          description={t(asking === 'next' ? sendEffect : cancelEffect)}
           submitText={asking === 'next' ? action?.label : t('cancel.confirm')}
           danger={asking === 'cancel'}
           submit={() => command.mutateAsync({ action: asking })}

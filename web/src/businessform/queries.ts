@@ -7,6 +7,12 @@ import { encode } from '../knowledge/files';
 export type View = Schemas['FormView'];
 export type Step = Schemas['FormStep'];
 
+export interface FormProps {
+  form: View;
+  /** Shown on the page that an outside agent links to, and not in a conversation. */
+  outside?: boolean;
+}
+
 export const formKey = (id: string, locale: string) => ['instance', id, locale];
 
 /** How often to ask about a form that follows a write, in milliseconds. */

@@ -1,4 +1,5 @@
 import { useParams } from 'react-router';
+import FormCard from '../businessform/FormCard';
 import { RunCard } from '../flow/RunCard';
 import { StoredProposal } from '../proposal/ProposalCard';
 import { useProposal } from '../proposal/queries';
@@ -11,9 +12,14 @@ export default function Decide() {
   const { id = '' } = useParams();
   return (
     <Page title={t('decide.title')} description={t('decide.description')}>
-      {id.startsWith('run_') ? <RunCard id={id} /> : <Proposed key={id} id={id} />}
+      <Begun key={id} id={id} />
     </Page>
   );
+}
+
+function Begun({ id }: { id: string }) {
+  if (id.startsWith('frm_')) return <FormCard id={id} outside />;
+  return id.startsWith('run_') ? <RunCard id={id} /> : <Proposed id={id} />;
 }
 
 function Proposed({ id }: { id: string }) {
