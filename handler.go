@@ -42,6 +42,7 @@ func (s *server) handler() (http.Handler, error) {
 	appDoor := apps.Handler(s.apps, web.Bridge, s.logger)
 	mux.Handle(apps.Prefix+"/", appDoor)
 	mux.Handle(k3wire.KeySetPath, appDoor)
+	mux.Handle(apps.TokenPath, appDoor)
 	signIn.Mount(mux, s.publicURL.Path)
 	mux.Handle("GET /schemas/", http.StripPrefix("/schemas", http.FileServerFS(schemas.Files)))
 	mux.HandleFunc("GET /healthz", s.health)

@@ -17,4 +17,12 @@ type Heard struct {
 	// Success means that the reply says, in the system's own convention, that the
 	// call succeeded. Without it the gate distrusts a reply that reads as an error.
 	Success bool
+	// Secrets are what a write has made for its member's eyes alone. They are shown once.
+	Secrets []Issued
+}
+
+// Issued is a secret such as a new key, with what it is called.
+type Issued struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }

@@ -36,6 +36,14 @@ type Result struct {
 	Coverage string `json:"coverage,omitempty"`
 	// Sensitive lists dotted paths to hide from the assistant, in the input, Base and Output.
 	Sensitive []string `json:"sensitive,omitempty"`
+	// Secrets, of an execute, are shown once to the member and to nobody else.
+	Secrets []Secret `json:"secrets,omitempty"`
+}
+
+// Secret is something that an op has made, such as a key.
+type Secret struct {
+	Name  string          `json:"name"`
+	Value json.RawMessage `json:"value"`
 }
 
 // Issue is an objection to an input.

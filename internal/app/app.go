@@ -55,6 +55,8 @@ type App struct {
 	// Report is the last of the contract tests, which may be of an earlier version.
 	Report  *k3wire.Report `json:"report,omitempty"`
 	Version Version        `json:"version"`
+	// SecretDigest is that of its client secret, if it has one.
+	SecretDigest string `json:"secretDigest,omitempty"`
 
 	Manifest *k3wire.Manifest `json:"-"`
 	text     json.RawMessage

@@ -58,6 +58,14 @@ func (r *Registry) Draft(ctx context.Context, v Visit, id string) (k3wire.Draft,
 	return draft, nil
 }
 
+// Revalidate is [Registry.Draft] once the app's items have been dry-run again.
+func (r *Registry) Revalidate(ctx context.Context, v Visit, id string) (k3wire.Draft, error) {
+	if _, err := r.config.Gate.Revalidate(ctx, v.Caller, v.App.ID, id); err != nil {
+		return k3wire.Draft{}, err
+	}
+	return r.Draft(ctx, v, id)
+}
+
 // Revise changes the input of one of the app's items.
 func (r *Registry) Revise(ctx context.Context, v Visit, id, itemID string, edit gate.Edit) (k3wire.Item, error) {
 	return r.onItem(ctx, v, id, itemID, func() (*proposal.Proposal, error) {

@@ -96,7 +96,7 @@ func (r *Registry) SignIn(caller identity.Caller, id string) (PageToken, error) 
 	return PageToken{r.config.Issuer.Sign(k3wire.AppToken, claims), a.Origin, claims.Subject, int(pageLifetime.Seconds())}, r.config.Log.Append(entry)
 }
 
-// Visit is a call that an app makes back, for a member.
+// Visit is a call that an app makes back, for a member or, without one, for itself.
 type Visit struct {
 	App *App
 	// Caller is of the kind [identity.App] only for a page in the member's panel.
@@ -104,6 +104,13 @@ type Visit struct {
 	subject string
 	// reading marks the token of one of the gate's reads.
 	reading bool
+}
+
+func (v Visit) actor() audit.Actor {
+	if v.Member == nil {
+		return audit.Actor{Door: door}
+	}
+	return v.Actor()
 }
 
 // Authenticate returns who a token of ours, of one of the given types, speaks for.
@@ -114,6 +121,9 @@ func (r *Registry) Authenticate(ctx context.Context, token string, kinds ...k3wi
 			continue
 		}
 		a, member := r.App(claims.Audience[0]), r.config.Members.Member(claims.Member)
+		if kind == ClientToken && a != nil && claims.Session == a.SecretDigest {
+			return Visit{App: a, subject: claims.Subject}, nil
+		}
 		if a == nil || member == nil || member.Disabled || claims.Session != "" && !r.admits(a, member) {
 			break
 		}

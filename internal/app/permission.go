@@ -85,14 +85,21 @@ func (r *Registry) admits(a *App, member *identity.Member) bool {
 
 // Access answers an app's question about a point, such as app.crm.account.read.
 // It goes by the member's roles now, and not by those in their token.
-func (v Visit) Access(point string) k3wire.Access {
+func (v Visit) Access(point string) (k3wire.Access, error) {
 	access := k3wire.Access{Subject: v.subject, Units: []string{}}
-	if own, ok := strings.CutPrefix(point, "app."+v.App.ID+"."); ok && v.App.permission(own) != nil {
-		scope := v.App.held(v.Member.Roles)[own]
-		if v.reading && !k3wire.ReadsOnly(own) {
-			scope = ""
-		}
-		access.Managed, access.Allowed, access.All, access.Self = true, scope != "", scope == k3wire.All, scope == k3wire.Self
+	id, own := strings.CutPrefix(point, "app."+v.App.ID+".")
+	switch {
+	case !own || v.App.permission(id) == nil:
+		return access, nil
+	case v.Member == nil && v.App.Grants[id] != nil:
+		return access, fault.Forbidden.New("an administrator has granted %s by role, and the app's own token names no member; send the member's token or assertion", id)
+	case v.Member == nil: // the manifest's roles hold it, which the app can tell by itself
+		return access, nil
 	}
-	return access
+	scope := v.App.held(v.Member.Roles)[id]
+	if v.reading && !k3wire.ReadsOnly(id) {
+		scope = ""
+	}
+	access.Managed, access.Allowed, access.All, access.Self = true, scope != "", scope == k3wire.All, scope == k3wire.Self
+	return access, nil
 }

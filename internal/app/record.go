@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/audit"
@@ -23,6 +24,8 @@ const (
 	maxProvenance = 100
 	maxNoteText   = 300
 	maxDiffBytes  = 16 << 10
+	// maxNotesPerMinute is apart from the member's call rate, since each item of a long draft may bring one.
+	maxNotesPerMinute = 1200
 )
 
 // followWrites notes, in the transaction that applies an item, which record it wrote to.
@@ -85,9 +88,6 @@ func (r *Registry) Provenance(ctx context.Context, v Visit, ref string) ([]k3wir
 
 // Note puts an app's own entry on record, without its redacted values.
 func (r *Registry) Note(ctx context.Context, v Visit, entry k3wire.AuditEntry) error {
-	if err := r.config.Gate.SpendRate(ctx, v.Caller); err != nil {
-		return err
-	}
 	if entry.Action == "" || len(entry.Action) > maxNoteText || len(entry.Resource) > maxNoteText || len(entry.Diff) > maxDiffBytes {
 		return fault.Invalid.New("an entry needs an action; that and its resource have at most %d bytes, and its diff %d KiB", maxNoteText, maxDiffBytes>>10)
 	}
@@ -102,7 +102,14 @@ func (r *Registry) Note(ctx context.Context, v Visit, entry k3wire.AuditEntry) e
 	if entry.Diff = secret.Apply(entry.Diff); !bytes.Equal(entry.Diff, secret.InProse().Apply(entry.Diff)) {
 		entry.Diff = exact.Encode(sieve.Mask)
 	}
-	return r.config.Log.Append(audit.Entry{Actor: v.Actor(), Action: "app.note", Subject: v.App.ID, Detail: entry})
+	allowance := db.Allowance{Name: "notes " + v.App.ID + " " + v.actor().MemberID, Size: maxNotesPerMinute, Refill: time.Minute / maxNotesPerMinute}
+	return r.config.Log.Write(ctx, v.actor(), func(tx *audit.Tx) error {
+		if wait, err := tx.Spend(ctx, allowance, 1); err != nil || wait > 0 {
+			return cmp.Or[error](err, gate.ErrRate.New("more than %d entries in a minute; wait a moment", maxNotesPerMinute))
+		}
+		tx.Record(audit.Entry{Action: "app.note", Subject: v.App.ID, Detail: entry})
+		return nil
+	})
 }
 
 func (r *Registry) refuse(v Visit, action string, refusal error) error {

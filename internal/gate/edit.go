@@ -199,7 +199,16 @@ func (g *Gate) Choices(ctx context.Context, caller identity.Caller, proposalID, 
 	if err != nil {
 		return nil, err
 	}
-	call, err := g.permit(g.catalog.Now(), caller, item.Capability)
+	return g.choices(ctx, caller, proposalID, item.Capability, field, text)
+}
+
+// ChoicesFor is [Gate.Choices] for an argument of a capability, before there is an item.
+func (g *Gate) ChoicesFor(ctx context.Context, caller identity.Caller, capability, field, text string) ([]adapter.Candidate, error) {
+	return g.choices(ctx, caller, "", capability, field, text)
+}
+
+func (g *Gate) choices(ctx context.Context, caller identity.Caller, proposalID, capability, field, text string) ([]adapter.Candidate, error) {
+	call, err := g.permit(g.catalog.Now(), caller, capability)
 	if err != nil {
 		return nil, g.refuseOn(ctx, caller, "item.preview", proposalID, err)
 	}

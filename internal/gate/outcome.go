@@ -22,6 +22,7 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 		err = &adapter.Error{Message: "the business system took the request, but its answer does not say that it succeeded", Reply: reply}
 	}
 	if err == nil {
+		secrets = slices.Concat(secrets, keepSecrets(call, &attempt))
 		attempt.Result = receipt(call, secrets, reply)
 		locate(call, &attempt)
 		return ended(attempt, proposal.Applied, nil)

@@ -92,7 +92,17 @@ func listIn(reply any) []any {
 			return list
 		}
 	}
-	return nil
+	// Otherwise it is named after its records, as in {"bookings": […]}.
+	var lists [][]any
+	for _, part := range envelope {
+		if list, ok := part.([]any); ok {
+			lists = append(lists, list)
+		}
+	}
+	if len(lists) != 1 {
+		return nil
+	}
+	return lists[0]
 }
 
 func nameOf(record map[string]any) string {

@@ -41,6 +41,7 @@ type appDetail struct {
 	Permissions  []appPermission `json:"permissions"`
 	Capabilities []appCapability `json:"capabilities"`
 	Proof        *k3wire.Report  `json:"proof,omitempty"`
+	HasSecret    bool            `json:"hasSecret"`
 	History      []app.Step      `json:"history"`
 }
 
@@ -83,6 +84,10 @@ type appAccess struct {
 	Reset  []string             `json:"reset,omitempty" doc:"Points to return to the manifest's roles."`
 }
 
+type appSecret struct {
+	Secret string `json:"secret" doc:"Shown only now. The client id is the app's."`
+}
+
 type keyRotation struct {
 	Revoke bool `json:"revoke,omitempty" doc:"Also take the present key out of the set, which ends the tokens that it signed."`
 }
@@ -121,6 +126,14 @@ func (s *Server) appRoutes() {
 		func(ctx context.Context, x exchange, in *withID[k3wire.Report]) error {
 			return s.editApps(ctx, x, func(e *app.Editor, _ *catalog.Editor) error { return e.Prove(ctx, in.ID, in.Body) })
 		})
+	route(s, operation{pattern: "POST /admin/apps/{id}/secret", id: "newAppSecret", summary: "Make the secret with which an app calls back by itself; the last one ends", access: admin},
+		func(ctx context.Context, x exchange, in *byID) (made appSecret, err error) {
+			err = s.editApps(ctx, x, func(e *app.Editor, _ *catalog.Editor) (err error) {
+				made.Secret, err = e.NewSecret(ctx, in.ID)
+				return err
+			})
+			return made, err
+		})
 	command(s, operation{pattern: "POST /admin/app-keys", id: "rotateAppKey", summary: "Sign apps' tokens with a new key", access: admin},
 		func(ctx context.Context, x exchange, in *body[keyRotation]) error {
 			return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Apps.Issuer().Rotate(ctx, tx, in.Body.Revoke) })
@@ -152,7 +165,8 @@ func (s *Server) getApp(ctx context.Context, _ exchange, in *byID) (appDetail, e
 		return appDetail{}, err
 	}
 	capabilities := s.capabilitiesOf(a)
-	detail := appDetail{AppSummary: summariseApp(a, capabilities), Roles: []string{}, Permissions: permissionsOf(a), Capabilities: capabilities, Proof: a.Proof()}
+	detail := appDetail{AppSummary: summariseApp(a, capabilities), Roles: []string{}, Permissions: permissionsOf(a), Capabilities: capabilities, Proof: a.Proof(),
+		HasSecret: a.SecretDigest != ""}
 	if connection := s.Catalog.Now().Connection(a.ID); connection != nil {
 		detail.Roles = append(detail.Roles, connection.Roles...)
 	}

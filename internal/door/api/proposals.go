@@ -42,10 +42,24 @@ type editInput struct {
 	Body gate.Edit
 }
 
-type choicesInput struct {
-	ItemPath
+// ChoiceQuery is the part of an input that looks for records to refer to.
+type ChoiceQuery struct {
 	Field string `query:"field" required:"true" doc:"An argument that refers to a record."`
 	Text  string `query:"q" maxLength:"200" doc:"A part of the record's name."`
+}
+
+type choicesInput struct {
+	ItemPath
+	ChoiceQuery
+}
+
+type capabilityChoicesInput struct {
+	Code string `path:"code"`
+	ChoiceQuery
+}
+
+type revealed struct {
+	Items []adapter.Issued `json:"items"`
 }
 
 type choices struct {
@@ -83,6 +97,16 @@ func (s *Server) proposalRoutes() {
 		func(ctx context.Context, x exchange, in *choicesInput) (choices, error) {
 			candidates, err := s.Gate.Choices(ctx, x.Caller, in.ID, in.Item, in.Field, in.Text)
 			return choices{candidates}, err
+		})
+	route(s, operation{pattern: "GET /capabilities/{code}/choices", id: "listCapabilityChoices", summary: "List the records that a write's argument could refer to", access: inPerson},
+		func(ctx context.Context, x exchange, in *capabilityChoicesInput) (choices, error) {
+			candidates, err := s.Gate.ChoicesFor(ctx, x.Caller, in.Code, in.Field, in.Text)
+			return choices{candidates}, err
+		})
+	route(s, operation{pattern: "POST /proposals/{id}/items/{item}/reveal", id: "reveal", summary: "See, once, the secrets that an applied item has made; only its owner's browser sign-in can", access: gated},
+		func(ctx context.Context, x exchange, in *ItemPath) (revealed, error) {
+			secrets, err := s.Gate.Reveal(ctx, x.Caller, in.ID, in.Item)
+			return revealed{secrets}, err
 		})
 	route(s, operation{pattern: "POST /proposals/{id}/items/{item}/preview", id: "previewAgain", summary: "Preview a stale item again", access: inPerson},
 		func(ctx context.Context, x exchange, in *ItemPath) (*proposal.Proposal, error) {

@@ -21,8 +21,12 @@ import (
 	"github.com/countersign/countersign/internal/system/k3"
 )
 
-// Prefix starts the path of every route but the key set's.
-const Prefix = "/app/v1"
+const (
+	// Prefix starts the path of every route that takes a token.
+	Prefix = "/app/v1"
+	// TokenPath is where an app exchanges its client secret for one.
+	TokenPath = "/open/v1/oauth/token"
+)
 
 const maxPoints = 100
 
@@ -32,7 +36,7 @@ type door struct {
 	mux    *http.ServeMux
 }
 
-// Handler serves [Prefix] and [k3wire.KeySetPath].
+// Handler serves [Prefix], [TokenPath] and [k3wire.KeySetPath].
 func Handler(apps *app.Registry, bridge []byte, logger *slog.Logger) http.Handler {
 	d := &door{apps, logger, http.NewServeMux()}
 	d.mux.HandleFunc("GET "+k3wire.KeySetPath, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, apps.Issuer().KeySet()) })
@@ -42,6 +46,7 @@ func Handler(apps *app.Registry, bridge []byte, logger *slog.Logger) http.Handle
 	d.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		d.refuse(w, r, fault.NotFound.New("there is no %s at this path", r.Method))
 	})
+	d.mux.HandleFunc("POST "+TokenPath, d.exchange)
 	d.accessRoutes()
 	d.draftRoutes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -95,26 +100,42 @@ func withBody[Body any](handle func(*http.Request, app.Visit, Body) (any, error)
 
 type object = map[string]any
 
-// accessRoutes also take an assertion, which is all that an op's handler has.
+// exchange does not read the body: there is one kind of grant, and one tenant.
+func (d *door) exchange(w http.ResponseWriter, r *http.Request) {
+	id, secret, _ := r.BasicAuth()
+	token, err := d.apps.Exchange(id, secret)
+	if err != nil {
+		d.refuse(w, r, err)
+		return
+	}
+	reply(w, http.StatusOK, object{"access_token": token, "token_type": "Bearer", "expires_in": int(app.ClientLifetime.Seconds())})
+}
+
+// accessRoutes also take what an op's handler has: an assertion, or the app's own token.
 func (d *door) accessRoutes() {
+	handlers := []k3wire.TokenType{k3wire.Assertion, app.ClientToken}
 	d.route("GET /access", func(r *http.Request, v app.Visit) (any, error) {
-		return v.Access(r.URL.Query().Get("point")), nil
-	}, k3wire.Assertion)
+		return v.Access(r.URL.Query().Get("point"))
+	}, handlers...)
 	d.route("POST /access/points", withBody(func(_ *http.Request, v app.Visit, body struct{ Points []struct{ Point string } }) (any, error) {
 		if len(body.Points) > maxPoints {
 			return nil, fault.Invalid.New("ask about at most %d points at once", maxPoints)
 		}
 		results := []k3wire.Access{}
 		for _, asked := range body.Points {
-			results = append(results, v.Access(asked.Point))
+			access, err := v.Access(asked.Point)
+			if err != nil {
+				return nil, err
+			}
+			results = append(results, access)
 		}
 		return object{"results": results}, nil
-	}), k3wire.Assertion)
+	}), handlers...)
 	// Countersign has no departments, so the one unit is the organisation.
-	d.route("GET /unit", func(*http.Request, app.Visit) (any, error) { return object{"unit": k3.Tenant}, nil }, k3wire.Assertion)
+	d.route("GET /unit", func(*http.Request, app.Visit) (any, error) { return object{"unit": k3.Tenant}, nil }, handlers...)
 	d.route("POST /audit", withBody(func(r *http.Request, v app.Visit, entry k3wire.AuditEntry) (any, error) {
 		return object{}, d.apps.Note(r.Context(), v, entry)
-	}), k3wire.Assertion)
+	}), handlers...)
 }
 
 type itemEdit struct {
@@ -131,6 +152,9 @@ func (d *door) draftRoutes() {
 		return object{"drafts": drafts}, err
 	})
 	d.route("GET /drafts/{id}", func(r *http.Request, v app.Visit) (any, error) {
+		if r.URL.Query().Get("revalidate") == "1" {
+			return d.apps.Revalidate(r.Context(), v, r.PathValue("id"))
+		}
 		return d.apps.Draft(r.Context(), v, r.PathValue("id"))
 	})
 	d.route("PATCH /drafts/{id}/items/{item}", withBody(func(r *http.Request, v app.Visit, body itemEdit) (any, error) {

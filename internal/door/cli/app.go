@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign/countersign/appkit/k3wire"
+	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/system/k3/contract"
 )
 
@@ -49,7 +50,7 @@ func appNewCommand(program Program) *cobra.Command {
 }
 
 func appTestCommand() *cobra.Command {
-	var listen, member, server string
+	var listen, member, manifest, server string
 	var asJSON bool
 	command := &cobra.Command{
 		Use: "test URL", Short: "Run the contract tests, and print the level that an app proves", Args: cobra.ExactArgs(1),
@@ -63,7 +64,7 @@ func appTestCommand() *cobra.Command {
 					return err
 				}
 			}
-			report, err := testApp(command.Context(), args[0], listen, member)
+			report, err := testApp(command.Context(), args[0], listen, member, manifest)
 			if err != nil {
 				return err
 			}
@@ -85,18 +86,25 @@ func appTestCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&listen, "listen", defaultTesterListen, "where the tests stand in for Countersign")
 	command.Flags().StringVar(&member, "member", contract.DefaultMember, "the member's id in the tests' tokens")
+	command.Flags().StringVar(&manifest, "manifest", "", "the manifest's file, for an app that does not serve it")
 	command.Flags().StringVar(&server, "url", "", "a Countersign whose console is to show the result; takes an admin token from "+tokenVariable)
 	command.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON, for the console or a bundle")
 	return command
 }
 
-func testApp(ctx context.Context, address, listen, member string) (k3wire.Report, error) {
+func testApp(ctx context.Context, address, listen, member, manifest string) (k3wire.Report, error) {
+	tester := contract.New("http://" + listen)
+	if tester.Member = member; manifest != "" {
+		data, err := os.ReadFile(manifest)
+		if err != nil {
+			return k3wire.Report{}, fmt.Errorf("--manifest: %w", err)
+		}
+		tester.Manifest = app.Read(manifest, data).Text
+	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
 	if err != nil {
 		return k3wire.Report{}, fmt.Errorf("--listen: %w", err)
 	}
-	tester := contract.New("http://" + listen)
-	tester.Member = member
 	web := &http.Server{Handler: tester, ReadHeaderTimeout: remoteTimeout}
 	var serving sync.WaitGroup
 	defer serving.Wait()

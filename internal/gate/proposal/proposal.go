@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -97,6 +98,7 @@ type Item struct {
 	Rule      string `json:"rule,omitempty" doc:"The id of the owner's rule that applied it without review."`
 	// Result is the system's answer to an applied write, redacted.
 	Result json.RawMessage `json:"result"`
+	Reveal []string        `json:"reveal,omitempty" doc:"The names of secrets that the write has made, until its owner has seen them."`
 	// Problem says why the item is stale, failed, unknown or was discarded for its owner.
 	Problem *fault.Error `json:"problem,omitempty"`
 	// Settled says how an unknown outcome became known.
@@ -158,8 +160,10 @@ type Private struct {
 	Binding
 	// OwnersReply is the system's explanation of a failure, for the owner's eyes only.
 	OwnersReply string
-	LookUps     int
-	Reversal    *Reversal
+	// Reveal is for their eyes only too, and only once.
+	Reveal   []adapter.Issued `json:",omitempty"`
+	LookUps  int
+	Reversal *Reversal
 	// Node is the one that sends an executing item.
 	Node db.Node
 	// Due is when the item next needs attention: its expiry, its deadline or a look-up.
@@ -184,7 +188,7 @@ type Binding struct {
 // may see it. Fields that have been redacted since it was proposed can be added.
 func (item Item) Masked(since ...string) Item {
 	redaction := sieve.ByName(item.Private.Redacted, since).Knowing(item.Private.Secrets)
-	item.Private.OwnersReply, item.Private.Secrets = "", nil
+	item.Private.OwnersReply, item.Private.Secrets, item.Private.Reveal = "", nil, nil
 	if redaction == nil {
 		return item
 	}

@@ -135,6 +135,14 @@ func (s Store) Item(ctx context.Context, id string) (Item, error) {
 	return s.scanItem(s.DB.QueryRowContext(ctx, selectItems+`id = $1`, id))
 }
 
+// Hold returns an item as it is now, which nobody else can then change until the transaction ends.
+func (s Store) Hold(ctx context.Context, tx *db.Tx, id string) (Item, error) {
+	if _, err := tx.Exec(ctx, `UPDATE items SET revision = revision WHERE id = $1`, id); err != nil {
+		return Item{}, err
+	}
+	return s.scanItem(tx.QueryRowContext(ctx, selectItems+`id = $1`, id))
+}
+
 // Due returns up to limit items that need attention by now, the longest waiting first.
 func (s Store) Due(ctx context.Context, now time.Time, limit int) ([]Item, error) {
 	return s.items(ctx, s.DB, `due_at <> 0 AND due_at <= $1 ORDER BY due_at LIMIT $2`, db.At(now), limit)

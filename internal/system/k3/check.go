@@ -79,14 +79,17 @@ func PageOrigin(address string) string {
 		return ""
 	}
 	host := strings.ToLower(parsed.Hostname())
-	loopback := host == "localhost" || host == "127.0.0.1" || strings.HasSuffix(host, ".localhost")
-	if !hostName.MatchString(host) || parsed.Scheme != "https" && !loopback {
+	if !hostName.MatchString(host) || parsed.Scheme != "https" && !isLoopback(host) {
 		return ""
 	}
 	if port := parsed.Port(); port != "" && outbound.Origin(parsed) != outbound.Origin(&url.URL{Scheme: parsed.Scheme, Host: host}) {
 		host += ":" + port
 	}
 	return parsed.Scheme + "://" + host
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || host == "127.0.0.1" || strings.HasSuffix(host, ".localhost")
 }
 
 func (r *reader) checkWeb() {

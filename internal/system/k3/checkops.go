@@ -64,9 +64,14 @@ func (r *reader) checkOp(path string, op k3wire.Op) {
 		r.need(err == nil, path+".input", "%v", err)
 	}
 	// The protocol leaves these unchecked, but a misspelt name would let the assistant fill the real field.
-	for key, names := range map[string][]string{"intervention.choose": op.Intervention.Choose, "intervention.input": op.Intervention.Input, "inputOrder": op.InputOrder} {
+	for key, names := range map[string][]string{"intervention.choose": op.Intervention.Choose, "intervention.input": op.Intervention.Input} {
 		for i, name := range names {
 			r.need(input.property(name) != nil, element(member(path, key), i), "%q is not one of the input's properties", name)
+		}
+	}
+	for i, name := range op.InputOrder {
+		if input.property(name) == nil {
+			r.warn(element(path+".inputOrder", i), "%q is not one of the input's properties, and is ignored", name)
 		}
 	}
 	if op.Review != "" {

@@ -65,6 +65,9 @@ type template struct {
 	// API is an address, or a path at the connection's.
 	Op  string `json:"op,omitempty"`
 	API string `json:"api,omitempty"`
+	// Entity is that of the record which an op acts on, and Target the argument that has its id.
+	Entity string `json:"entity,omitempty"`
+	Target string `json:"target,omitempty"`
 }
 
 var acceptJSON = rest.Parameter{Name: "Accept", In: rest.InHeader, Value: new(rest.JSON)}
@@ -84,7 +87,7 @@ func (c *client) Prepare(text json.RawMessage) (adapter.Call, error) {
 		request.Parameters = append(request.Parameters, rest.Parameter{Name: t.Filters[argument], Argument: argument, In: rest.InQuery})
 	}
 	call, err := c.pages.Prepare(exact.Encode(request))
-	return read{c, call}, err
+	return read{c, call, t.Filters}, err
 }
 
 func (c *client) prepareOp(t template) (adapter.Call, error) {
@@ -98,7 +101,7 @@ func (c *client) prepareOp(t template) (adapter.Call, error) {
 	phase := func(name string) (adapter.Call, error) {
 		return api.Prepare(exact.Encode(rest.Template{Method: http.MethodPost, Path: "/ops/" + t.Op + "/" + name, Parameters: []rest.Parameter{acceptJSON}}))
 	}
-	o := &op{client: c, name: t.Op}
+	o := &op{client: c, name: t.Op, entity: t.Entity, target: t.Target}
 	if o.dryRun, err = phase(k3wire.PhaseDryRun); err == nil {
 		o.execute, err = phase(k3wire.PhaseExecute)
 	}
@@ -109,6 +112,7 @@ func (c *client) prepareOp(t template) (adapter.Call, error) {
 type read struct {
 	client *client
 	adapter.Call
+	filters map[string]string
 }
 
 func (r read) Do(ctx context.Context, request adapter.Request) (json.RawMessage, error) {
@@ -117,7 +121,11 @@ func (r read) Do(ctx context.Context, request adapter.Request) (json.RawMessage,
 	claims.Agent = k3wire.Assistant
 	maps.DeleteFunc(claims.Permissions, func(point string, _ k3wire.Scope) bool { return !k3wire.ReadsOnly(point) })
 	request.Member = bearing(r.client.issuer.Sign(k3wire.AppToken, claims))
-	return r.Call.Do(ctx, request)
+	reply, err := r.Call.Do(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return filtered(reply, ownFilters(r.filters, request.Arguments)), nil
 }
 
 func bearing(token string) adapter.Member {

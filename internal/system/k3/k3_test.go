@@ -17,6 +17,7 @@ import (
 	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db/dbtest"
+	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/secret"
 	"github.com/countersign/countersign/internal/system/k3"
 )
@@ -100,6 +101,40 @@ func TestAsTheMemberAReadCarriesTheirTokenAndOnlyItsReadingPermissions(t *testin
 	}
 	if strings.Contains(string(result), s.request.Header.Get(k3wire.AppTokenHeader)) {
 		t.Error("the token reached the result")
+	}
+}
+
+func TestAFilterThatTheAppIgnoresDropsOnlyWhatPlainlyFails(t *testing.T) {
+	s := newScene(t)
+	for _, c := range []struct {
+		key, given, value string
+		kept              bool
+	}{
+		{"a", `"me"`, `"zhangwei"`, true},
+		{"a[in]", `["x","y"]`, `"Y"`, true},
+		{"a[in]", `["x","y"]`, `"z"`, false},
+		{"a[in]", `["x"]`, `null`, false},
+		{"a[in]", `["x"]`, `["x","z"]`, true},
+		{"a[in]", `["1"]`, `true`, true},
+		{"b[in]", `["x"]`, `"z"`, true},
+		{"a[ne]", `"x"`, `"x"`, false},
+		{"a[contains]", `"maple"`, `"Maple Paper"`, true},
+		{"a[contains]", `"12"`, `"3124"`, true},
+		{"a[contains]", `"茶"`, `"物流"`, false},
+		{"a[gte]", `"1000"`, `"900.00"`, false},
+		{"a[gt]", `9007199254740992`, `9007199254740993`, true},
+		{"a[lt]", `"李"`, `"陈"`, true},
+		{"a[between]", `["2026-03-01","2026-03-31"]`, `"2026-03-31"`, true},
+		{"a[between]", `["2026-03-01","2026-03-31"]`, `"2026-04-01"`, false},
+		{"a[gte]", `"2026-03-01"`, `"2026-02-28T17:00:00Z"`, true},
+		{"a[gte]", `"2026-03-01"`, `"2026-02-20T17:00:00Z"`, false},
+	} {
+		s.answer = `{"items":[{"id":1,"a":` + c.value + `}],"next":"n","total":1}`
+		want := map[bool]string{true: s.answer, false: `{"items":[],"next":"n"}`}[c.kept]
+		request := adapter.Request{Member: member, Arguments: map[string]any{"f": must(exact.Decode([]byte(c.given)))}}
+		if got := must(s.call(`{"read":"/loans","filters":{"f":"`+c.key+`"}}`).Do(t.Context(), request)); string(got) != want {
+			t.Errorf("%+v gives %s", c, got)
+		}
 	}
 }
 

@@ -41,10 +41,10 @@ func TestAManifestBecomesOperations(t *testing.T) {
 		offered[operation.Code] = operation
 	}
 	for code, want := range map[string][]string{
-		"list_loan": {`read 借阅列表 Loan list`, `"redact":["address","pin"]`,
+		"list_loan": {`read 借阅列表 Loan list`, `"redact":["address","phone","pin"]`,
 			`{"read":"/loans","filters":{"due_between":"due[between]","state":"state","state_in":"state[in]"}}`, `"items":{"enum":["out","back"]`},
-		"get_reader": {`read reader details`, `{"redact":["phone"]}`, `k3://library/reader/ID`},
-		"loan_renew": {`write`, `"kind":"update","impact":"low","redact":["address","phone","pin"]`, `{"op":"loan.renew","api":"/k3/apps/library"}`,
+		"get_reader": {`read reader details`, `{"redact":["address","phone"]}`, `k3://library/reader/ID`},
+		"loan_renew": {`write`, `"kind":"update","impact":"low","redact":["address","phone","pin"]`, `{"op":"loan.renew","api":"/k3/apps/library","entity":"loan"}`,
 			`"reader":{"read":"library_get_reader","search":"library_list_reader","query":"name_contains"}`, `"properties":{"state":`, `out = 借出`},
 		"burn":       {`"kind":"delete","impact":"high"`, `"hidden":true`},
 		"recall":     {`"impact":"critical"`, `"confirm":"Sure?","choose":["who"],"ask":["why"],"card":true,"noRules":true`},
@@ -62,11 +62,21 @@ func TestAManifestBecomesOperations(t *testing.T) {
 }
 
 func TestOpsGoWhereTheManifestOrTheAdministratorSays(t *testing.T) {
-	manifest, _ := k3.ReadManifest("m.json", []byte(strings.Replace(library, "https://library.example/k3", "http://127.0.0.1:1/k3", 1)))
-	for relocated, want := range map[bool]string{false: "http://127.0.0.1:1/k3/apps/library", true: "/k3/apps/library"} {
+	for _, c := range []struct {
+		pages, api string
+		relocated  bool
+		want       string
+	}{
+		{"https://library.example", "https://api.example/k3", false, "https://api.example/k3"},
+		{"https://library.example", "https://api.example/k3", true, "/k3"},
+		{"https://library.example", "http://127.0.0.1:1/k3", false, "/k3"},
+		{"http://library.localhost:2", "http://127.0.0.1:1/k3", false, "http://127.0.0.1:1/k3"},
+	} {
+		manifest, _ := k3.ReadManifest("m.json", []byte(library))
+		manifest.Web.URL, manifest.OpsAPI = c.pages, c.api
 		var template struct{ API string }
-		if _ = json.Unmarshal(k3.Operations(manifest, relocated)[4].Template, &template); template.API != want {
-			t.Errorf("got %s, want %s", template.API, want)
+		if _ = json.Unmarshal(k3.Operations(manifest, c.relocated)[4].Template, &template); template.API != c.want {
+			t.Errorf("%+v: got %s", c, template.API)
 		}
 	}
 }

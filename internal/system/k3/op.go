@@ -1,6 +1,7 @@
 package k3
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,6 +28,7 @@ func ViaOf(way adapter.Way) k3wire.Via {
 type op struct {
 	client          *client
 	name            string
+	entity, target  string
 	dryRun, execute adapter.Call
 }
 
@@ -41,10 +43,11 @@ func (o *op) Check(arguments map[string]any) error {
 func (o *op) DryRun(ctx context.Context, request adapter.Request) (*adapter.DryRun, error) {
 	request.Write, request.Attempt = false, nil
 	result, err := o.send(ctx, o.dryRun, request)
+	issues := issuesOf(result.Issues)
 	// An app may find fault with an input in a refusal as well as in a result.
 	if failure, ok := errors.AsType[*adapter.Error](err); ok && failure.NotDone && failure.Issues != nil && !failure.Missing &&
 		!hasIssue(failure.Issues, k3wire.CodeForbidden, k3wire.CodeRefused) {
-		return &adapter.DryRun{Issues: withMark(failure.Issues, "invalid")}, nil
+		result, issues = k3wire.Result{Mark: "invalid"}, failure.Issues
 	} else if err != nil {
 		return nil, err
 	}
@@ -52,13 +55,14 @@ func (o *op) DryRun(ctx context.Context, request adapter.Request) (*adapter.DryR
 		return nil, &adapter.Error{Message: "the app says that its dry-run made the change; an administrator must look into it"}
 	}
 	preview := &adapter.DryRun{Version: result.BaseVersion, Base: result.Base, Partial: result.Coverage == "partial",
-		Issues: withMark(issuesOf(result.Issues), result.Mark), Sensitive: result.Sensitive}
+		Issues: withMark(issues, result.Mark), Sensitive: result.Sensitive}
 	if !exact.IsObject(result.Base) {
 		preview.Base = nil
 	}
-	if preview.Link = o.link(result.Ref); preview.Link != "" {
-		preview.Record = result.Ref
+	if preview.Record = result.Ref; o.link(result.Ref) == "" {
+		preview.Record = o.record(request.Arguments, preview.Base)
 	}
+	preview.Link = o.link(preview.Record)
 	for _, change := range result.Changes {
 		preview.Changes = append(preview.Changes, adapter.Change(change))
 	}
@@ -71,6 +75,18 @@ func (o *op) DryRun(ctx context.Context, request adapter.Request) (*adapter.DryR
 	return preview, nil
 }
 
+// record returns the reference of what an op acts on, which a dry-run need not give.
+// Without one, items could be neither merged nor applied one after the other.
+func (o *op) record(arguments map[string]any, base json.RawMessage) string {
+	value, _ := exact.Decode(base) // there may be none
+	fields, _ := value.(map[string]any)
+	id := cmp.Or(exact.Text(arguments[o.target]), exact.Text(fields["id"]))
+	if o.entity == "" || id == "" {
+		return ""
+	}
+	return k3wire.Ref(o.client.endpoint.Connection, o.entity, id)
+}
+
 // link returns the workbench's page for one of the app's own references, or nothing.
 func (o *op) link(ref string) string {
 	if !strings.HasPrefix(ref, k3wire.Scheme+o.client.endpoint.Connection+"/") {
@@ -80,7 +96,7 @@ func (o *op) link(ref string) string {
 }
 
 // Receipt is what is kept of an execute's result. The rest could hold redacted
-// values under other names, and secrets that were meant to be seen once.
+// values under other names. Secrets that are to be seen once go beside it.
 type Receipt struct {
 	Ref     string `json:"ref,omitempty"`
 	Link    string `json:"link,omitempty"`
@@ -97,6 +113,12 @@ func (o *op) Do(ctx context.Context, request adapter.Request) (json.RawMessage, 
 		return nil, err
 	} else if !result.Applied {
 		return nil, &adapter.Error{Message: "the app took the request, but its answer does not say that it was applied"}
+	}
+	if request.Heard != nil {
+		for _, secret := range result.Secrets {
+			value, _ := exact.Decode(secret.Value) // it was read with the result
+			request.Heard.Secrets = append(request.Heard.Secrets, adapter.Issued{Name: secret.Name, Value: exact.Text(value)})
+		}
 	}
 	output, _ := exact.Decode(result.Output) // there may be none
 	for _, path := range result.Sensitive {

@@ -35,7 +35,7 @@ const (
 // connection's address, whatever host the manifest names.
 func Operations(m *k3wire.Manifest, relocated bool) []adapter.Operation {
 	o := offer{Manifest: m, api: strings.TrimRight(m.OpsAPI, "/"), redacted: map[string][]string{}, fields: map[string]schema{}}
-	if api, _ := url.Parse(o.api); api != nil && (relocated || PageOrigin(api.Scheme+"://"+api.Host) == PageOrigin(m.Web.URL) && m.Web.URL != "") {
+	if api, _ := url.Parse(o.api); api != nil && (relocated || besidePages(api, m.Web.URL)) {
 		o.api = api.EscapedPath()
 	}
 	for _, entity := range m.Entities {
@@ -65,6 +65,13 @@ func Operations(m *k3wire.Manifest, relocated bool) []adapter.Operation {
 		operations = append(operations, o.write(name, m.Ops[name]))
 	}
 	return operations
+}
+
+// besidePages reports whether an app's ops are at the origin of its pages. A loopback
+// address is a placeholder for that, unless the pages are on this machine too.
+func besidePages(api *url.URL, web string) bool {
+	pages, err := url.Parse(PageOrigin(web))
+	return err == nil && (isLoopback(api.Hostname()) && !isLoopback(pages.Hostname()) || web != "" && PageOrigin(api.Scheme+"://"+api.Host) == pages.String())
 }
 
 // offer is a manifest with what its operations share.
@@ -117,7 +124,21 @@ func (o offer) read(e k3wire.Entity, chinese, english, description string, t tem
 		description += fmt.Sprintf(" In an answer, link a record's name: [name](%s%s/%s/ID).", k3wire.Scheme, o.ID, e.Type)
 	}
 	return adapter.Operation{Title: titled(title, chinese, english), Description: description, Tags: []string{title}, Risk: adapter.Read, Floor: true,
-		Template: exact.Encode(t), InputSchema: exact.Encode(input), Labels: exact.Encode(labels{Redact: distinct(o.redacted[e.Type])})}
+		Template: exact.Encode(t), InputSchema: exact.Encode(input), Labels: exact.Encode(labels{Redact: o.redactedWithin(e)})}
+}
+
+// redactedWithin adds to an entity's redacted fields those of the others, since its
+// records may embed theirs. A name that the manifest gives to a field of its own is spared.
+func (o offer) redactedWithin(e k3wire.Entity) []string {
+	names, spared := slices.Clone(o.redacted[e.Type]), slices.Concat([]string{"id", "name", "title"}, e.Context.Expose)
+	for _, other := range o.Entities {
+		for _, name := range other.Context.Redact {
+			if !slices.Contains(spared, name) && e.Filterable[name] == nil && e.Labels[name] == "" && o.fields[e.Type][name] == nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return distinct(names)
 }
 
 func (o offer) get(e k3wire.Entity) adapter.Operation {
@@ -239,8 +260,23 @@ func (o offer) write(name string, op k3wire.Op) adapter.Operation {
 	l.Redact = distinct(l.Redact)
 	entity := o.Entity(op.Entity)
 	return adapter.Operation{Key: OpKey + name, Code: opCode(name), Title: cmp.Or(op.Title, name), Description: strings.TrimSpace(description),
-		Tags: []string{cmp.Or(entity.Title, entity.Type)}, Template: exact.Encode(template{Op: name, API: o.api}), InputSchema: orderedInput(op),
+		Tags: []string{cmp.Or(entity.Title, entity.Type)}, Template: exact.Encode(o.template(name, op)), InputSchema: orderedInput(op),
 		Risk: openapi.SuggestWriteRisk(name, op.Title, entity.Type, entity.Title), Labels: exact.Encode(l), Floor: true}
+}
+
+func (o offer) template(name string, op k3wire.Op) template {
+	t, input := template{Op: name, API: o.api}, inputOf(op)
+	if op.Kind == "create" {
+		return t
+	}
+	t.Entity = op.Entity
+	for _, argument := range []string{op.Entity + "Id", op.Entity + "_id", "id"} {
+		property := input.property(argument)
+		if ref := property["x-ref"]; property != nil && (ref == nil || ref == op.Entity || ref == o.ID+"/"+op.Entity) {
+			t.Target = argument
+		}
+	}
+	return t
 }
 
 // refer says how one of the app's own records is found, by its id and by its name.

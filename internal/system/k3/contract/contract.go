@@ -54,16 +54,20 @@ func (t *Tester) Run(ctx context.Context, address string) (k3wire.Report, error)
 	r := &run{Tester: t, ctx: ctx, client: outbound.Network{}.Client(), origin: parsed.Scheme + "://" + parsed.Host}
 	defer r.client.CloseIdleConnections()
 	r.executions = sync.OnceValues(r.executeAll)
-	served := r.send(http.MethodGet, k3wire.ManifestPath, nil, "Accept", jsonType)
-	if err := served.want(http.StatusOK); err != nil {
-		return k3wire.Report{}, fmt.Errorf("fetching the manifest: %w", err)
+	manifest := t.Manifest
+	if manifest == nil {
+		served := r.send(http.MethodGet, k3wire.ManifestPath, nil, "Accept", jsonType)
+		if err := served.want(http.StatusOK); err != nil {
+			return k3wire.Report{}, fmt.Errorf("fetching the manifest: %w", err)
+		}
+		manifest = served.body
 	}
-	if r.manifest, r.problems = k3.ReadManifest("manifest", served.body); r.manifest == nil {
+	if r.manifest, r.problems = k3.ReadManifest("manifest", manifest); r.manifest == nil {
 		return k3wire.Report{}, r.problems.Err()
 	}
 	t.serveFor(r.manifest)
 	report := k3wire.Report{App: r.manifest.ID, Version: r.manifest.Version, TestedAt: time.Now().UTC().Truncate(time.Second)}
-	if report.ManifestDigest, err = k3wire.ManifestDigest(served.body); err != nil {
+	if report.ManifestDigest, err = k3wire.ManifestDigest(manifest); err != nil {
 		return report, err
 	}
 	for level, checks := range levels {

@@ -14,6 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/countersign/countersign/appkit/k3wire"
+	"github.com/countersign/countersign/internal/system/k3"
 )
 
 var readChecks = []check{
@@ -214,18 +215,11 @@ func (r *run) tryFilter(e k3wire.Entity, records []record, field string, operato
 }
 
 func matches(value json.RawMessage, operator k3wire.Operator, given []json.RawMessage) bool {
-	order := compare(value, given[0])
-	switch operator {
-	case k3wire.In:
-		return slices.ContainsFunc(given, func(one json.RawMessage) bool { return compare(value, one) == 0 })
-	case k3wire.Between:
-		return order >= 0 && compare(value, given[1]) <= 0
-	case k3wire.Contains:
-		return strings.Contains(strings.ToLower(text(value)), strings.ToLower(text(given[0])))
-	default:
-		return map[k3wire.Operator]bool{k3wire.Eq: order == 0, k3wire.Ne: order != 0,
-			k3wire.Lt: order < 0, k3wire.Lte: order <= 0, k3wire.Gt: order > 0, k3wire.Gte: order >= 0}[operator]
+	filter, asJSON := k3wire.Filter{Operator: operator}, map[string]json.RawMessage{text(value): value}
+	for _, one := range given {
+		filter.Values, asJSON[text(one)] = append(filter.Values, text(one)), one
 	}
+	return k3.Meets(text(value), filter, func(a, b string) int { return compare(asJSON[a], asJSON[b]) })
 }
 
 // compare orders JSON numbers as numbers, and all else as text.

@@ -25,6 +25,8 @@ const (
 type Tester struct {
 	URL    string
 	Member string
+	// Manifest is that of an app which serves none.
+	Manifest []byte
 	// Patience is how long an app may take to accept a new key.
 	Patience time.Duration
 
