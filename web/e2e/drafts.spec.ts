@@ -52,16 +52,20 @@ test('two customers move to a new owner, and only the edited one is applied', as
   await button(first, 'Preview').click();
   await expect(first.getByRole('row', { name: /Owner/ })).toHaveText(/yours.*张伟.*王芳/);
 
+  await button(first, 'Edit').click();
+  await first.getByRole('textbox', { name: /Note/ }).fill('还在写');
   model.will({ calls: [move('c1', { city: '宁波' })] }, { text: '城市也改了。' });
   await say(page, '云栖茶业搬到宁波了');
   await expect(page.getByText('城市也改了。')).toBeVisible();
   await expect(first.getByRole('row', { name: /Owner|City/ })).toHaveText([/张伟.*王芳/, /杭州.*宁波/]);
+  await expect(first.getByRole('textbox', { name: /Note/ })).toHaveValue('还在写');
+  await button(first, 'Preview').click();
 
   await button(first, 'Confirm').click();
   await expect(first.getByText('Countersigned')).toBeVisible();
   await button(second, 'Discard').click();
   await expect(second).toContainText('Nothing was sent.');
-  expect(await customer(me, 'c1')).toMatchObject({ owner: 'wangfang', city: '宁波' });
+  expect(await customer(me, 'c1')).toMatchObject({ owner: 'wangfang', city: '宁波', note: '还在写' });
   expect(await customer(me, 'c2')).toMatchObject({ owner: 'zhangwei' });
   expect(JSON.stringify(model.requests)).not.toContain('1380013800');
 });

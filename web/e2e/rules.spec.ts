@@ -42,6 +42,11 @@ test('a rule applies a change, and once it is revoked review returns', async ({ 
     .getByRole('combobox', { name: /Condition on (负责人|Owner)/ })
     .click();
   await page.locator('.ant-select-dropdown:visible').getByText('Is one of').click();
+  const owners = page.getByRole('dialog').getByRole('group', { name: /Owner/ });
+  await expect(owners).toContainText('陈静');
+  await owners.getByRole('button', { name: /^Add/ }).click();
+  await owners.getByRole('combobox').last().click();
+  await page.locator('.ant-select-dropdown:visible').getByTitle('王芳').click();
   await page.getByLabel('Changes a day, at most').fill('5');
   await expectAccessible(page);
   await page.screenshot({ path: test.info().outputPath('sign.png') });
@@ -49,6 +54,7 @@ test('a rule applies a change, and once it is revoked review returns', async ({ 
   await page.getByLabel('Password', { exact: true }).fill(passwordOf(product));
   await page.keyboard.press('Enter');
   await expect(page.getByText('0 of 5 today')).toBeVisible();
+  await expect(page.getByRole('main')).toContainText(/陈静.*王芳/);
 
   const { id } = await me.post<{ id: string }>('/conversations', { agent: 'sales' });
   const ask = async (input: object) => {

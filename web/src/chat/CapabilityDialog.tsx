@@ -5,6 +5,7 @@ import { type KeyboardEvent, useDeferredValue, useState } from 'react';
 import { api, type Schemas } from '../api/client';
 import type { JsonRecord } from '../api/json';
 import { usePages } from '../api/queries';
+import { searchFor } from '../form/Reference';
 import { SchemaForm } from '../form/SchemaForm';
 import { Dialog } from '../ui/Dialog';
 import { Badge } from '../ui/Note';
@@ -159,6 +160,7 @@ function CapabilityForm({ code, initial, run, onDone, onBack }: FormProps) {
             <SchemaForm
               schema={offer.inputSchema}
               updates={offer.kind === 'update'}
+              references={(field) => ({ search: searchFor(offer.code, field) })}
               initial={initial}
               onSubmit={(input) => {
                 if (!call.isPending) call.mutate(input);

@@ -77,7 +77,7 @@ export function RecordControls({
     ));
 }
 
-function ListControls({ shape, label, path, entry, problems, onChange }: Props<'list'>) {
+function ListControls({ shape, label, path, entry, problems, onChange, finder }: Props<'list'>) {
   const t = useFormText();
   const items = itemsOf(entry);
   return (
@@ -90,6 +90,7 @@ function ListControls({ shape, label, path, entry, problems, onChange }: Props<'
             required
             path={pathTo(path, index)}
             entry={item}
+            finder={shape.item.refers ? finder : undefined}
             problems={problems}
             onChange={(next) => onChange(items.with(index, next))}
           />

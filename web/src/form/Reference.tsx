@@ -1,11 +1,18 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Select, type SelectProps } from 'antd';
 import { type ReactNode, useId, useState } from 'react';
+import { api } from '../api/client';
 import { toText } from '../api/json';
 import type { Option } from './shape';
 
 /** Lists the records that a field could refer to, by a part of their name. */
 export type Search = (text: string) => Promise<Option[]>;
+
+/** Searches the records that an argument of a capability refers to. */
+export const searchFor =
+  (code: string, field: string): Search =>
+  async (q) =>
+    (await api.get('/capabilities/{code}/choices', { params: { path: { code }, query: { field, q } } })).items;
 
 /** Words options, adding the value to a name that two of them share. */
 export function distinguished(options: Option[]) {

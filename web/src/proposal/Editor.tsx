@@ -47,7 +47,10 @@ interface Props {
   onlyAsks: boolean;
 }
 
-/** Changes an item's input. Give it a new key for each revision. */
+/**
+ * Changes an item's input. It sends only what the member has changed, so it can stay open, with what
+ * they have typed, while a later proposal is merged. Give it a new key when the item's asks change.
+ */
 export default function Editor({ proposalId, item, schema, onlyAsks, onClose }: Props) {
   const t = useProposalText();
   const common = useCommonText();
@@ -74,7 +77,7 @@ export default function Editor({ proposalId, item, schema, onlyAsks, onClose }: 
     );
     const keep = Object.keys(untouched).filter((name) => Object.hasOwn(initial, name) && !Object.hasOwn(value, name));
     if (changed.length + keep.length === 0) onClose?.();
-    else if (!edit.isPending) edit.mutate({ fields: Object.fromEntries(changed), keep });
+    else if (!edit.isPending) edit.mutate({ fields: Object.fromEntries(changed), keep }, { onSuccess: onClose });
   }
 
   const references = (field: string) => ({

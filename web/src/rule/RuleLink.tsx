@@ -17,7 +17,7 @@ export function RuleLink({ item }: { item: Schemas['Item'] }) {
   if (item.state !== 'applied' || !signable) return null;
   return (
     <p className="faint">
-      <Link to="/rules" state={{ capability: item.capability, input: item.input } satisfies Example}>
+      <Link to="/rules" state={{ capability: item.capability, input: item.input, looks: item.looks } satisfies Example}>
         {t('likeThis')}
       </Link>
     </p>

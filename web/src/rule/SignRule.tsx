@@ -3,9 +3,11 @@ import { Button, Checkbox, Form, InputNumber, Select } from 'antd';
 import { Signature } from 'lucide-react';
 import { useId, useMemo, useState } from 'react';
 import { api, hasCode, type Schemas } from '../api/client';
+import { toText } from '../api/json';
 import { queryClient } from '../api/queries';
 import { Control, RecordControls } from '../form/Control';
 import type { Problems } from '../form/entry';
+import { searchFor } from '../form/Reference';
 import { type Field, shapeOf } from '../form/shape';
 import { Reauthenticate } from '../session/Reauthenticate';
 import { Dialog } from '../ui/Dialog';
@@ -43,7 +45,7 @@ export function SignRule({ example, onClose }: { example?: Example; onClose: () 
                 <Chosen
                   key={`${chosen.code} ${chosen.version}`}
                   capability={chosen}
-                  input={example?.capability === code ? example?.input : undefined}
+                  example={example?.capability === code ? example : undefined}
                   onClose={onClose}
                 />
               )}
@@ -57,7 +59,7 @@ export function SignRule({ example, onClose }: { example?: Example; onClose: () 
 
 interface Props {
   capability: Schemas['Signable'];
-  input: unknown;
+  example?: Example;
   onClose: () => void;
 }
 
@@ -72,7 +74,7 @@ function Chosen(props: Props) {
 
 type Limits = Pick<Schemas['RuleTerms'], 'dailyCap' | 'days' | 'clients'>;
 
-function Terms({ capability: { code, version }, schema, input, onClose }: Props & { schema: unknown }) {
+function Terms({ capability: { code, version }, schema, example, onClose }: Props & { schema: unknown }) {
   const t = useRuleText();
   const common = useCommonText();
   const tokens = useQuery({ queryKey: ['tokens'], queryFn: () => api.get('/tokens') }).data?.items ?? [];
@@ -81,7 +83,7 @@ function Terms({ capability: { code, version }, schema, input, onClose }: Props 
     const shape = shapeOf(schema);
     return shape.kind === 'record' ? shape.fields() : [];
   }, [schema]);
-  const [rows, setRows] = useState(() => fields.map((field) => ({ field, term: firstTerm(field, input) })));
+  const [rows, setRows] = useState(() => fields.map((field) => ({ field, term: firstTerm(field, example) })));
   const [tried, setTried] = useState(false);
   const read = rows.map((row) => ({ ...row, ...readTerm(row.field, row.term) }));
   // An empty condition must not be signed as no condition.
@@ -123,6 +125,7 @@ function Terms({ capability: { code, version }, schema, input, onClose }: Props 
           {read.map(({ field, term, problems }, index) => (
             <TermRow
               key={field.name}
+              capability={code}
               field={field}
               term={term}
               problems={tried ? problems : new Map()}
@@ -172,9 +175,22 @@ function Terms({ capability: { code, version }, schema, input, onClose }: Props 
 
 const labelOf = ({ name, shape }: Field) => shape.title ?? name;
 
-function TermRow(props: { field: Field; term: Term; problems: Problems; onChange: (term: Term) => void }) {
-  const { field, term, problems, onChange } = props;
+interface RowProps {
+  capability: string;
+  field: Field;
+  term: Term;
+  problems: Problems;
+  onChange: (term: Term) => void;
+}
+
+function TermRow({ capability, field, term, problems, onChange }: RowProps) {
   const t = useRuleText();
+  const [names, setNames] = useState(term.names);
+  async function search(text: string) {
+    const found = await searchFor(capability, field.name)(text);
+    setNames((known) => new Map([...known, ...found.map(({ value, label }) => [toText(value), label ?? ''] as const)]));
+    return found;
+  }
   const label = labelOf(field);
   const shape = shapeOfTerm(field.shape, term, { atLeast: t('operator.atLeast'), atMost: t('operator.atMost') });
   return (
@@ -212,7 +228,8 @@ function TermRow(props: { field: Field; term: Term; problems: Problems; onChange
               path=""
               entry={term.values}
               problems={problems}
-              onChange={(values) => onChange({ ...term, values })}
+              finder={{ search, names: Object.fromEntries(names) }}
+              onChange={(values) => onChange({ ...term, values, names })}
             />
           )}
         </div>

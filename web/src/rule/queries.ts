@@ -11,6 +11,7 @@ export const rulesKey = ['rules'];
 export interface Example {
   capability: string;
   input: unknown;
+  looks: Schemas['Item']['looks'];
 }
 
 /** The capabilities that the member can sign a rule for. */

@@ -2,28 +2,33 @@
 import { isRecord, toText } from '../api/json';
 import { type Entry, entryOf, fieldOf, itemsOf, type Problems, readEntry } from '../form/entry';
 import type { Field, Shape } from '../form/shape';
-import type { Condition } from './queries';
+import { own } from '../proposal/Looked';
+import type { Condition, Example } from './queries';
 
 export interface Term {
   allowed: boolean;
   operator: 'any' | 'is' | 'between';
   values: Entry;
   bounds: Entry;
+  /** Of the records that the field refers to, by id. */
+  names: Map<string, string>;
 }
 
-export function operatorsOf({ kind }: Shape): Term['operator'][] {
+export function operatorsOf({ kind, refers }: Shape): Term['operator'][] {
   if (kind === 'list' || kind === 'record' || kind === 'json') return ['any'];
+  if (refers) return ['any', 'is'];
   // Money is often a text.
-  return kind === 'number' || kind === 'integer' || kind === 'text' ? ['any', 'is', 'between'] : ['any', 'is'];
+  return ['number', 'integer', 'money', 'text'].includes(kind) ? ['any', 'is', 'between'] : ['any', 'is'];
 }
 
-export function firstTerm({ name, required, shape }: Field, example: unknown): Term {
-  const given = isRecord(example) && Object.hasOwn(example, name) ? example[name] : undefined;
+export function firstTerm({ name, required, shape }: Field, example?: Example): Term {
+  const given = isRecord(example?.input) ? own(example.input, name) : undefined;
   return {
     allowed: required || given !== undefined,
     operator: 'any',
     values: [entryOf(shape, given, false)],
     bounds: {},
+    names: new Map(Object.entries(own(example?.looks, name)?.names ?? {})),
   };
 }
 
@@ -40,10 +45,10 @@ export function shapeOfTerm(shape: Shape, { operator }: Term, titles: Record<(ty
   };
 }
 
-/** A value as the member entered it, which for a choice is its label. */
-function labelOf(shape: Shape, entry: Entry) {
+/** A value as the member entered it, which for a choice is its label, and for a record its name. */
+function labelOf(shape: Shape, entry: Entry, names?: Term['names']) {
   const option = shape.kind === 'choice' ? shape.options[Number(entry)] : undefined;
-  return option ? (option.label ?? toText(option.value)) : typeof entry === 'string' ? entry : '';
+  return option ? (option.label ?? toText(option.value)) : typeof entry === 'string' ? (names?.get(entry) ?? entry) : '';
 }
 
 export function readTerm({ name: field, shape }: Field, term: Term): { conditions: Condition[]; problems: Problems } {
@@ -52,7 +57,7 @@ export function readTerm({ name: field, shape }: Field, term: Term): { condition
   const { value, problems } = readEntry(asked, term.operator === 'is' ? term.values : term.bounds);
   const conditions: Condition[] = [];
   if (Array.isArray(value) && value.length > 0) {
-    const labels = itemsOf(term.values).map((entry) => labelOf(shape, entry));
+    const labels = itemsOf(term.values).map((entry) => labelOf(shape, entry, term.names));
     conditions.push({ field, operator: 'is', values: value.map(toText), labels });
   }
   for (const operator of bounds) {

@@ -15,6 +15,7 @@ import { Access } from './Access';
 import { Capabilities, Changes } from './parts';
 import { Proof } from './Proof';
 import { Register } from './Register';
+import { Secret } from './Secret';
 import { useAppsText } from './text';
 import './apps.css';
 
@@ -68,6 +69,7 @@ function Details({ app }: { app: Schemas['AppDetail'] }) {
           )}
         </Section>
         <Access app={app} />
+        <Secret app={app} />
         <Section title={t('versions')}>
           <div>
             {app.history.map(({ number, version, registeredAt, changes }) => (

@@ -85,6 +85,16 @@ const en = {
     revoke: 'Revoke the present key at once',
     revokeHint: 'For a key that may have leaked. Members must open their apps again.',
   },
+  secret: {
+    title: 'Client secret',
+    description: 'Only for an app that calls Countersign without a member. Its client id is {{id}}.',
+    none: 'The app has none.',
+    set: 'The app has one.',
+    make: 'Make a secret',
+    replace: 'Replace the secret',
+    once: 'It is shown only once.',
+    ends: 'The present secret and its tokens stop working at once.',
+  },
   remove: {
     title: 'Remove {{name}}?',
     effect:
@@ -176,6 +186,16 @@ export const useAppsText = defineText('apps', en, {
     effect: '此后改用新密钥签名，应用会自行获取。当前密钥在下次轮换之前仍被接受。',
     revoke: '立即吊销当前密钥',
     revokeHint: '用于密钥可能已泄露的情况。成员需要重新打开应用。',
+  },
+  secret: {
+    title: '客户端密钥',
+    description: '仅用于不带成员身份调用 Countersign 的应用。客户端 ID 是 {{id}}。',
+    none: '尚未生成。',
+    set: '已生成。',
+    make: '生成密钥',
+    replace: '更换密钥',
+    once: '密钥只显示一次。',
+    ends: '当前密钥及其令牌将立即失效。',
   },
   remove: {
     title: '移除{{name}}？',
