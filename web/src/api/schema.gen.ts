@@ -144,6 +144,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/apps/{id}/secret": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Make the secret with which an app calls back by itself; the last one ends */
+        post: operations["newAppSecret"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/audit": {
         parameters: {
             query?: never;
@@ -1268,6 +1285,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/capabilities/{code}/choices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the records that a write's argument could refer to */
+        get: operations["listCapabilityChoices"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/collections/{id}": {
         parameters: {
             query?: never;
@@ -2058,6 +2092,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/proposals/{id}/items/{item}/reveal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** See, once, the secrets that an applied item has made; only its owner's browser sign-in can */
+        post: operations["reveal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/proposals/{id}/items/{item}/settle": {
         parameters: {
             query?: never;
@@ -2443,6 +2494,7 @@ export interface components {
              * @description The level that the manifest claims.
              */
             claimed: number;
+            hasSecret: boolean;
             history: components["schemas"]["AppStep"][];
             id: string;
             name: string;
@@ -2561,6 +2613,10 @@ export interface components {
             replaces?: number;
             /** @description The manifest's address, or the app's. It is kept, to check for new versions. */
             url?: string;
+        };
+        AppSecret: {
+            /** @description Shown only now. The client id is the app's. */
+            secret: string;
         };
         AppSeen: {
             capability: string;
@@ -4072,6 +4128,10 @@ export interface components {
             /** @enum {string} */
             severity?: "error" | "warning" | "choose";
         };
+        Issued: {
+            name: string;
+            value: string;
+        };
         Item: {
             asks?: components["schemas"]["Ask"][];
             /** @description Whether an unknown outcome can be looked up. */
@@ -4112,6 +4172,8 @@ export interface components {
             /** @description The system's own reference to the record. */
             ref?: string;
             result: unknown;
+            /** @description The names of secrets that the write has made, until its owner has seen them. */
+            reveal?: string[];
             /** Format: int64 */
             revision: number;
             /** @description The id of the owner's rule that applied it without review. */
@@ -5028,6 +5090,9 @@ export interface components {
             /** @description The reply's header with that count. */
             totalHeader?: string;
         };
+        Revealed: {
+            items: components["schemas"]["Issued"][];
+        };
         Review: {
             /** @description Arguments that only the member fills in. */
             ask?: string[];
@@ -5245,6 +5310,8 @@ export interface components {
             /** @description The system's own reference to the record. */
             ref?: string;
             result: unknown;
+            /** @description The names of secrets that the write has made, until its owner has seen them. */
+            reveal?: string[];
             /** Format: int64 */
             revision: number;
             /** @description The id of the owner's rule that applied it without review. */
@@ -6142,6 +6209,37 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    newAppSecret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AppSecret"];
+                };
             };
             /** @description Error */
             default: {
@@ -8879,6 +8977,42 @@ export interface operations {
             };
         };
     };
+    listCapabilityChoices: {
+        parameters: {
+            query: {
+                /** @description An argument that refers to a record. */
+                field: string;
+                /** @description A part of the record's name. */
+                q?: string;
+            };
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Choices"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getCollection: {
         parameters: {
             query?: {
@@ -10644,6 +10778,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Proposal"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reveal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                item: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Revealed"];
                 };
             };
             /** @description Error */

@@ -48,7 +48,11 @@ export function shapeOfTerm(shape: Shape, { operator }: Term, titles: Record<(ty
 /** A value as the member entered it, which for a choice is its label, and for a record its name. */
 function labelOf(shape: Shape, entry: Entry, names?: Term['names']) {
   const option = shape.kind === 'choice' ? shape.options[Number(entry)] : undefined;
-  return option ? (option.label ?? toText(option.value)) : typeof entry === 'string' ? (names?.get(entry) ?? entry) : '';
+  return option
+    ? (option.label ?? toText(option.value))
+    : typeof entry === 'string'
+      ? (names?.get(entry) ?? entry)
+      : '';
 }
 
 export function readTerm({ name: field, shape }: Field, term: Term): { conditions: Condition[]; problems: Problems } {
