@@ -116,8 +116,8 @@ func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c 
 
 func (a *application) applyCapabilities(e *catalog.Editor) (err error) {
 	var reviewed []capabilityEntry
-	for _, c := range a.Capabilities {
-		if a.awaitsList(e, c) || !a.changed("capability "+c.Code, c) {
+	for _, c := range readsFirst(a.Capabilities) {
+		if a.awaitsList(e, c) || !a.changed("capability "+c.Code, c, c.written) {
 			continue
 		}
 		if refusal := applyCapability(e, c); refusal != nil {
@@ -151,6 +151,6 @@ func applyCapability(e *catalog.Editor, c capabilityEntry) (err error) {
 	if c.Status != catalog.Published {
 		c.Risk = cmp.Or(c.Risk, e.Capability(c.Code).Review.Risk)
 	}
-	_, err = e.Review(c.Code, 0, cmp.Or(c.Status, catalog.Pending), c.Review)
+	_, err = e.Review(c.Code, 0, cmp.Or(c.Status, catalog.Pending), c.labels(e.Suggested(c.Code)))
 	return err
 }

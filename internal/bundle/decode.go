@@ -91,6 +91,10 @@ func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
 		} else {
 			d.secrets = append(d.secrets, target)
 		}
+	case *capabilityEntry:
+		if d.plain(node, key, into); node.Kind == yaml.MappingNode {
+			target.written = writtenKeys(node)
+		}
 	case *settingsEntry:
 		d.plain(node, key, into)
 		target.written = d.appendJSON(nil, node)

@@ -178,5 +178,8 @@ type capabilityEntry struct {
 	Operation   string          `json:"operation"`
 	Template    json.RawMessage `json:"template"`
 	InputSchema json.RawMessage `json:"inputSchema"`
+	// Suggestions, unless it is false, gives the labels that are not written as the adapter suggests them.
+	Suggestions *bool `json:"suggestions"`
 	catalog.Review
+	written []string
 }

@@ -86,10 +86,14 @@ type Definition struct {
 
 // suggested is the review that a capability has until a person gives one.
 func (d Definition) suggested() Review {
-	var review Review
-	_ = json.Unmarshal(d.SuggestedLabels, &review) // most operations have none
+	review := d.labels()
 	review.Risk = cmp.Or(d.SuggestedRisk, adapter.Write)
 	return review.withDefaults()
+}
+
+func (d Definition) labels() (review Review) {
+	_ = json.Unmarshal(d.SuggestedLabels, &review) // most operations have none
+	return review
 }
 
 // Pin is what publishing fixes.

@@ -14,7 +14,7 @@ func (c *Connection) Read(file string, data []byte, filter openapi.Filter) *open
 // names them by key, since the code that it would choose may belong to another connection.
 func (e *Editor) withCodes(c Capability) Capability {
 	codeOf := func(key string) string {
-		if read := e.byOperation(c.Connection, key); read != nil {
+		if read := e.to.offering(c.Connection, key); read != nil {
 			return read.Code
 		}
 		return key
@@ -28,4 +28,24 @@ func (e *Editor) withCodes(c Capability) Capability {
 		c.Review.Recovery.Read = codeOf(recovery.Read)
 	}
 	return c
+}
+
+// Suggested returns the labels that a capability's adapter suggests, and no defaults.
+func (e *Editor) Suggested(code string) Review {
+	c := *e.Capability(code)
+	c.Review = c.Definition.labels()
+	return e.withCodes(c).Review
+}
+
+// offering returns the capability that stands for an operation, a published one if it has several, or nil.
+func (s *Snapshot) offering(connection, operation string) (best *Capability) {
+	for _, c := range s.capabilities {
+		if c.Connection != connection || c.Definition.Operation != operation || c.Gone {
+			continue
+		}
+		if published := c.Status == Published; best == nil || published && best.Status != Published || published == (best.Status == Published) && c.Code < best.Code {
+			best = c
+		}
+	}
+	return best
 }

@@ -26,7 +26,7 @@ func (d Definition) floored(r Review) Review {
 		r.Impact = floor.Impact
 	}
 	r.Kind, r.Confirm = floor.Kind, cmp.Or(floor.Confirm, r.Confirm)
-	r.Redact, r.Choose, r.Ask = union(floor.Redact, r.Redact), union(floor.Choose, r.Choose), union(floor.Ask, r.Ask)
+	r.Redact, r.Choose, r.Ask = Union(floor.Redact, r.Redact), Union(floor.Choose, r.Choose), Union(floor.Ask, r.Ask)
 	r.Card, r.NoRules, r.Hidden = r.Card || floor.Card, r.NoRules || floor.NoRules, r.Hidden || floor.Hidden
 	if floor.References != nil {
 		maps.Copy(floor.References, r.References)
@@ -35,7 +35,8 @@ func (d Definition) floored(r Review) Review {
 	return r
 }
 
-func union(first, more []string) []string {
+// Union returns first, and then the names that only more has.
+func Union(first, more []string) []string {
 	return append(first, slices.DeleteFunc(slices.Clone(more), func(name string) bool { return slices.Contains(first, name) })...)
 }
 

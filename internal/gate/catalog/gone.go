@@ -34,13 +34,7 @@ func (s *Snapshot) Safeguards(c *Capability) *Review {
 	}
 	found := true
 	resolve := func(operation *string) {
-		var best *Capability
-		for _, other := range s.Capabilities() {
-			if other.Connection == c.Connection && other.Definition.Operation == *operation && !other.Gone &&
-				(best == nil || best.Status != Published && other.Status == Published) {
-				best = other
-			}
-		}
+		best := s.offering(c.Connection, *operation)
 		*operation, found = cmp.Or(best, &Capability{}).Code, best != nil
 	}
 	if review.Preview != nil {
