@@ -10,6 +10,7 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
 )
@@ -116,7 +117,7 @@ func (g *Gate) reverse(call *admitted, sent *plan, item *proposal.Item) *admitte
 		return nil
 	}
 	reverse, err := g.admit(call.snapshot, call.caller, cmp.Or(undo.Write, call.capability.Code), exact.Encode(arguments))
-	if err != nil || maskAsValue.Match(bound) {
+	if err != nil || maskAsValue.Match(bound) || catalog.LooksMasked(arguments) {
 		return nil
 	}
 	// A binding must not carry a redacted value to where nothing would mask it.

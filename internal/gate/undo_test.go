@@ -123,6 +123,18 @@ func TestUndoIsNotOfferedWhereItCannotHold(t *testing.T) {
 	}
 }
 
+func TestUndoNeverWritesASystemsMaskBack(t *testing.T) {
+	s := newScene(t)
+	s.label("crm_update_customer", `{"undo":{}}`)
+	for before, masked := range map[string]bool{"138****1111": true, "z***@example.com": true, "刘**": true, "张*三": true, "6222 **** **** 1234": true,
+		"**重要**": false, "3*4": false, "见 *** 之后": false} {
+		s.CRM.Set("1", "name", before)
+		if done := s.applied("crm_update_customer", `{"id":1,"name":"x"}`); (s.item(s.browser, done).Undo == nil) != masked {
+			t.Errorf("%s is masked: %t, but the undo is %v", before, masked, s.item(s.browser, done).Undo)
+		}
+	}
+}
+
 func TestOneGateUndoObeysPolicyAndItsOwner(t *testing.T) {
 	s := newScene(t)
 	s.label("crm_update_customer", `{"undo":{}}`)

@@ -47,7 +47,7 @@ func overlay(name string, there, change any, secret *sieve.Redaction) (any, erro
 		old, _ := there.(map[string]any)
 		merged := make(map[string]any, len(old)+len(change))
 		for field, value := range old {
-			if _, given := change[field]; !given && looksMasked(value) {
+			if _, given := change[field]; !given && LooksMasked(value) {
 				return nil, fmt.Errorf("%.100s was read back masked, and writing that would destroy its value; give it, or have a reviewer omit it from the merge", field)
 			}
 			merged[field] = value
@@ -109,18 +109,19 @@ func hiddenFields(value any, secret *sieve.Redaction) (count int) {
 	return count
 }
 
-// masked matches what a system shows in place of a value, such as 138****1111,
-// and what an adapter leaves of a credential.
-var masked = regexp.MustCompile(`^[^\s*]*\*{4,}[^\s*]*$|\[credential\]`)
+// masked matches what a system shows in place of a value, such as 138****1111, 刘** or
+// 6222 **** 1234, and what an adapter leaves of a credential.
+var masked = regexp.MustCompile(`^([^\s*]*\*{3,}[^\s*]*|\p{Han}\*+\p{Han}?|[\d -]*(\*{4}[ -]?)+[\d -]*)$|\[credential\]`)
 
-func looksMasked(value any) bool {
+// LooksMasked reports whether a value that was read holds a mask, which must never be written back.
+func LooksMasked(value any) bool {
 	switch value := value.(type) {
 	case string:
 		return masked.MatchString(value)
 	case []any:
-		return slices.ContainsFunc(value, looksMasked)
+		return slices.ContainsFunc(value, LooksMasked)
 	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), looksMasked)
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), LooksMasked)
 	}
 	return false
 }
