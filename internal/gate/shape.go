@@ -42,10 +42,11 @@ func (g *Gate) reshape(call *admitted, result sieve.Result, reply json.RawMessag
 		return relabel(record), nil
 	}
 
-	page := listing{}
+	// The system's own total turns the pages, even where it is not released.
+	page, released := listing{}, result.Dropped == 0
 	if shape.Total != "" {
-		page.Total = count(textAt(shape.Total, result.JSON))
-	} else if shape.TotalHeader != "" && result.Dropped == 0 {
+		page.Total, released = count(textAt(shape.Total, reply)), released && count(textAt(shape.Total, result.JSON)) != nil
+	} else if shape.TotalHeader != "" {
 		page.Total = count(call.heard.Header.Get(shape.TotalHeader))
 	}
 	// Some systems leave an empty list out.
@@ -63,10 +64,19 @@ func (g *Gate) reshape(call *admitted, result sieve.Result, reply json.RawMessag
 	if call.capability.Review.Paging != nil {
 		whole = page.turn(call, result, reply)
 	}
+	if !released || page.Total != nil && *page.Total > len(page.List) && call.onlySieved() {
+		page.Total = nil
+	}
 	if whole && page.Total == nil {
 		page.Total = new(len(page.List))
 	}
 	return exact.Encode(page), nil
+}
+
+// onlySieved reports whether a scoped read does not tell the system whose records
+// it wants, so that a total may count other people's on the pages to come.
+func (a *admitted) onlySieved() bool {
+	return a.Scope != nil && !a.Input.Tells(a.owners)
 }
 
 // relabeller returns the function that keeps a record's declared fields, under their labels.

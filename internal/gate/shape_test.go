@@ -109,6 +109,21 @@ func TestPagingLosesNothingToASystemsOwnLimit(t *testing.T) {
 	if got := s.read("bills", `{"allPages":true}`); !strings.HasPrefix(got, `{"total":120,`) || strings.Count(got, `"id"`) != 120 {
 		t.Errorf("got %s", got)
 	}
+	s.label("bills", `{"scope":{"kind":"self","records":"$.rows[*]","ownerField":"owner"}}`)
+	if got := s.read("bills", `{"allPages":true}`); !strings.HasPrefix(got, `{"total":60,`) || strings.Count(got, `"id"`) != 60 {
+		t.Errorf("within a scope, got %s", got)
+	}
+}
+
+func TestAsTheMemberATotalNeverCountsOthersOnLaterPages(t *testing.T) {
+	s := newScene(t)
+	s.pagedBills(9, `{"scope":{"kind":"self","records":"$.rows[*]","ownerField":"owner"},"result":{"total":"$.total"},"paging":{"page":"page","size":"size"}}`)
+	s.sameJSON(s.read("bills", `{"size":1}`), `{"list":[{"id":1}],"more":true,"next":{"page":"2","size":1}}`)
+	// A system that is told whose records to give counts only those.
+	s.label("bills", `{"scope":{"parameter":"after"}}`)
+	s.CRM.Restore()
+	s.CRM.Answer("GET /bills", http.StatusOK, `{"total":5,"rows":[{"id":1,"owner":1042}]}`)
+	holds(t, s.read("bills", `{"size":1}`), `"total":5`)
 }
 
 func TestAPagedReadServesAsAPreview(t *testing.T) {

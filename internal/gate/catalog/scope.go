@@ -85,3 +85,9 @@ func (in *Input) ownersToSend(owners []string) ([]string, error) {
 	}
 	return nil, ErrTeamTooLarge.New("your team has %d identities, and this capability takes at most %d", len(owners), maxOwnersInParameter)
 }
+
+// Tells reports whether a call names its owners to the system.
+func (in *Input) Tells(owners []string) bool {
+	sent, _ := in.ownersToSend(owners) // a refusal sends none
+	return in.scopeParameter != "" && len(sent) > 0
+}
