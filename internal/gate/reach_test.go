@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -108,6 +109,37 @@ func TestAProxyCarriesCallsWithTheirFixedHeaders(t *testing.T) {
 	want := []string{strings.TrimPrefix(s.CRM.URL, "http://"), "1", "Basic " + base64.StdEncoding.EncodeToString([]byte("cs:p@ss"))}
 	same(t, [][]string{<-seen, <-seen}, [][]string{want, want})
 	same(t, len(s.CRM.Requests()), 0)
+}
+
+func TestATunnelAndAPrivateCACarryCallsAndTheImport(t *testing.T) {
+	s := newScene(t)
+	secure := httptest.NewTLSServer(http.HandlerFunc(noCustomers))
+	t.Cleanup(secure.Close)
+	var tunnels atomic.Int32
+	var open atomic.Bool
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !open.Load() {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		}
+		tunnels.Add(1)
+		system, _ := net.Dial("tcp", secure.Listener.Addr().String())
+		client, _, _ := http.NewResponseController(w).Hijack()
+		fmt.Fprint(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(system, client); system.Close() }()
+		_, _ = io.Copy(client, system)
+		client.Close()
+	}))
+	t.Cleanup(proxy.Close)
+	s.Connect(catalog.ConnectionSpec{BaseURL: secure.URL, Proxy: proxy.URL,
+		CA: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))}, nil)
+	s.Review("crm_add_note", catalog.Published, nil)
+	s.apply(s.propose("crm_add_note", `{"text":"x"}`), proposal.Failed) // without a tunnel, nothing left
+
+	open.Store(true)
+	s.apply(s.propose("crm_add_note", `{"text":"x"}`), proposal.Applied)
+	document, err := s.Catalog.Now().Connection("crm").Download(t.Context(), secure.URL+"/openapi.json", 100)
+	same(t, []any{string(document), err, tunnels.Load()}, []any{`{"list":[]}`, nil, int32(2)})
 }
 
 func TestABadConnectionIsRefusedWithItsCause(t *testing.T) {

@@ -87,7 +87,7 @@ func (s *Server) readImport(ctx context.Context, connection *catalog.Connection,
 	if err != nil {
 		return nil, err
 	}
-	data, err := outbound.Network{}.Download(ctx, in.URL, openapi.MaxBytes)
+	data, err := connection.Download(ctx, in.URL, openapi.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -104,6 +105,15 @@ func (c *Connection) NeedsIdentity() bool {
 // Client is for the gate alone.
 func (c *Connection) Client() (adapter.Client, error) { return c.client, c.broken }
 
+// Download fetches the system's description by the connection's CA and proxy, without its credential.
+func (c *Connection) Download(ctx context.Context, address string, limit int64) ([]byte, error) {
+	return outbound.Network{}.DownloadVia(ctx, c.route(), address, limit)
+}
+
+func (c *Connection) route() outbound.Route {
+	return outbound.Route{CA: c.CA, Proxy: c.Proxy, ProxyUsername: c.ProxyUsername, ProxyPassword: c.Secrets[ProxyPassword]}
+}
+
 // Live is for the gate alone.
 func (c *Connection) Live() *Live { return c.live }
 
@@ -194,7 +204,7 @@ func (c *Connection) openClient(adapters map[string]adapter.Adapter) error {
 	if err != nil {
 		return err
 	}
-	transport, err := outbound.Network{}.Via(outbound.Route{CA: c.CA, Proxy: c.Proxy, ProxyUsername: c.ProxyUsername, ProxyPassword: c.Secrets[ProxyPassword]})
+	transport, err := outbound.Network{}.Via(c.route())
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,16 @@ func Origin(address *url.URL) string { return adapter.Origin(address) }
 
 // Download fetches a public document of at most limit bytes, without credentials.
 func (n Network) Download(ctx context.Context, address string, limit int64) ([]byte, error) {
+	return n.DownloadVia(ctx, Route{}, address, limit)
+}
+
+// DownloadVia is [Network.Download] by a system's route.
+func (n Network) DownloadVia(ctx context.Context, route Route, address string, limit int64) ([]byte, error) {
 	parsed, err := ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := n.Via(route)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +151,7 @@ func (n Network) Download(ctx context.Context, address string, limit int64) ([]b
 		return nil, err
 	}
 	request.Header.Set("Accept", "application/json, */*;q=0.5")
-	client := &http.Client{Transport: n.Transport(), Timeout: downloadTimeout}
+	client := &http.Client{Transport: transport, Timeout: downloadTimeout}
 	defer client.CloseIdleConnections()
 	response, err := client.Do(request)
 	if err != nil {
