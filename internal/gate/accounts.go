@@ -87,7 +87,7 @@ func (g *Gate) SyncMembers(ctx context.Context, actor audit.Actor, code string) 
 		roster, err = keeper.Roster(listing)
 		return err
 	}); err != nil {
-		return synced, g.log.Refuse(actor, entry, withReply(connection, err))
+		return synced, g.log.Refuse(actor, entry, forAdministrator(connection, err))
 	}
 	provider, _ := g.providerOf(connection, keeper)
 	err = g.log.Configure(ctx, actor, func(tx *audit.Tx) error {

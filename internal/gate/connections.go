@@ -138,6 +138,9 @@ func administering(connection *catalog.Connection, caller identity.Caller) (as a
 
 // forAdministrator shows a failure with its cause, which may name an address.
 func forAdministrator(connection *catalog.Connection, err error) error {
+	if _, told := errors.AsType[*adapter.Error](err); !told && errors.Is(err, fault.Invalid) {
+		return err
+	}
 	failure := failureOf(err)
 	message := failure.Message
 	if errors.Is(err, errSignedOut) {

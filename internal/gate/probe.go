@@ -2,15 +2,11 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/system/openapi"
 )
@@ -32,25 +28,13 @@ func (g *Gate) DescribeModule(ctx context.Context, code, module string) (*openap
 		return err
 	})
 	if err != nil {
-		return nil, withReply(connection, err)
+		return nil, forAdministrator(connection, err)
 	}
 	document := dialect.Read(module, data, filter)
 	if document.Problems.OK() && len(document.Operations) == 0 {
 		return nil, fault.Invalid.New("%s has no module %s, or has it turned off", connection.Name, module)
 	}
 	return document, document.Problems.Err()
-}
-
-// withReply is [forAdministrator] with the system's own explanation.
-func withReply(connection *catalog.Connection, err error) error {
-	if errors.Is(err, fault.Invalid) {
-		return err
-	}
-	reply, _ := exact.Decode(failureOf(err).Reply) // there may be none
-	if said := messagesIn(reply); said != nil {
-		err = fmt.Errorf("%w: %.*s", err, maxSystemsWords, strings.Join(said, "; "))
-	}
-	return forAdministrator(connection, err)
 }
 
 // impersonator is a client whose app can log in as any user, and say whether they are shown a record.
@@ -102,7 +86,7 @@ func (g *Gate) CheckPermissions(ctx context.Context, caller identity.Caller, cod
 	finding := PermissionsUnclear
 	switch {
 	case err != nil:
-		return "", g.log.Refuse(caller.Actor(), entry, withReply(connection, err))
+		return "", g.log.Refuse(caller.Actor(), entry, forAdministrator(connection, err))
 	case barred:
 		finding = PermissionsSkipped
 	case allowed:
