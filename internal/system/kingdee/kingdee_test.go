@@ -163,6 +163,21 @@ func TestAWrongPasswordFindsNoSessionAndSendsNoWrite(t *testing.T) {
 	equals(t, len(s.Received("Save")), 0)
 }
 
+func TestALoginWithANoticeCountsOnlyIfItOpensASession(t *testing.T) {
+	for reply, opens := range map[string]bool{`{"LoginResultType": -5, "KDSVCSessionId": "made-up-session"}`: true, `{"LoginResultType": -5}`: false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if cookie, _ := r.Cookie(sessionCookie); cookie != nil && cookie.Value == "made-up-session" {
+				_, _ = w.Write([]byte(`[]`))
+			} else {
+				_, _ = w.Write([]byte(reply))
+			}
+		}))
+		t.Cleanup(server.Close)
+		_, err := adaptertest.Open(t, Adapter{}, endpointOf(bySign, server.URL)).Test(t.Context(), memberNamed("张三"))
+		equals(t, err == nil, opens)
+	}
+}
+
 func TestAUserNameCannotBeEmptyOrChooseTheOrganisation(t *testing.T) {
 	s := newScene(t, byHeaders)
 	for _, name := range []string{" ", "张三,2052,200"} {

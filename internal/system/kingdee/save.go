@@ -21,6 +21,8 @@ var (
 	approvalField = regexp.MustCompile(`(?i)^F?(DocumentStatus|(Approver?|Audit(or)?)(Id|Date|Time|Status)?)$`)
 	// keyField is the internal id of a bill.
 	keyField = regexp.MustCompile(`(?i)^(FID|Id)$`)
+	// masterKey is that of base data, which is named for its form: FCUSTID, FMaterialId.
+	masterKey = regexp.MustCompile(`(?i)^BD_\w+ \w+ID$`)
 )
 
 func (t *template) checkSave() error {
@@ -31,10 +33,17 @@ func (t *template) checkSave() error {
 		return errors.New("only a query takes where and order")
 	case t.Key != nil && (t.Key.Name == "" || t.Key.check(number) != nil):
 		return errors.New(`key names the internal id and its argument, as in {"key": "FCUSTID", "name": "id"}`)
-	case slices.ContainsFunc(t.Fields, func(f field) bool { return keyField.MatchString(f.Key) }):
-		return errors.New("the internal id goes in key, and not among the fields")
+	case slices.ContainsFunc(t.Fields, t.picksRecord):
+		return errors.New("the internal id goes in key, and not among the fields; another record's id has the type reference")
+	case t.Key != nil:
+		return checkWritten(append([]field{*t.Key}, t.Fields...))
 	}
 	return checkWritten(t.Fields)
+}
+
+// picksRecord reports whether a field would make a create overwrite a record that exists.
+func (t *template) picksRecord(f field) bool {
+	return keyField.MatchString(f.Key) || f.Type != reference && masterKey.MatchString(t.FormID+" "+f.Key)
 }
 
 func checkWritten(fields []field) error {

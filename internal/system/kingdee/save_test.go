@@ -89,6 +89,8 @@ func TestNoMoneyNoApprovalsByAnyTemplate(t *testing.T) {
 	add("records an approval", "save", "BD_Customer", `{"key": "FEntity", "name": "a", "type": "lines", "fields": [{"key": "FApproverId", "name": "b"}]}`, "")
 	add("not the key of a field", "save", "BD_Customer", `{"key": "a\":1},\"IsAutoSubmitAndAudit", "value": true}`, "")
 	add("internal id", "save", "SAL_SaleOrder", `{"key": "FID", "name": "id"}`, "")
+	add("internal id", "save", "BD_Customer", name+`, {"key": "FCUSTID", "name": "id", "type": "number"}`, "")
+	add("records an approval", "save", "BD_Customer", name, `, "key": {"key": "FApproverId", "name": "id"}`)
 	add("not the key of a field", "query", "BD_Customer", name, `, "order": ["FID; drop table x"]`)
 	add("compare is", "query", "BD_Customer", name, `, "order": ["FID"], "where": [{"key": "FName", "name": "a", "compare": "= 1 or"}]`)
 	add("needs an order", "query", "BD_Customer", name, "")
