@@ -208,7 +208,7 @@ func copyBounds(out *node, f flat) {
 	for _, keyword := range []string{"minLength", "maxLength", "minItems", "maxItems"} {
 		// Java writes the largest int for "no limit", and some generators write 0.
 		if value := f.get(keyword); value != nil {
-			if count, err := strconv.ParseInt(value.text(), 10, 32); err == nil && count > 0 && count < 1<<31-1 {
+			if count, err := strconv.ParseInt(strings.TrimSuffix(value.text(), ".0"), 10, 32); err == nil && count > 0 && count < 1<<31-1 {
 				set(keyword, value)
 			}
 		}

@@ -32,6 +32,7 @@ func TestSchemas(t *testing.T) {
 		{`{anyOf: [{type: string, maxLength: 3}, {type: "null"}], title: Name}`, `{"type":["string","null"],"title":"Name","maxLength":3}`, ""},
 		{`{oneOf: [{type: integer}, {type: number}], nullable: true}`, `{"anyOf":[{"type":"integer"},{"type":"number"},{"type":"null"}]}`, ""},
 		{`{minimum: 0, exclusiveMinimum: true, maximum: 0.10, exclusiveMaximum: false}`, `{"exclusiveMinimum":0,"maximum":0.10}`, ""},
+		{`{type: string, maxLength: 500.0, minLength: 1.5}`, `{"type":"string","maxLength":500.0}`, ""},
 		{`{exclusiveMaximum: 5, multipleOf: 0, minimum: 1e999999, maxLength: 2147483647, minItems: -1}`, `{"exclusiveMaximum":5}`, ""},
 		{`{type: integer, enum: [9007199254740993, 9007199254740992], maximum: 18446744073709551615}`,
 			`{"type":"integer","enum":[9007199254740993,9007199254740992],"maximum":18446744073709551615}`, ""},
