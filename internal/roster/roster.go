@@ -58,7 +58,7 @@ func (r Roster) Import(ctx context.Context, actor audit.Actor, upload Upload) (R
 	if err != nil {
 		return report, err
 	}
-	lines := reading{upload.Name, r.Catalog.Now().Connections(), &report.Problems}.lines(sheets)
+	lines := reading{upload.Name, r.Catalog.Now().Connections(), r.knownKeys(), &report.Problems}.lines(sheets)
 	err = r.Log.Configure(ctx, actor, func(tx *audit.Tx) error {
 		p := newPlan(r.Members.Members(), upload, &report)
 		p.take(lines)
@@ -77,6 +77,20 @@ func (r Roster) Import(ctx context.Context, actor audit.Actor, upload Upload) (R
 		err = nil
 	}
 	return report, err
+}
+
+// knownKeys returns the keys of identities that are in use, by their folded spelling. A scope's spelling wins.
+func (r Roster) knownKeys() map[string]string {
+	known := map[string]string{}
+	for _, member := range r.Members.Members() {
+		for key := range member.Identities {
+			known[folded(key)] = key
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.needs())) {
+		known[folded(key)] = key
+	}
+	return known
 }
 
 func (r Roster) save(ctx context.Context, tx *audit.Tx, file string, report *Report) (err error) {

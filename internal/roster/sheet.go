@@ -1,6 +1,8 @@
 package roster
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +46,7 @@ type line struct {
 type reading struct {
 	file        string
 	connections []*catalog.Connection
+	known       map[string]string
 	problems    *fault.Problems
 }
 
@@ -108,18 +111,46 @@ func (r reading) column(heading string) string {
 			}
 			switch rest := heading[min(len(name), len(heading)):]; {
 			case !strings.EqualFold(name, heading[:len(heading)-len(rest)]):
-			case rest == "" || rest == ".id":
+			case rest == "" || folded(rest) == ".id":
 				return c.Code
 			case len(rest) > 1 && rest[0] == '.':
-				return c.Code + rest
+				return cmp.Or(r.known[folded(c.Code+rest)], c.Code+"."+strings.TrimSpace(rest[1:]))
 			}
 		}
 	}
 	return ""
 }
 
-// mangled finds what a spreadsheet leaves of a long number, or of a failed formula.
-var mangled = regexp.MustCompile(`^\d(\.\d+)?[eE]\+\d+$|^#[A-Z/0]+[!?]?$`)
+// folded makes one of salesNo, SALESNO and Sales No.
+func folded(key string) string { return strings.ToLower(spacing.Replace(key)) }
+
+var (
+	spacing = strings.NewReplacer(" ", "", "_", "", "-", "")
+	// mangled finds what a spreadsheet leaves of a long number, or of a failed formula.
+	mangled = regexp.MustCompile(`^\d(\.\d+)?[eE]\+\d+$|^#[A-Z/0]+[!?]?$`)
+	// formatted finds a whole number that is shown as an amount: 1,042 or 1042.0. Identities compare as text.
+	formatted = regexp.MustCompile(`^[1-9]\d{0,2}([, ]\d{3})+(\.0+)?$|^[1-9]\d*[.,]0+$`)
+	// asText finds the two ways in which people and exports keep a spreadsheet from taking a cell for a number.
+	asText = regexp.MustCompile(`^(?:="(.+)"|'(\d[^']*))$`)
+	// fullWidth finds a code that was typed without leaving a Chinese input method.
+	fullWidth = regexp.MustCompile(`^[\w０-９Ａ-Ｚａ-ｚ－＿.-]+$`)
+)
+
+// valueOf returns what a cell stands for.
+func valueOf(column, cell string) (string, error) {
+	if fullWidth.MatchString(cell) {
+		cell = norm.NFKC.String(cell)
+	}
+	switch text := asText.FindStringSubmatch(cell); {
+	case text != nil:
+		return text[1] + text[2], nil
+	case mangled.MatchString(cell):
+		return "", fmt.Errorf("%.100s is what a spreadsheet leaves of a long number or a failed formula; enter it as text", cell)
+	case column != nameColumn && formatted.MatchString(cell):
+		return "", fmt.Errorf("%.100s looks like a number in a spreadsheet's format; give its plain digits or, if it is meant as it stands, put ' before it", cell)
+	}
+	return cell, nil
+}
 
 func (r reading) line(columns []string, row extract.Row) (line, bool) {
 	l := line{number: row.Number, cells: map[string]string{}}
@@ -129,12 +160,12 @@ func (r reading) line(columns []string, row extract.Row) (line, bool) {
 		case i >= len(columns):
 			r.problems.Errorf(r.file, row.Number, "the row has more cells than the header; quote any that hold the separator")
 			return l, false
-		case columns[i] == "":
-		case mangled.MatchString(cell):
-			r.problems.Errorf(r.file, row.Number, "%.100s is what a spreadsheet leaves of a long number or a failed formula; enter it as text", cell)
-			return l, false
-		default:
-			l.cells[columns[i]] = cell
+		case columns[i] != "":
+			var err error
+			if l.cells[columns[i]], err = valueOf(columns[i], cell); err != nil {
+				r.problems.Errorf(r.file, row.Number, "%v", err)
+				return l, false
+			}
 		}
 	}
 	if r.column(l.cells[loginColumn]) == loginColumn { // the header again, as on a printed page

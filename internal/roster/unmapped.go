@@ -61,7 +61,7 @@ func (r Roster) needs() map[string][]string {
 		if scope := c.Review.Scope; scope.Kind != catalog.ScopeAll {
 			need(strings.TrimSuffix(c.Connection+"."+scope.Attribute, "."), r.Catalog.Roles(c))
 		}
-		if snapshot.Connection(c.Connection).Auth.IdentityHeader != "" {
+		if snapshot.Connection(c.Connection).NeedsIdentity() {
 			need(c.Connection, r.Catalog.Roles(c))
 		}
 	}

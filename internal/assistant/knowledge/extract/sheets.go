@@ -7,6 +7,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,6 +93,9 @@ func readXlsx(ctx context.Context, data []byte, to *builder) error {
 		if err := fillMerged(book, sheet, rows); err != nil {
 			return err
 		}
+		if to.onTable != nil {
+			markRounded(book, sheet, rows)
+		}
 		to.moveTo(Place{Sheet: sheet})
 		to.table(rows)
 	}
@@ -138,6 +142,24 @@ func withAllDigits(shown, stored string) string {
 		return stored
 	}
 	return shown
+}
+
+// rounded finds a number with nothing but zeros past the 15 digits that a spreadsheet keeps.
+var rounded = regexp.MustCompile(`^[1-9]\d{14}0+$`)
+
+// markRounded gives such a number its exponent back, unless its cell is text: those zeros may have been any digits.
+func markRounded(book *excelize.File, sheet string, rows []row) {
+	for _, r := range rows {
+		for i, cell := range r.cells {
+			if !rounded.MatchString(cell) {
+				continue
+			}
+			name, _ := excelize.CoordinatesToCellName(i+1, r.number) // it was read from there
+			if kind, _ := book.GetCellType(sheet, name); kind == excelize.CellTypeUnset || kind == excelize.CellTypeNumber {
+				r.cells[i] = cell[:1] + "." + cell[1:15] + "E+" + strconv.Itoa(len(cell)-1)
+			}
+		}
+	}
 }
 
 // fillMerged repeats a merged cell in each of its rows.
