@@ -99,7 +99,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	}
 	// On one node at a time.
 	onceEvery := func(interval time.Duration, what string, job func(context.Context) error) {
-		every(interval, what, func(ctx context.Context) error { return s.db.Alone(ctx, what, job) })
+		every(interval, what, func(ctx context.Context) error { return s.db.Once(ctx, what, interval, job) })
 	}
 	every(time.Second, "ending lost turns", s.assistant.Recover)
 	every(time.Second, "ending lost attempts", s.gate.Recover)
@@ -112,7 +112,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
 	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
 	onceEvery(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
-	every(time.Hour, "syncing members", s.gate.SyncAllMembers)
+	onceEvery(time.Hour, "syncing members", s.gate.SyncAllMembers)
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
 	background.Go(func() {
 		<-ctx.Done()

@@ -148,8 +148,12 @@ func (d *DB) catchUp(ctx context.Context, q Querier) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	due := condensed(changes)
-	if changes[0].seq > applied+1 { // those in between are no longer kept
+	// Until every topic is loaded, a capability could be published without its agent's roles. Callers must wait.
+	if d.asked.Load() != nil {
+		d.asked.Store(&time.Time{})
+	}
+	due, last := condensed(changes), changes[len(changes)-1].seq
+	if last-applied > int64(len(changes)) { // some are no longer kept
 		for _, f := range d.followers {
 			due = append(due, change{topic: f.topic})
 		}
@@ -162,7 +166,7 @@ func (d *DB) catchUp(ctx context.Context, q Querier) error {
 		}
 	}
 	if err == nil {
-		d.applied.Store(changes[len(changes)-1].seq)
+		d.applied.Store(last)
 	}
 	return err
 }

@@ -20,9 +20,11 @@ import (
 )
 
 const (
-	sqliteReaders       = 8
-	postgresConnections = 16
-	postgresLockers     = 8
+	sqliteReaders   = 8
+	postgresReaders = 8
+	postgresWriters = 8
+	// postgresLockers leaves some for renewing credentials while every background job holds one.
+	postgresLockers = 12
 )
 
 // DB is an open database. Its query methods only read; writes go through [DB.Write].
@@ -74,11 +76,15 @@ func openPostgres(source string) (*DB, error) {
 		"tcp_user_timeout": "11000", "idle_in_transaction_session_timeout": "5min"} {
 		config.RuntimeParams[name] = cmp.Or(config.RuntimeParams[name], value)
 	}
-	pool, lockers := stdlib.OpenDB(*config), stdlib.OpenDB(*config)
-	lockers.SetMaxOpenConns(postgresLockers)
-	pool.SetMaxOpenConns(postgresConnections)
-	pool.SetMaxIdleConns(postgresConnections)
-	return &DB{readers: pool, writer: pool, postgres: true, config: config, lockers: lockers}, nil
+	pool := func(open, idle int) *sql.DB {
+		connections := stdlib.OpenDB(*config)
+		connections.SetMaxOpenConns(open)
+		connections.SetMaxIdleConns(idle)
+		return connections
+	}
+	// Transactions that wait for a lock could use up a shared pool, while its holder waits to read.
+	return &DB{readers: pool(postgresReaders, postgresReaders), writer: pool(postgresWriters, postgresWriters),
+		lockers: pool(postgresLockers, postgresLockers/4), postgres: true, config: config}, nil
 }
 
 // openSQLite pairs one writing connection with a pool of readers, so that

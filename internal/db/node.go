@@ -179,6 +179,25 @@ func (d *DB) Alone(ctx context.Context, name string, job func(context.Context) e
 	return job(ctx)
 }
 
+// Once is [DB.Alone] for a job that every node tries at an interval. The first to try does it for all.
+func (d *DB) Once(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) error {
+	if !d.postgres || interval < time.Minute { // not worth a write
+		return d.Alone(ctx, name, job)
+	}
+	return d.Alone(ctx, name, func(ctx context.Context) error {
+		var wait time.Duration
+		err := d.Write(ctx, func(tx *Tx) (err error) {
+			// Somewhat sooner, so that a node's next try is never just too early.
+			wait, err = tx.Spend(ctx, Allowance{Name: "job " + name, Size: 1, Refill: interval * 9 / 10}, 1)
+			return err
+		})
+		if err != nil || wait > 0 {
+			return err
+		}
+		return job(ctx)
+	})
+}
+
 const namedLocks = `hashtextextended(current_schema() || ' ' || $1, 0)`
 
 // lock uses a pool of its own, since whoever holds a lock goes on to need another connection.

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/db/dbtest"
 )
@@ -87,6 +89,53 @@ func TestANodeLoadsWhatOthersChangedOrEverythingAfterAGap(t *testing.T) {
 	must(t, dbtest.Exec(t, writer, `UPDATE changes SET at = 1`))
 	change("a", 1)
 	wantLoaded("a", "b")
+	change("a", 1)
+	change("b", 1)
+	must(t, dbtest.Exec(t, writer, `UPDATE changes SET at = 1 WHERE topic = 'b'`)) // by a node whose clock is behind
+	change("a", 1)
+	wantLoaded("a", "b")
+}
+
+func TestNothingIsDecidedOnHalfOfAChange(t *testing.T) {
+	t.Parallel()
+	source := dbtest.Source(t)
+	writer, reader := dbtest.Connect(t, source), dbtest.Connect(t, source)
+	if !writer.Shared() {
+		t.Skip("several nodes need PostgreSQL: set COUNTERSIGN_TEST_DATABASE")
+	}
+	must(t, writer.Migrate(t.Context()))
+	var failure error
+	must(t, reader.Follow(t.Context(), "roles", func(context.Context, db.Querier, string) error { return failure }))
+	must(t, reader.Current(t.Context(), 0))
+	must(t, writer.Write(t.Context(), func(tx *db.Tx) error {
+		tx.Changed("roles", "", func() {})
+		return nil
+	}))
+	failure = errors.New("not loaded yet")
+	for _, age := range []time.Duration{0, time.Hour} {
+		if err := reader.Current(t.Context(), age); !errors.Is(err, db.ErrCutOff) {
+			t.Errorf("with an age of %v: %v", age, err)
+		}
+	}
+}
+
+func TestATransactionCanReadHoweverManyWaitForItsLock(t *testing.T) {
+	t.Parallel()
+	database := dbtest.Open(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var writers errgroup.Group
+	for range 60 {
+		writers.Go(func() error {
+			return database.Write(ctx, func(tx *db.Tx) error {
+				if _, err := tx.Spend(ctx, db.Allowance{Name: "one row", Size: 100, Refill: time.Hour}, 1); err != nil {
+					return err
+				}
+				return database.Ping(ctx)
+			})
+		})
+	}
+	must(t, writers.Wait())
 }
 
 func TestAnAllowanceIsSpentAndGivenBack(t *testing.T) {
@@ -103,5 +152,27 @@ func TestAnAllowanceIsSpentAndGivenBack(t *testing.T) {
 			}
 			return err
 		}))
+	}
+}
+
+func TestAnHourlyJobRunsOnOneNodeOnly(t *testing.T) {
+	t.Parallel()
+	source := dbtest.Source(t)
+	first, second, runs := dbtest.Connect(t, source), dbtest.Connect(t, source), 0
+	if !first.Shared() {
+		t.Skip("several nodes need PostgreSQL: set COUNTERSIGN_TEST_DATABASE")
+	}
+	must(t, first.Migrate(t.Context()))
+	for hour := 1; hour <= 2; hour++ {
+		for _, node := range []*db.DB{first, second} {
+			must(t, node.Once(t.Context(), "sync", time.Hour, func(context.Context) error {
+				runs++
+				return nil
+			}))
+		}
+		if runs != hour {
+			t.Fatalf("%d runs in %d hours", runs, hour)
+		}
+		must(t, dbtest.Exec(t, first, `UPDATE allowances SET full_at = full_at - $1`, int64(time.Hour-time.Minute)))
 	}
 }

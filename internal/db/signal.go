@@ -91,7 +91,7 @@ func (d *DB) sendSignals(ctx context.Context) {
 		}
 		for batch := d.signals.take(); batch != ""; batch = d.signals.take() {
 			sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTimeout)
-			_, err := d.writer.ExecContext(sending, `SELECT pg_notify(`+signalChannel+`, $1)`, fmt.Sprint(d.node, batch))
+			_, err := d.readers.ExecContext(sending, `SELECT pg_notify(`+signalChannel+`, $1)`, fmt.Sprint(d.node, batch))
 			if cancel(); err != nil {
 				break
 			}
