@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"runtime/debug"
 	"slices"
 )
 
@@ -98,4 +99,11 @@ func Public(err error) *Error {
 		return e
 	}
 	return Internal.New("something went wrong in Countersign; its log has the cause").Because(err)
+}
+
+// Contain, deferred, turns a panic into an error. net/http does so for a request, but not for the goroutines that it starts.
+func Contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
 }

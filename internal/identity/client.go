@@ -40,7 +40,7 @@ func (d *Directory) RegisterClient(name string, redirects []string) (Client, str
 		return Client{}, "", ErrRedirect.New("give 1 to %d redirect_uris", maxRedirects)
 	}
 	if at := slices.IndexFunc(redirects, func(address string) bool { return !safeRedirect(address) }); at >= 0 {
-		return Client{}, "", ErrRedirect.New("%.100q must be https, http on loopback or an app's own scheme, without a fragment, in %d bytes", redirects[at], maxRedirectLength)
+		return Client{}, "", ErrRedirect.New("%.100q must be https, http on loopback or an app's own scheme, without a fragment, in %d ASCII characters", redirects[at], maxRedirectLength)
 	}
 	// Invisible characters could make one name look like another.
 	name = strings.Join(strings.FieldsFunc(name, func(c rune) bool { return unicode.IsSpace(c) || !unicode.IsGraphic(c) }), " ")
@@ -86,6 +86,9 @@ func safeRedirect(address string) bool {
 	parsed, err := url.Parse(address)
 	switch {
 	case err != nil || len(address) > maxRedirectLength || strings.ContainsAny(address, `#\`) || parsed.User != nil:
+		return false
+	// The member must be able to read where the code goes: not in look-alike letters, nor in an address within the address.
+	case parsed.Opaque != "" || strings.ContainsFunc(address+parsed.Host, func(c rune) bool { return c <= ' ' || c > '~' }):
 		return false
 	case parsed.Scheme == "http":
 		ip, err := netip.ParseAddr(parsed.Hostname())

@@ -155,14 +155,16 @@ func findVoucher(ctx context.Context, q db.Querier, secret string) (pass Pass, v
 
 // Disconnect ends the grant that an access or refresh token belongs to, if there is one.
 func (d *Directory) Disconnect(ctx context.Context, secret string) error {
-	caller, err := d.Authenticate(ctx, MCPDoor, secret, Assistant)
-	if err != nil {
-		if caller.Pass, _, _, err = findVoucher(ctx, d.db, secret); errors.Is(err, ErrGrant) {
-			return nil
-		}
+	pass, err := scanPass(d.db.QueryRowContext(ctx, selectPasses+` WHERE hash = $1`, hashOf(secret)))
+	if errors.Is(err, sql.ErrNoRows) {
+		pass, _, _, err = findVoucher(ctx, d.db, secret)
 	}
-	if err != nil || !caller.Pass.OAuth {
-		return err
+	if err == nil && pass.OAuth {
+		err = d.Revoke(ctx, Caller{Member: d.Member(pass.memberID), Door: oauthDoor}, pass.ID)
 	}
-	return d.Revoke(ctx, Caller{Member: d.Member(caller.Pass.memberID), Door: oauthDoor}, caller.Pass.ID)
+	// Clients revoke both of their tokens, some at once.
+	if errors.Is(err, ErrGrant) || errors.Is(err, fault.NotFound) {
+		return nil
+	}
+	return err
 }

@@ -140,7 +140,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 
 // pass hands a call to the gate, unless the agent may not make it.
 func (t *turn) pass(ctx context.Context, c *call) (answer gate.Answer, err error) {
-	defer contain(&err)
+	defer fault.Contain(&err)
 	if ctx.Err() != nil {
 		return gate.Answer{}, ErrCallAbandoned.New("the turn ended before this call was made")
 	}

@@ -111,6 +111,9 @@ func (a *Assistant) Close(ctx context.Context) {
 	}
 }
 
+// Closing is closed once the server begins to shut down.
+func (a *Assistant) Closing() <-chan struct{} { return a.closing }
+
 func (a *Assistant) tellOutcome(ctx context.Context, tx *db.Tx, item proposal.Item) error {
 	if item.Private.Conversation == "" {
 		return nil

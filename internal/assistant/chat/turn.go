@@ -3,9 +3,7 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -86,7 +84,7 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 		defer leave()
 		var err error
 		defer func() { t.end(running, err) }()
-		defer contain(&err)
+		defer fault.Contain(&err)
 		err = work(t, running)
 	}()
 	return opening.Event, nil
@@ -197,13 +195,6 @@ func (t *turn) end(running context.Context, err error) {
 	}
 	if err != nil && !errors.Is(err, errTurnTaken) {
 		t.config.Logger.Error("ending a turn", "conversation", id, "cause", err)
-	}
-}
-
-// contain turns a panic into an error, as net/http does for a request, so that one turn cannot end the server.
-func contain(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 	}
 }
 

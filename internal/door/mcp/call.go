@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/adapter"
@@ -18,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/proposal"
+	"github.com/countersign/countersign/internal/identity"
 )
 
 const (
@@ -145,10 +145,18 @@ type watch struct {
 	WaitSeconds float64
 }
 
-// until looks again and again while look says that the member is awaited, for as long as was asked.
-func (w watch) until(ctx context.Context, look func() (answer any, waiting bool, err error)) (any, error) {
+// await looks again and again while look says that the member is awaited, for as long as was asked.
+func (v visit) await(ctx context.Context, w watch, look func() (answer any, waiting bool, err error)) (any, error) {
 	if w.ID == "" || strings.ContainsRune(w.ID, 0) {
 		return nil, catalog.ErrArguments.New("give the id")
+	}
+	if w.WaitSeconds > 0 {
+		valid, release, err := v.Members.WhileValid(ctx, v.caller)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		ctx = valid
 	}
 	patience := time.NewTimer(time.Duration(min(w.WaitSeconds, maxWait.Seconds()) * float64(time.Second)))
 	defer patience.Stop()
@@ -161,14 +169,19 @@ func (w watch) until(ctx context.Context, look func() (answer any, waiting bool,
 		case <-time.After(pollInterval):
 		case <-patience.C:
 			return answer, nil
+		case <-v.Assistant.Closing():
+			return answer, nil
 		case <-ctx.Done():
+			if cause := context.Cause(ctx); errors.Is(cause, identity.ErrUnauthenticated) {
+				return nil, cause
+			}
 			return answer, nil
 		}
 	}
 }
 
 func (v visit) status(ctx context.Context, asked watch) (any, error) {
-	return asked.until(ctx, func() (any, bool, error) {
+	return v.await(ctx, asked, func() (any, bool, error) {
 		p, err := v.Gate.Proposal(ctx, v.caller, asked.ID)
 		if err != nil {
 			return nil, false, err
@@ -198,8 +211,4 @@ func (v visit) public(err error) *fault.Error {
 		v.Logger.Error("request failed", "route", "mcp", "code", public.Code, "cause", cause)
 	}
 	return public
-}
-
-func (v visit) protocolError(err error) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: v.public(err).Message}
 }

@@ -52,6 +52,9 @@ func (v visit) runFormTool(ctx context.Context, name string, scene host.Scene, a
 
 // presentForm gives each form a conversation of its own, in which the member can also find it.
 func (v visit) presentForm(ctx context.Context, arguments json.RawMessage) (any, error) {
+	if err := v.Gate.SpendRate(ctx, v.caller); err != nil {
+		return nil, err
+	}
 	if err := v.caller.Pass.RequireWriter(); err != nil {
 		return nil, v.refuse("form.use", "", err)
 	}
@@ -73,7 +76,7 @@ func (v visit) presentForm(ctx context.Context, arguments json.RawMessage) (any,
 }
 
 func (v visit) formStatus(ctx context.Context, asked watch) (any, error) {
-	return asked.until(ctx, func() (any, bool, error) {
+	return v.await(ctx, asked, func() (any, bool, error) {
 		progress, err := v.Forms.Progress(ctx, v.caller, asked.ID)
 		return progress, progress.Status == form.Editing || progress.Status == form.Pending, err
 	})

@@ -5,13 +5,14 @@ package mcp
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
@@ -68,18 +69,13 @@ func Handler(c Config) http.Handler {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			v := ctx.Value(visitKey{}).(visit)
-			switch request := request.(type) {
-			case *sdk.ListToolsRequest:
-				return v.listTools(ctx)
-			case *sdk.CallToolRequest:
-				return v.callTool(ctx, request), nil
-			case *sdk.ListPromptsRequest:
-				return v.listPrompts(), nil
-			case *sdk.GetPromptRequest:
-				return v.getPrompt(request.Params)
-			default:
+			result, err := v.answer(ctx, request)
+			if _, told := errors.AsType[*jsonrpc.Error](err); err != nil && !told {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: v.public(err).Message}
+			} else if err == nil && result == nil {
 				return next(ctx, method, request)
 			}
+			return result, err
 		}
 	})
 	streamable := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
@@ -87,7 +83,6 @@ func Handler(c Config) http.Handler {
 		// It would refuse a reverse proxy on this machine. The origin is checked here instead.
 		DisableLocalhostProtection: true,
 	})
-	challenge := fmt.Sprintf(`Bearer resource_metadata=%q`, c.PublicURL.String()+oauth.ResourceMetadataPath+"/mcp")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v, err := c.admit(r)
 		if err == nil {
@@ -95,10 +90,26 @@ func Handler(c Config) http.Handler {
 			return
 		}
 		if fault.Public(err).Status == http.StatusUnauthorized {
-			w.Header().Set("WWW-Authenticate", challenge)
+			w.Header().Set("WWW-Authenticate", oauth.Challenge(c.PublicURL.String(), r))
 		}
 		c.Refuse(w, r, err)
 	})
+}
+
+// answer returns nothing for a request that is the SDK's to answer.
+func (v visit) answer(ctx context.Context, request sdk.Request) (_ sdk.Result, err error) {
+	defer fault.Contain(&err)
+	switch request := request.(type) {
+	case *sdk.ListToolsRequest:
+		return v.listTools(ctx)
+	case *sdk.CallToolRequest:
+		return v.callTool(ctx, request), nil
+	case *sdk.ListPromptsRequest:
+		return v.listPrompts(), nil
+	case *sdk.GetPromptRequest:
+		return v.getPrompt(request.Params)
+	}
+	return nil, nil
 }
 
 func (c *Config) admit(r *http.Request) (v visit, err error) {

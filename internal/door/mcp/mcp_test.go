@@ -2,12 +2,14 @@ package mcp_test
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -47,9 +49,23 @@ type scene struct {
 	library   *skill.Library
 	forms     *form.Engine
 	assistant *chat.Assistant
+	// onAdmission runs once, when the door has let a request in and reads its body.
+	onAdmission atomic.Pointer[func()]
 }
 
-func newScene(t *testing.T) *scene {
+type watchedBody struct {
+	io.ReadCloser
+	*scene
+}
+
+func (b watchedBody) Read(into []byte) (int, error) {
+	if run := b.onAdmission.Swap(nil); run != nil {
+		(*run)()
+	}
+	return b.ReadCloser.Read(into)
+}
+
+func newScene(t *testing.T, changes ...func(*mcp.Config)) *scene {
 	t.Parallel()
 	s := &scene{Fixture: gatetest.New(t), t: t}
 	s.PublishCRM()
@@ -70,9 +86,17 @@ func newScene(t *testing.T) *scene {
 	s.assistant = assistant
 	s.forms = form.New(form.Config{DB: s.DB, Log: s.Log, Keys: s.Keys, Catalog: s.Catalog, Gate: s.Gate, Library: s.library, Conversations: assistant})
 	public, _ := url.Parse(s.PublicURL)
-	server := httptest.NewServer(mcp.Handler(mcp.Config{Log: s.Log, Members: s.Members, Catalog: s.Catalog, Gate: s.Gate, Library: s.library,
+	config := mcp.Config{Log: s.Log, Members: s.Members, Catalog: s.Catalog, Gate: s.Gate, Library: s.library,
 		Finder: index, Assistant: assistant, Forms: s.forms, Logger: s.Logger, PublicURL: public,
-		Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { w.WriteHeader(fault.Public(err).Status) }}))
+		Refuse: func(w http.ResponseWriter, _ *http.Request, err error) { w.WriteHeader(fault.Public(err).Status) }}
+	for _, change := range changes {
+		change(&config)
+	}
+	door := mcp.Handler(config)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = watchedBody{r.Body, s}
+		door.ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	s.url, s.browser = server.URL, s.Member("owner", "1042", "member", "admin")
 	return s

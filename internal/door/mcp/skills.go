@@ -132,7 +132,7 @@ func (v visit) runFlow(ctx context.Context, in flowStart) (any, error) {
 }
 
 func (v visit) flowStatus(ctx context.Context, asked watch) (any, error) {
-	return asked.until(ctx, func() (any, bool, error) {
+	return v.await(ctx, asked, func() (any, bool, error) {
 		run, err := v.Assistant.Flows.Run(ctx, v.caller, asked.ID)
 		if err != nil {
 			return nil, false, err

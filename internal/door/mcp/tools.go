@@ -80,7 +80,7 @@ func (o offer) describe(capabilities []*catalog.Capability) []*sdk.Tool {
 func (v visit) listTools(ctx context.Context) (*sdk.ListToolsResult, error) {
 	o, err := v.offer(ctx)
 	if err != nil {
-		return nil, v.protocolError(err)
+		return nil, err
 	}
 	list := &sdk.ListToolsResult{Cacheable: private}
 	if offered := slices.DeleteFunc(slices.Clone(o.snapshot.Capabilities()), func(c *catalog.Capability) bool { return !o.has(c) }); len(offered) <= maxListed {
@@ -126,6 +126,10 @@ func (o offer) searchTools(offered []*catalog.Capability) []*sdk.Tool {
 }
 
 func (v visit) search(ctx context.Context, in struct{ Query string }) (any, error) {
+	// A search may cost a request to the embeddings endpoint.
+	if err := v.Gate.SpendRate(ctx, v.caller); err != nil {
+		return nil, err
+	}
 	o, err := v.offer(ctx)
 	return map[string]any{"tools": o.describe(v.Finder.Best(ctx, o.snapshot, in.Query, maxFound, o.has))}, err
 }

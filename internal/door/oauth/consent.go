@@ -55,8 +55,9 @@ func (s Server) Read(rawQuery string) (*Request, error) {
 	r := &Request{Client: client.Name, Host: redirect.Host, Local: redirect.Scheme != "https", redirect: redirect, state: query.Get("state"),
 		ReadOnly: slices.Contains(scopes, readScope) && !slices.Contains(scopes, proposeScope),
 		consent:  identity.Consent{Client: client, Redirect: query.Get("redirect_uri"), Challenge: query.Get("code_challenge")}}
+	// Another browser's scheme leads on to a site, so all of such an address is shown.
 	if redirect.Scheme != "http" && redirect.Scheme != "https" {
-		r.Host = redirect.Scheme + ":"
+		r.Host = redirect.String()
 	}
 	return r, nil
 }

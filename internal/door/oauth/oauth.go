@@ -3,10 +3,13 @@
 package oauth
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -17,8 +20,7 @@ import (
 )
 
 const (
-	// ResourceMetadataPath is where a client that has no token is sent.
-	ResourceMetadataPath = "/.well-known/oauth-protected-resource"
+	resourceMetadataPath = "/.well-known/oauth-protected-resource"
 	serverMetadataPath   = "/.well-known/oauth-authorization-server"
 
 	readScope, proposeScope = "read", "propose"
@@ -36,7 +38,7 @@ type Server struct {
 // Mount adds the routes. Under a base path, clients look for metadata with that path as a suffix.
 func (s Server) Mount(mux *http.ServeMux, base string) {
 	for _, suffix := range slices.Compact([]string{"", "/mcp", base + "/mcp"}) {
-		mux.Handle("GET "+ResourceMetadataPath+suffix, s.answer(http.StatusOK, s.describeResource))
+		mux.Handle("GET "+resourceMetadataPath+suffix, s.answer(http.StatusOK, s.describeResource))
 	}
 	for _, suffix := range slices.Compact([]string{"", base}) {
 		mux.Handle("GET "+serverMetadataPath+suffix, s.answer(http.StatusOK, s.describeServer))
@@ -50,8 +52,22 @@ func (s Server) Mount(mux *http.ServeMux, base string) {
 
 type object = map[string]any
 
-func (s Server) describeResource(*http.Request) (object, error) {
-	return object{"resource": s.Issuer + "/mcp", "resource_name": "Countersign", "authorization_servers": []string{s.Issuer},
+// Challenge is the WWW-Authenticate header for a request to /mcp that has no valid token.
+func Challenge(issuer string, r *http.Request) string {
+	challenge := fmt.Sprintf(`Bearer resource_metadata=%q, scope="%s %s"`, issuer+resourceMetadataPath+resourceOf(r), readScope, proposeScope)
+	if _, sent := identity.BearerToken(r.Header); sent {
+		challenge += `, error="invalid_token"`
+	}
+	return challenge
+}
+
+// resourceOf keeps the query, such as an agent's: a client must refuse metadata about any but the address that it called.
+func resourceOf(r *http.Request) string {
+	return (&url.URL{Path: "/mcp", RawQuery: r.URL.RawQuery}).String()
+}
+
+func (s Server) describeResource(r *http.Request) (object, error) {
+	return object{"resource": s.Issuer + resourceOf(r), "resource_name": "Countersign", "authorization_servers": []string{s.Issuer},
 		"scopes_supported": []string{readScope, proposeScope}, "bearer_methods_supported": []string{"header"}}, nil
 }
 
@@ -99,7 +115,8 @@ func (s Server) token(r *http.Request) (object, error) {
 	if err := s.checkParameters(form); err != nil {
 		return nil, err
 	}
-	client, err := s.Members.Client(form.Get("client_id"))
+	inHeader, _, _ := r.BasicAuth() // where some libraries put it, even without a secret
+	client, err := s.Members.Client(cmp.Or(form.Get("client_id"), inHeader))
 	if err != nil {
 		return nil, err
 	}

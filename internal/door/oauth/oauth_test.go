@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/door/oauth"
 	"github.com/countersign/countersign/internal/exact"
@@ -122,6 +124,42 @@ func TestMetadataIsFoundBelowABasePath(t *testing.T) {
 	s.want(s.send("GET", "/.well-known/oauth-authorization-server/assistant", "", "")["token_endpoint"], issuer+"/oauth/token")
 }
 
+// A strict client takes only metadata whose resource is the very address that it called (RFC 9728, 3.3).
+func TestAChallengeLeadsToTheAddressThatWasCalled(t *testing.T) {
+	s := newScene(t)
+	for address, token := range map[string]string{issuer + "/mcp": "", issuer + "/mcp?agent=%E9%94%80%E5%94%AE": "Bearer cst_expired"} {
+		request := httptest.NewRequest("POST", address, nil)
+		request.Header.Set("Authorization", token)
+		challenges, err := oauthex.ParseWWWAuthenticate([]string{oauth.Challenge(issuer, request)})
+		s.want(err, nil)
+		told := challenges[0].Params
+		s.want(s.send("GET", strings.TrimPrefix(told["resource_metadata"], issuer), "", "")["resource"], address)
+		s.want([2]any{told["scope"], told["error"] == "invalid_token"}, [2]any{"read propose", token != ""})
+		asked := url.Values{"resource": {address}}
+		s.want(s.opens("mcp", s.trade(s.code(asked), asked)), true)
+	}
+}
+
+func TestAClientMayNameItselfInTheHeader(t *testing.T) {
+	s := newScene(t)
+	form := url.Values{"grant_type": {"authorization_code"}, "code": {s.code(nil)}, "code_verifier": {verifier}}
+	request, response := httptest.NewRequest("POST", "/oauth/token", strings.NewReader(form.Encode())), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.SetBasicAuth(s.client, "")
+	s.mux.ServeHTTP(response, request)
+	s.want(response.Code, http.StatusOK)
+}
+
+func TestTheMemberIsShownWhereTheCodeGoes(t *testing.T) {
+	s := newScene(t)
+	for address, shown := range map[string]string{"https://app.example/cb": "app.example", redirect: "127.0.0.1:7000",
+		"x-browser-https://far.example/cb": "x-browser-https://far.example/cb", "com.example.app:/cb": "com.example.app:/cb"} {
+		request, err := s.ask(url.Values{"client_id": {s.register("x", address)["client_id"].(string)}, "redirect_uri": {address}})
+		s.want(err, nil)
+		s.want(request.Host, shown)
+	}
+}
+
 func TestAGrantWorksAtTheMCPDoorOnlyAndIsStoredAsHashes(t *testing.T) {
 	s := newScene(t)
 	code := s.code(nil)
@@ -178,6 +216,12 @@ func TestAGrantEnds(t *testing.T) {
 		"by its client": func(s *scene, tokens map[string]any) {
 			s.post("/oauth/revoke", url.Values{"token": {tokens["refresh_token"].(string)}}, nil)
 		},
+		"by its client, an hour on": func(s *scene, tokens map[string]any) {
+			s.age("passes", "renew_at", time.Hour)
+			for range 2 {
+				s.want(s.post("/oauth/revoke", url.Values{"token": {tokens["access_token"].(string)}}, nil)["error"], nil)
+			}
+		},
 		"by its member": func(s *scene, _ map[string]any) {
 			listed, _ := s.Fixture.Members.Tokens(s.t.Context(), s.browser.Member.ID)
 			s.want(s.Fixture.Members.Revoke(s.t.Context(), s.browser, listed[0].ID), nil)
@@ -202,7 +246,8 @@ func TestAGrantEnds(t *testing.T) {
 func TestOnlySafeAddressesAreRegisteredAndAnswered(t *testing.T) {
 	s := newScene(t)
 	for _, address := range []string{"javascript:alert(1)", "JavaScript:x", "data:text/html,x", "http://app.example/cb", "http://localhost.app.example/",
-		"https://app.example/#x", "https://app.example@other.example/", `https://app.example\@other.example/`, "/callback", "https:///cb"} {
+		"https://app.example/#x", "https://app.example@other.example/", `https://app.example\@other.example/`, "/callback", "https:///cb",
+		"a-browser:https://far.example/cb", "https://\u0430pp.example/cb", "https://%D0%B0pp.example/cb", "app://a/\u202eb"} {
 		s.want(s.register("x", address)["error"], "invalid_redirect_uri")
 	}
 	s.want(s.register("x", "cursor://app/callback", "https://app.example/cb", "http://[::1]/cb", "http://localhost:1/cb")["error"], nil)
