@@ -58,8 +58,11 @@ test('two customers move to a new owner, and only the edited one is applied', as
   await say(page, '云栖茶业搬到宁波了');
   await expect(page.getByText('城市也改了。')).toBeVisible();
   await expect(first.getByRole('row', { name: /Owner|City/ })).toHaveText([/张伟.*王芳/, /杭州.*宁波/]);
-  await expect(first.getByRole('textbox', { name: /Note/ })).toHaveValue('还在写');
-  await button(first, 'Preview').click();
+  // The draft is now drawn under both turns, and the editor has stayed open in the earlier one.
+  await expect(page.getByRole('textbox', { name: /Note/ })).toHaveValue('还在写');
+  await button(page, 'Preview').click();
+  await expect(first.getByRole('row', { name: /Note/ })).toContainText('还在写');
+  await expect(button(page, 'Preview')).toBeHidden();
 
   await button(first, 'Confirm').click();
   await expect(first.getByText('Countersigned')).toBeVisible();
