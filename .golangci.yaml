@@ -70,6 +70,7 @@ linters:
             - pkg: github.com/countersign/countersign/internal/bundle
             - pkg: github.com/countersign/countersign/internal/usage
             - pkg: github.com/countersign/countersign/internal/roster
+            - pkg: github.com/countersign/countersign/internal/notify
         below-assistant:
           files: ["**/internal/{app,gate,system,identity,audit,db,search,secret,exact,fault}/**"]
           deny:

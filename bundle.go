@@ -13,7 +13,7 @@ import (
 
 func (s *server) installation() bundle.Installation {
 	return bundle.Installation{Apps: s.apps, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
-		Models: s.models, Skills: s.library, Suites: s.suites}
+		Models: s.models, Skills: s.library, Suites: s.suites, SignIn: s.signIn, Notifier: s.notifier}
 }
 
 func (s *server) applyBundle(ctx context.Context, path string, options bundle.Options) error {

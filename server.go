@@ -24,9 +24,11 @@ import (
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/notify"
 	"github.com/countersign/countersign/internal/secret"
 	"github.com/countersign/countersign/internal/system/k3"
 	"github.com/countersign/countersign/internal/system/outbound"
+	"github.com/countersign/countersign/internal/system/sso"
 	"github.com/countersign/countersign/internal/usage"
 )
 
@@ -44,6 +46,9 @@ type server struct {
 	catalog *catalog.Catalog
 	gate    *gate.Gate
 	apps    *app.Registry
+
+	signIn   *sso.Providers
+	notifier *notify.Notifier
 
 	models    *model.Store
 	library   *skill.Library
@@ -94,7 +99,9 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 	s.closers = append(s.closers, s.catalog.Close)
 	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
 		Logger: s.logger, PublicURL: publicURL.String()})
-	s.members.Providers = s.gate.SignInProviders
+	if err = s.openPeople(ctx); err != nil {
+		return nil, err
+	}
 	// The assistant comes first, to hear of the outcomes that recovery finds.
 	if err = s.openAssistant(ctx); err != nil {
 		return nil, err

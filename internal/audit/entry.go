@@ -27,6 +27,8 @@ type Actor struct {
 var (
 	Server = Actor{Door: "server"}
 	Bundle = Actor{Door: "bundle"}
+	// Operator runs a command on the installation's own files.
+	Operator = Actor{Door: "cli"}
 )
 
 // OK is the outcome of what went as asked. Other outcomes are the code of a

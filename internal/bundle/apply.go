@@ -19,7 +19,9 @@ import (
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/notify"
 	"github.com/countersign/countersign/internal/secret"
+	"github.com/countersign/countersign/internal/system/sso"
 )
 
 // Installation is what a bundle configures.
@@ -34,6 +36,8 @@ type Installation struct {
 	Suites    *eval.Suites
 	Knowledge *knowledge.Base
 	Apps      *app.Registry
+	SignIn    *sso.Providers
+	Notifier  *notify.Notifier
 }
 
 // application is one run of [Bundle.Apply].
@@ -75,7 +79,8 @@ func (b *Bundle) apply(ctx context.Context, to Installation, listed map[string][
 	a = &application{Bundle: b, to: to, listed: listed, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
 	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
 		a.tx = tx
-		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases} {
+		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applySignIn, a.applyNotifications,
+			a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases} {
 			if err := a.note(0, step(ctx)); err != nil {
 				return err
 			}
@@ -177,7 +182,9 @@ func (a *application) applySkills(ctx context.Context) error {
 func (a *application) warnOfDrift() {
 	now := a.to.Catalog.Now()
 	for _, entry := range a.Capabilities {
-		if c := now.Capability(entry.Code); entry.Status == catalog.Published && (c == nil || c.Status != catalog.Published) {
+		if c := now.Capability(entry.Code); entry.Status == catalog.Published && c != nil && now.Endorser(c) != "" {
+			a.Problems.Warnf(a.file, entry.line, "%s waits for a second administrator to publish it in the console", entry.Code)
+		} else if entry.Status == catalog.Published && (c == nil || c.Status != catalog.Published) {
 			a.Problems.Warnf(a.file, entry.line, "%s has been withdrawn or has changed since this entry published it; review it in the console", entry.Code)
 		}
 	}

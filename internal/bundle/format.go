@@ -21,20 +21,22 @@ const formatVersion = 1
 
 // document is the file's format. Keys are the JSON names of the fields.
 type document struct {
-	Version      int               `json:"version"`
-	Settings     settingsEntry     `json:"settings"`
-	Members      []memberEntry     `json:"members"`
-	Models       []modelEntry      `json:"models"`
-	Embeddings   *embeddingsEntry  `json:"embeddings"`
-	Connections  []connectionEntry `json:"connections"`
-	Apps         []appEntry        `json:"apps"`
-	Capabilities []capabilityEntry `json:"capabilities"`
-	Knowledge    []documentEntry   `json:"knowledge"`
-	WebSearch    *webSearchEntry   `json:"webSearch"`
-	Skills       []skillEntry      `json:"skills"`
-	Extensions   []skillEntry      `json:"extensions"`
-	Agents       []agentEntry      `json:"agents"`
-	Cases        []caseEntry       `json:"cases"`
+	Version       int                 `json:"version"`
+	Settings      settingsEntry       `json:"settings"`
+	Members       []memberEntry       `json:"members"`
+	SignIn        *signInEntry        `json:"signIn"`
+	Notifications *notificationsEntry `json:"notifications"`
+	Models        []modelEntry        `json:"models"`
+	Embeddings    *embeddingsEntry    `json:"embeddings"`
+	Connections   []connectionEntry   `json:"connections"`
+	Apps          []appEntry          `json:"apps"`
+	Capabilities  []capabilityEntry   `json:"capabilities"`
+	Knowledge     []documentEntry     `json:"knowledge"`
+	WebSearch     *webSearchEntry     `json:"webSearch"`
+	Skills        []skillEntry        `json:"skills"`
+	Extensions    []skillEntry        `json:"extensions"`
+	Agents        []agentEntry        `json:"agents"`
+	Cases         []caseEntry         `json:"cases"`
 }
 
 // position is filled in by the decoder, and counts in no digest.
@@ -64,6 +66,7 @@ type memberEntry struct {
 	Name        string                   `json:"name"`
 	Roles       []string                 `json:"roles"`
 	Manager     string                   `json:"manager"`
+	Email       string                   `json:"email"`
 	Disabled    bool                     `json:"disabled"`
 	Test        bool                     `json:"test"`
 	Password    *secretSource            `json:"password"`
@@ -79,7 +82,7 @@ func (m *memberEntry) profile() identity.Profile {
 			identities[connection+"."+name] = value
 		}
 	}
-	return identity.Profile{Name: m.Name, Roles: m.Roles, Identities: identities, Manager: m.Manager, Disabled: m.Disabled}
+	return identity.Profile{Name: m.Name, Roles: m.Roles, Identities: identities, Manager: m.Manager, Email: m.Email, Disabled: m.Disabled}
 }
 
 // identityEntry is one id, or named attributes of which "id" is the default.

@@ -154,7 +154,7 @@ func (b *Bundle) readSecret(source *secretSource) {
 		return
 	}
 	b.Problems.Warnf(b.file, source.line, "%v; the server will need this secret", missing)
-	source.value = "not at hand"
+	source.value = "not at hand in a check"
 }
 
 func (b *Bundle) readConnection(c *connectionEntry) {

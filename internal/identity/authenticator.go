@@ -31,8 +31,11 @@ type Enrolment struct {
 // BeginAuthenticator makes a new TOTP secret, which replaces any other and counts
 // once [Directory.ReauthenticateByCode] has taken a code from it.
 func (d *Directory) BeginAuthenticator(ctx context.Context, caller Caller, address, password string) (Enrolment, error) {
-	if err := d.confirmPerson(ctx, caller, address, password); err != nil {
-		return Enrolment{}, err
+	// Whoever has no password to give has just been to their provider's page.
+	if d.PageOf(caller) == "" || time.Since(caller.Pass.AuthenticatedAt.Time) > recentProof {
+		if err := d.confirmPerson(ctx, caller, address, password); err != nil {
+			return Enrolment{}, err
+		}
 	}
 	key, err := totp.Generate(totp.GenerateOpts{Issuer: "Countersign", AccountName: caller.Member.Login})
 	if err != nil {

@@ -40,6 +40,8 @@ type Directory struct {
 	seen     atomic.Pointer[sync.Map]
 	watchers watchers
 	throttle *throttle
+
+	emergency atomic.Pointer[[]string]
 }
 
 // Open loads the members.
@@ -47,7 +49,8 @@ func Open(ctx context.Context, database *db.DB, log *audit.Log, keys *secret.Key
 	d := &Directory{db: database, log: log, keys: keys, throttle: newThrottle(database, keys),
 		byID: map[string]*Member{}, byLogin: map[string]*Member{}, reports: map[string][]string{}}
 	d.forgetPasses()
-	return d, errors.Join(database.Follow(ctx, memberTopic, d.loadMembers), database.Follow(ctx, passTopic, d.loadPasses))
+	return d, errors.Join(database.Follow(ctx, memberTopic, d.loadMembers), database.Follow(ctx, passTopic, d.loadPasses),
+		database.Follow(ctx, emergencyTopic, d.loadEmergencyAdmins))
 }
 
 const memberTopic, passTopic = "member", "pass"
@@ -126,11 +129,19 @@ func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile
 	if id == tx.Actor.MemberID && (member.Disabled || !member.HasRole(RoleAdmin)) {
 		return nil, fault.Invalid.New("you cannot disable yourself or give up your own admin role; ask another administrator")
 	}
+	if d.isEmergencyAdmin(member) && (member.Disabled || !member.HasRole(RoleAdmin)) {
+		return nil, fault.Invalid.New("%s is an emergency administrator; take them off that list first", member.Login)
+	}
 	tx.Record(audit.Entry{Action: "member.update", Subject: id,
 		Detail: map[string]any{"login": member.Login, "before": before, "after": member.Profile}})
+	return d.saveProfile(ctx, tx, member, before, d.Name(tx.Actor.MemberID))
+}
+
+// saveProfile stores a member whose profile was another before. by is the name of who changed it.
+func (d *Directory) saveProfile(ctx context.Context, tx *audit.Tx, member *Member, before Profile, by string) (*Member, error) {
 	renamed := !maps.Equal(before.Identities, member.Identities)
 	if renamed {
-		member.Notice = &Notice{Kind: "identity_changed", By: d.Name(tx.Actor.MemberID), At: tx.Now}
+		member.Notice = &Notice{Kind: "identity_changed", By: by, At: tx.Now}
 	}
 	if renamed || member.Disabled && !before.Disabled {
 		if err := d.reset(ctx, tx, member); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (d *Directory) newLinker(provider Provider) linker {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for _, member := range d.byID {
-		if subject := member.Identities[provider.Code]; subject != "" {
+		if subject := member.Identities[provider.Code]; subject != "" && !d.isEmergencyAdmin(member) {
 			l.bySubject[subject] = append(l.bySubject[subject], member)
 		}
 	}
@@ -59,6 +60,40 @@ func (l linker) find(account Account) (member *Member, err error) {
 	return member, err
 }
 
+// loginOf returns the login here of the one member whom the provider knows by a subject, or else by a login.
+func (l linker) loginOf(name string) string {
+	found := l.bySubject[name]
+	if found == nil && name != "" {
+		for _, members := range l.bySubject {
+			if strings.EqualFold(members[0].Links[l.Code].Login, name) {
+				found = append(found, members...)
+			}
+		}
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0].Login
+}
+
+// over returns a profile with what the account says. A value that a profile cannot hold counts
+// as none, so that one odd entry does not stop a roster; so does being one's own manager.
+func (a Account) over(profile Profile, login, manager string) Profile {
+	profile.Name, profile.Manager, profile.Identities = cmp.Or(a.displayName(), profile.Name), manager, maps.Clone(profile.Identities)
+	if manager == login {
+		profile.Manager = ""
+	}
+	if IsEmail(a.Email) {
+		profile.Email = a.Email
+	}
+	for key, id := range a.Identities {
+		if profile.Identities[key] = id; !fitsLine(id) {
+			delete(profile.Identities, key)
+		}
+	}
+	return profile
+}
+
 // freeLogin is the account's own login, unless that is taken or cannot be one here.
 func (d *Directory) freeLogin(provider Provider, account Account, taken map[string]bool) (login string) {
 	for _, login = range []string{account.Login, account.Login + "@" + provider.Code, account.Subject + "@" + provider.Code} {
@@ -75,17 +110,16 @@ func (a Account) displayName() string {
 }
 
 func (d *Directory) join(ctx context.Context, tx *audit.Tx, provider Provider, account Account, login, manager string) (*Member, error) {
-	profile := Profile{Name: account.displayName(), Roles: append([]string{RoleMember}, account.Roles...), Manager: manager,
-		Identities: map[string]string{provider.Code: account.Subject}}
+	profile := account.over(Profile{Roles: append([]string{RoleMember}, account.Roles...), Identities: map[string]string{provider.Code: account.Subject}}, login, manager)
 	return d.add(ctx, tx, login, profile, &Member{Links: map[string]Link{provider.Code: {account.Subject, account.Login, hashOf(provider.Origin), false}}})
 }
 
 // follow brings a member into line with their account. It returns known itself if nothing differs.
 // Someone who comes back is enabled again only if it was their leaving that disabled them.
 func (d *Directory) follow(ctx context.Context, tx *audit.Tx, provider Provider, account Account, known *Member, manager string) (*Member, error) {
-	profile, old := known.Profile, known.Links[provider.Code]
+	profile, old := account.over(known.Profile, known.Login, manager), known.Links[provider.Code]
 	link := Link{account.Subject, account.Login, hashOf(provider.Origin), account.Disabled && (old.Left || !known.Disabled)}
-	profile.Name, profile.Manager, profile.Disabled = cmp.Or(account.displayName(), known.Name), manager, account.Disabled || known.Disabled && !old.Left
+	profile.Disabled = account.Disabled || known.Disabled && !old.Left
 	if account.Roles != nil {
 		profile.Roles = append(slices.DeleteFunc(slices.Clone(known.Roles), func(role string) bool {
 			return role != RoleMember && slices.Contains(provider.Roles, role)
@@ -104,10 +138,5 @@ func (d *Directory) follow(ctx context.Context, tx *audit.Tx, provider Provider,
 	member.Profile, member.Links[provider.Code] = profile, link
 	tx.Record(audit.Entry{Action: "member.update", Subject: member.ID,
 		Detail: map[string]any{"login": member.Login, "provider": provider.Code, "before": known.Profile, "after": profile}})
-	if member.Disabled && !known.Disabled {
-		if err := d.reset(ctx, tx, member); err != nil {
-			return nil, err
-		}
-	}
-	return member, d.save(ctx, tx, member)
+	return d.saveProfile(ctx, tx, member, known.Profile, provider.Name)
 }

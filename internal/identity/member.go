@@ -6,6 +6,7 @@
 package identity
 
 import (
+	"net/mail"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ const (
 	RoleAuditor = "auditor"
 )
 
-const maxNameLength = 100
+const maxNameLength, maxEmailLength = 100, 254
 
 // Member is a person. A value that the directory hands out is never changed.
 type Member struct {
@@ -50,6 +51,7 @@ type Profile struct {
 	// code, or "code.attribute" for a named attribute.
 	Identities map[string]string `json:"identities"`
 	Manager    string            `json:"manager,omitempty" doc:"The login of whom they report to."`
+	Email      string            `json:"email,omitempty" doc:"Where they are told of their items. It proves nothing about who they are."`
 	Disabled   bool              `json:"disabled"`
 }
 
@@ -126,19 +128,32 @@ func CheckRoles(roles []string) error {
 	return nil
 }
 
+// IsEmail reports whether text is one bare address.
+func IsEmail(text string) bool {
+	address, err := mail.ParseAddress(text)
+	return err == nil && address.Address == text && len(text) <= maxEmailLength
+}
+
+func fitsLine(text string) bool {
+	return utf8.RuneCountInString(text) <= maxNameLength && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
 // Check reports what is wrong with a login and profile.
 func Check(login string, p Profile) error {
 	if !loginPattern.MatchString(NormalLogin(login)) {
 		return fault.Invalid.New("the login %q must be up to 100 letters, digits and . _ @ + -", login)
 	}
-	if utf8.RuneCountInString(p.Name) > maxNameLength || strings.ContainsFunc(p.Name, unicode.IsControl) {
+	if !fitsLine(p.Name) {
 		return fault.Invalid.New("a name is one line of at most %d characters", maxNameLength)
 	}
 	if manager := NormalLogin(p.Manager); manager != "" && (manager == NormalLogin(login) || !loginPattern.MatchString(manager)) {
 		return fault.Invalid.New("the manager %.100q must be the login of someone else", p.Manager)
 	}
+	if email := strings.TrimSpace(p.Email); email != "" && !IsEmail(email) {
+		return fault.Invalid.New("%.100q is not one e-mail address, such as name@example.com", p.Email)
+	}
 	for connection, id := range p.Identities {
-		if utf8.RuneCountInString(id) > maxNameLength || strings.ContainsFunc(id, unicode.IsControl) {
+		if !fitsLine(id) {
 			return fault.Invalid.New("the identity on %s must be one line of at most %d characters", connection, maxNameLength)
 		}
 	}
@@ -158,6 +173,6 @@ func (p Profile) normal(login string) Profile {
 			identities[connection] = id
 		}
 	}
-	p.Identities, p.Manager = identities, NormalLogin(p.Manager)
+	p.Identities, p.Manager, p.Email = identities, NormalLogin(p.Manager), strings.TrimSpace(p.Email)
 	return p
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -126,6 +127,9 @@ func (d *Directory) ResetPassword(ctx context.Context, tx *audit.Tx, memberID st
 // link with which they choose a new one.
 func (d *Directory) PasswordLink(ctx context.Context, actor audit.Actor, memberID string) (secret string, expires db.Time, err error) {
 	err = d.log.Configure(ctx, actor, func(tx *audit.Tx) error {
+		if member := d.Member(memberID); member != nil && !d.MayUsePassword(member) {
+			return ErrPasswordsOff.New("only the emergency administrators have a password here: %s", strings.Join(d.EmergencyAdmins(), ", "))
+		}
 		if err := d.ResetPassword(ctx, tx, memberID, ""); err != nil {
 			return err
 		}

@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -22,11 +24,11 @@ type Verifier interface {
 }
 
 // Proof is a login and its password, or else the query with which a browser came
-// back to RedirectURL from a provider's own page.
+// back from a provider's own page.
 type Proof struct {
 	Login, Password string
-	RedirectURL     string
-	Answer          url.Values
+	Trip
+	Answer url.Values
 }
 
 // Provider is a place where people can sign in.
@@ -40,7 +42,11 @@ type Provider struct {
 	// Roles are those that it gives and takes. A member's others are left alone.
 	Roles []string
 	// Page, unless nil, returns the address of its own sign-in page.
-	Page func(redirectURL, state string) string
+	Page func(context.Context, Trip) (string, error)
+	// Passwordless means that it checks people on that page alone.
+	Passwordless bool
+	// Managers means that a sign-in, too, says whom the person reports to.
+	Managers bool
 	Verifier
 }
 
@@ -50,7 +56,12 @@ type Account struct {
 	Subject, Login, Name string
 	// Roles are Countersign's. They are nil if the provider did not say.
 	Roles []string
-	// Manager is the subject of whom they report to, and Disabled marks a leaver. Only a roster says these.
+	Email string
+	// Identities has those that the provider keeps. An empty one is taken away.
+	Identities map[string]string
+	// ProvedAt is when a passwordless provider last checked the person, if it says.
+	ProvedAt time.Time
+	// Manager is the subject, or at a sign-in the login, of whom they report to. Disabled marks a leaver.
 	Manager  string
 	Disabled bool
 	// Credential lets the connection of the provider's code be called as them.
@@ -86,42 +97,58 @@ func (d *Directory) SignInBy(ctx context.Context, door, address, code string, pr
 	if err != nil {
 		return session, err
 	}
-	var member *Member
+	disabled := false
 	err = d.log.Configure(ctx, actor, func(tx *audit.Tx) error {
-		if member, err = d.admit(ctx, tx, provider, account); err != nil {
+		member, err := d.admit(ctx, tx, provider, account)
+		if err != nil {
 			return err
+		}
+		if disabled = member.Disabled; disabled {
+			return nil // if this is how we learn that they have left, it must last
 		}
 		tx.Actor.MemberID = member.ID
 		if session, err = startSession(ctx, tx, member); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `UPDATE passes SET provider = $1 WHERE hash = $2`, code, hashOf(session.Secret)); err != nil || account.Credential.Secret == "" {
+		provedAt := tx.Now
+		if provider.Passwordless && account.ProvedAt.Before(tx.Now.Time) {
+			provedAt = db.At(account.ProvedAt) // its page may have let them through unasked
+		}
+		_, err = tx.Exec(ctx, `UPDATE passes SET provider = $1, authenticated_at = $2 WHERE hash = $3`, code, provedAt, hashOf(session.Secret))
+		if err != nil || account.Credential.Secret == "" {
 			return err
 		}
 		return d.SetCredential(ctx, tx, member.ID, code, provider.Origin, account.Credential)
 	})
+	if err == nil && disabled {
+		err = ErrNotAdmitted.New("you are disabled here; ask an administrator")
+	}
 	if errors.Is(err, ErrNotAdmitted) {
 		err = d.log.Refuse(actor, audit.Entry{Action: "session.start",
-			Detail: map[string]string{"address": address, "provider": code, "login": account.Login}}, err)
+			Detail: map[string]string{"address": address, "provider": code, "login": account.Login, "subject": account.Subject}}, err)
 	}
 	return session, err
 }
 
 func (d *Directory) admit(ctx context.Context, tx *audit.Tx, provider Provider, account Account) (*Member, error) {
-	known, err := d.newLinker(provider).find(account)
+	links := d.newLinker(provider)
+	known, err := links.find(account)
 	switch {
 	case err != nil:
 		return nil, err
-	case known == nil && !provider.Open:
+	case known == nil && (!provider.Open || account.Disabled):
 		return nil, ErrNotAdmitted.New("your account on %s is no member's here; ask an administrator to add you", provider.Name)
 	case known == nil:
-		return d.join(ctx, tx, provider, account, d.freeLogin(provider, account, nil), "")
+		return d.join(ctx, tx, provider, account, d.freeLogin(provider, account, nil), links.loginOf(account.Manager))
+	case provider.Managers && !account.Disabled:
+		return d.follow(ctx, tx, provider, account, known, links.loginOf(account.Manager))
 	}
-	member, err := d.follow(ctx, tx, provider, account, known, known.Manager)
-	if err == nil && member.Disabled {
-		return nil, ErrNotAdmitted.New("you are disabled here; ask an administrator")
-	}
-	return member, err
+	return d.follow(ctx, tx, provider, account, known, known.Manager)
+}
+
+// EndSignInsBy ends the sign-ins that a provider vouched for.
+func (d *Directory) EndSignInsBy(ctx context.Context, tx *audit.Tx, code string) error {
+	return d.revoke(ctx, tx, `provider = $1`, code)
 }
 
 // verify spares the provider guesses as checkPassword spares Countersign. Its API may have no captcha.
@@ -148,14 +175,23 @@ func (d *Directory) confirmPerson(ctx context.Context, caller Caller, address, p
 	if caller.Pass.Provider == "" || !caller.InPerson() {
 		return d.confirmPassword(caller, address, password)
 	}
+	if d.PageOf(caller) != "" {
+		return ErrWrongPassword.New("you have no password here; confirm who you are on your provider's page")
+	}
+	_, err := d.confirmAt(ctx, caller, address, Proof{Login: caller.Member.Links[caller.Pass.Provider].Login, Password: password})
+	return err
+}
+
+// confirmAt has the provider by which the caller signed in check that a proof is theirs.
+func (d *Directory) confirmAt(ctx context.Context, caller Caller, address string, proof Proof) (Account, error) {
 	provider, err := d.Provider(caller.Pass.Provider)
 	if err != nil || !caller.Member.linkedTo(provider) {
-		return ErrWrongPassword.New("the place where you signed in has changed; sign in again")
+		return Account{}, ErrWrongPassword.New("the place where you signed in has changed; sign in again")
 	}
-	link := caller.Member.Links[provider.Code]
-	account, err := d.verify(ctx, caller.Actor(), address, provider, Proof{Login: link.Login, Password: password})
-	if err == nil && account.Subject != link.Subject {
-		return ErrWrongPassword.New("that login is now someone else's on %s; sign in again", provider.Name)
+	account, err := d.verify(ctx, caller.Actor(), address, provider, proof)
+	if err == nil && (account.Disabled || account.Subject != caller.Member.Links[provider.Code].Subject) {
+		err = d.log.Refuse(caller.Actor(), audit.Entry{Action: "session.reauthenticate", Subject: caller.Pass.ID},
+			ErrWrongPassword.New("on %s that account is someone else's, or is no longer admitted; sign in again", provider.Name))
 	}
-	return err
+	return account, err
 }

@@ -55,7 +55,7 @@ func (o *office) enter(login, password string) (Caller, error) {
 func (o *office) sync(complete bool) (report Synced) {
 	o.t.Helper()
 	want(o.t, o.as(audit.Server, func(tx *audit.Tx) (err error) {
-		report, err = o.Sync(o.t.Context(), tx, o.Provider, Roster{o.accounts, complete})
+		report, err = o.Sync(o.t.Context(), tx, o.Provider, Roster{Accounts: o.accounts, Complete: complete})
 		return err
 	}), nil)
 	return report

@@ -4,8 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/db"
 )
 
 // Roster is everyone whom a provider lists.
@@ -13,6 +15,8 @@ type Roster struct {
 	Accounts []Account
 	// Complete means that whoever is not listed has left.
 	Complete bool
+	// KnownOnly adds nobody, and WithoutManagers leaves members' managers as they are.
+	KnownOnly, WithoutManagers bool
 }
 
 // Synced says, by login, what following a roster did.
@@ -42,7 +46,7 @@ func (d *Directory) Sync(ctx context.Context, tx *audit.Tx, provider Provider, r
 			continue
 		case known != nil:
 			logins[account.Subject] = known.Login
-		case account.Disabled:
+		case account.Disabled || roster.KnownOnly:
 			continue
 		default:
 			login := d.freeLogin(provider, account, taken)
@@ -51,14 +55,14 @@ func (d *Directory) Sync(ctx context.Context, tx *audit.Tx, provider Provider, r
 		accounts = append(accounts, account)
 	}
 	for _, account := range accounts {
-		if err := d.syncAccount(ctx, tx, links, account, logins, &report); err != nil {
+		if err := d.syncAccount(ctx, tx, links, account, logins, roster.WithoutManagers, &report); err != nil {
 			return report, err
 		}
 	}
 	return report, nil
 }
 
-func (d *Directory) syncAccount(ctx context.Context, tx *audit.Tx, links linker, account Account, logins map[string]string, report *Synced) error {
+func (d *Directory) syncAccount(ctx context.Context, tx *audit.Tx, links linker, account Account, logins map[string]string, keepManager bool, report *Synced) error {
 	login, manager := logins[account.Subject], logins[account.Manager]
 	known, _ := links.find(account) // conflicts are left out already
 	if known == nil {
@@ -66,8 +70,8 @@ func (d *Directory) syncAccount(ctx context.Context, tx *audit.Tx, links linker,
 		_, err := d.join(ctx, tx, links.Provider, account, login, manager)
 		return err
 	}
-	if account.Disabled {
-		manager = known.Manager // who may still need their records
+	if keepManager || account.Disabled {
+		manager = known.Manager // who may still need a leaver's records
 	}
 	switch member, err := d.follow(ctx, tx, links.Provider, account, known, manager); {
 	case err != nil:
@@ -80,6 +84,18 @@ func (d *Directory) syncAccount(ctx context.Context, tx *audit.Tx, links linker,
 		report.Updated = append(report.Updated, login)
 	}
 	return nil
+}
+
+// Absent returns a roster of leavers: a provider's members who have not signed in since a time.
+func (d *Directory) Absent(ctx context.Context, q db.Querier, provider Provider, since time.Time) (roster Roster, err error) {
+	members, err := db.List(ctx, q, d.scanMember, selectMembers+` WHERE signed_in_at < $1`, db.At(since))
+	for _, member := range members {
+		// Another provider that knows them may say that they have not left.
+		if link := member.Links[provider.Code]; member.linkedTo(provider) && len(member.Links) == 1 && !member.Disabled {
+			roster.Accounts = append(roster.Accounts, Account{Subject: link.Subject, Login: link.Login, Disabled: true})
+		}
+	}
+	return roster, err
 }
 
 // withLeavers adds to a complete roster those whom this very server once knew, and no longer lists.

@@ -52,7 +52,11 @@ func startSession(ctx context.Context, tx *audit.Tx, member *Member) (Session, e
 		return Session{}, errNoSignIn(member)
 	}
 	pass, secret, err := issue(ctx, tx, member.ID, Pass{Kind: Browser}, SessionLifetime)
+	if err != nil {
+		return Session{}, err
+	}
 	tx.Record(audit.Entry{Action: "session.start", Subject: pass.ID})
+	_, err = tx.Exec(ctx, `UPDATE members SET signed_in_at = $1 WHERE id = $2`, tx.Now, member.ID)
 	return Session{member, secret}, err
 }
 
@@ -90,11 +94,13 @@ func (d *Directory) checkPassword(door, address, login, password string) (*Membe
 			audit.Entry{Action: "session.start", Detail: map[string]string{"address": address}}, refusal)
 	}
 	passed, err := d.throttle.try(hashOf(NormalLogin(login)), address, func() bool {
-		return member.passwordHash.matches(password) && !member.Disabled
+		return member.passwordHash.matches(password) && !member.Disabled && d.MayUsePassword(member)
 	}, refuse)
 	switch {
 	case err != nil:
 		return nil, err
+	case !passed && len(d.EmergencyAdmins()) > 0: // the same for any login, so that it tells nobody's
+		return nil, refuse(ErrPasswordsOff.New("the login or the password is wrong, or is not an emergency administrator's; everyone else signs in by a provider"))
 	case !passed:
 		return nil, refuse(ErrWrongPassword.New("the login or the password is wrong"))
 	}
@@ -113,15 +119,18 @@ func (d *Directory) BeginSetup() string {
 func (d *Directory) setupToken(node db.Node) string { return d.keys.Digest("setup", fmt.Sprint(node)) }
 
 // NeedsSetup reports whether there is no administrator yet.
-func (d *Directory) NeedsSetup() bool {
+func (d *Directory) NeedsSetup() bool { return d.Admins() == 0 }
+
+// Admins counts the administrators who are not disabled.
+func (d *Directory) Admins() (count int) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	for _, m := range d.byID {
 		if m.HasRole(RoleAdmin) && !m.Disabled {
-			return false
+			count++
 		}
 	}
-	return true
+	return count
 }
 
 // FinishSetup creates the first administrator and signs them in.

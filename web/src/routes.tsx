@@ -7,6 +7,7 @@ import { Workbench } from './workbench/Workbench';
 
 const Setup = lazy(async () => ({ default: (await import('./session/links')).Setup }));
 const ChoosePassword = lazy(async () => ({ default: (await import('./session/links')).ChoosePassword }));
+const Proved = lazy(() => import('./session/Proved'));
 const Start = lazy(() => import('./chat/Start'));
 const Conversation = lazy(() => import('./chat/Conversation'));
 const Inbox = lazy(() => import('./proposal/Inbox'));
@@ -26,6 +27,7 @@ export const routes: RouteObject[] = [
     ErrorBoundary: Broken,
     children: [
       { path: 'setup', Component: Setup },
+      { path: 'proved', Component: Proved },
       { path: 'password', Component: ChoosePassword },
       {
         Component: SignedIn,

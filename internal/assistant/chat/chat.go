@@ -42,13 +42,14 @@ var (
 	ErrCallAbandoned    = fault.Define("call_abandoned", http.StatusConflict)
 	ErrShuttingDown     = fault.Define("shutting_down", http.StatusServiceUnavailable)
 
-	ErrMessageLength     = fault.Define("message_too_long", http.StatusRequestEntityTooLarge)
-	ErrStepLimit         = fault.Define("step_limit", http.StatusTooManyRequests)
-	ErrCallLimit         = fault.Define("call_limit", http.StatusTooManyRequests)
-	ErrTurnLimit         = fault.Define("turn_limit", http.StatusTooManyRequests)
-	ErrTokenLimit        = fault.Define("token_limit", http.StatusTooManyRequests)
-	ErrTooManyTurns      = fault.Define("too_many_turns", http.StatusTooManyRequests)
-	ErrConversationLimit = fault.Define("conversation_limit", http.StatusTooManyRequests)
+	ErrMessageLength          = fault.Define("message_too_long", http.StatusRequestEntityTooLarge)
+	ErrStepLimit              = fault.Define("step_limit", http.StatusTooManyRequests)
+	ErrCallLimit              = fault.Define("call_limit", http.StatusTooManyRequests)
+	ErrTurnLimit              = fault.Define("turn_limit", http.StatusTooManyRequests)
+	ErrOrganisationTokenLimit = fault.Define("organisation_token_limit", http.StatusTooManyRequests)
+	ErrTokenLimit             = fault.Define("token_limit", http.StatusTooManyRequests)
+	ErrTooManyTurns           = fault.Define("too_many_turns", http.StatusTooManyRequests)
+	ErrConversationLimit      = fault.Define("conversation_limit", http.StatusTooManyRequests)
 )
 
 // Config is what the assistant is made of.

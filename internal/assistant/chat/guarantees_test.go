@@ -234,6 +234,17 @@ func TestBoundedMessagesStepsAndTurns(t *testing.T) {
 	s.received(2, 0)
 }
 
+func TestBoundedTokensOfTheOrganisation(t *testing.T) {
+	s := newScene(t)
+	s.Settings(func(settings *catalog.Settings) { settings.Limits.OrganisationTokensPerDay = 1000 })
+	costly := reply{Calls: list.Calls, Tokens: 600}
+	s.ask("看看", costly, say("好"))
+	s.caller = s.Member("other", "2077")
+	s.begin("")
+	s.refused(s.ask("看看", costly).last().Problem, chat.ErrOrganisationTokenLimit)
+	s.received(3, 0)
+}
+
 func TestBoundedTokensPerDay(t *testing.T) {
 	s := newScene(t)
 	s.Settings(func(settings *catalog.Settings) { settings.Limits.TokensPerDay = 1000 })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
 )
 
 // maxShrinks is how often a request is halved for a model whose window is smaller than was set.
@@ -34,12 +35,22 @@ func (t *turn) mayAsk(ctx context.Context) (standing, error) {
 	} else if now.model == nil {
 		return now, ErrNoModel.New("no model is set up, so the assistant cannot read messages; capabilities can still be run directly")
 	}
-	limit := t.config.Catalog.Now().Settings.Limits.TokensPerDay
-	spent, err := t.store.spent(ctx, now.member.ID, t.now().Format(time.DateOnly))
-	if err == nil && limit > 0 && spent >= limit {
-		err = ErrTokenLimit.New("you have used today's %d model tokens (tokensPerDay); capabilities can still be run directly", limit).With("limit", strconv.Itoa(limit))
+	limits, day := t.config.Catalog.Now().Settings.Limits, t.now().Format(time.DateOnly)
+	return now, cmp.Or(
+		t.withinBudget(ctx, now.member.ID, day, limits.TokensPerDay, ErrTokenLimit, "you have used today's %d model tokens (tokensPerDay)"),
+		t.withinBudget(ctx, "", day, limits.OrganisationTokensPerDay, ErrOrganisationTokenLimit, "the organisation has used today's %d model tokens (organisationTokensPerDay)"))
+}
+
+// withinBudget checks what a member has spent on a day, or with an empty id what all have.
+func (t *turn) withinBudget(ctx context.Context, memberID, day string, limit int, refusal *fault.Code, message string) error {
+	if limit == 0 {
+		return nil
 	}
-	return now, err
+	spent, err := t.store.spent(ctx, memberID, day)
+	if err == nil && spent >= limit {
+		return refusal.New(message+"; capabilities can still be run directly", limit).With("limit", strconv.Itoa(limit))
+	}
+	return err
 }
 
 func (t *turn) step(ctx context.Context) (finished bool, err error) {

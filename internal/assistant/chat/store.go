@@ -168,7 +168,10 @@ func (s *store) source(ctx context.Context, id string, number int) (source Sourc
 }
 
 func (s *store) spent(ctx context.Context, memberID, day string) (tokens int, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(tokens), 0) FROM spending WHERE member_id = $1 AND day = $2`, memberID, day).Scan(&tokens)
+	var where db.Where
+	where.Equal("member_id", memberID)
+	where.Equal("day", day)
+	err = s.db.QueryRowContext(ctx, `SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM spending`+where.String(), where.Args...).Scan(&tokens)
 	return tokens, err
 }
 

@@ -16,6 +16,7 @@ type account struct {
 	Adoption    catalog.Adoption `json:"adoption" enum:"read,draft,confirm,rules" doc:"The member's own level. A connection's may be lower."`
 	Settings    catalog.Settings `json:"settings"`
 	TimeZone    string           `json:"timeZone" doc:"The zone in force: that of the settings, or else the server's."`
+	ProvesAt    string           `json:"provesAt,omitempty" doc:"The provider on whose page this sign-in re-authenticates, having no password to give."`
 	HasPassword bool             `json:"hasPassword" doc:"If not, they sign in by a provider."`
 }
 
@@ -62,7 +63,8 @@ func (s *Server) accountRoutes() {
 			waiting, err := s.Gate.Waiting(ctx, x.Caller)
 			asking, unread := s.Assistant.Flows.CountAsking(ctx, x.Member.ID)
 			now := s.Catalog.Now()
-			return account{x.Member, waiting + asking, now.Settings.AdoptionFor(x.Member, ""), now.Settings, now.Zone.String(), x.Member.HasPassword()}, errors.Join(err, unread)
+			return account{x.Member, waiting + asking, now.Settings.AdoptionFor(x.Member, ""), now.Settings, now.Zone.String(),
+				s.Members.PageOf(x.Caller), x.Member.HasPassword() && s.Members.MayUsePassword(x.Member)}, errors.Join(err, unread)
 		})
 	command(s, operation{pattern: "POST /me/password", id: "changePassword", summary: "Change my password", access: inPerson},
 		func(ctx context.Context, x exchange, in *body[passwordChange]) error {

@@ -41,7 +41,9 @@ import (
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/rule"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/notify"
 	"github.com/countersign/countersign/internal/roster"
+	"github.com/countersign/countersign/internal/system/sso"
 	"github.com/countersign/countersign/internal/usage"
 )
 
@@ -72,6 +74,9 @@ type Config struct {
 
 	Collections *collection.Service
 	Questions   *question.Service
+
+	SignIn   *sso.Providers
+	Notifier *notify.Notifier
 	// Demo is nil outside the demo.
 	Demo *Demo
 }
@@ -105,6 +110,8 @@ func New(config Config) *Server {
 	s.connectionRoutes()
 	s.importRoutes()
 	s.providerRoutes()
+	s.signInRoutes()
+	s.notificationRoutes()
 	s.vendorRoutes()
 	s.appRoutes()
 	s.reviewRoutes()
@@ -164,6 +171,7 @@ var schemaPrefixes = map[string]string{
 	reflect.TypeFor[collection.View]().PkgPath(): "Collection", reflect.TypeFor[layout.Rows]().PkgPath(): "Collection", reflect.TypeFor[question.View]().PkgPath(): "Question",
 	reflect.TypeFor[form.View]().PkgPath(): "Form", reflect.TypeFor[template.Step]().PkgPath(): "Form", reflect.TypeFor[field.Field]().PkgPath(): "Form",
 	reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
+	reflect.TypeFor[sso.Spec]().PkgPath(): "Sso", reflect.TypeFor[notify.Spec]().PkgPath(): "Notify",
 	reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
 	reflect.TypeFor[usage.Report]().PkgPath():  "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
 

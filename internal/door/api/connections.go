@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
@@ -44,7 +45,11 @@ func (s *Server) connectionRoutes() {
 		})
 	route(s, operation{pattern: "PUT /admin/settings", id: "setSettings", summary: "Replace the organisation's settings", access: admin},
 		func(ctx context.Context, x exchange, in *body[catalog.Settings]) (catalog.Settings, error) {
-			return in.Body, s.edit(ctx, x, func(e *catalog.Editor) error { return e.SetSettings(in.Body) })
+			if in.Body.TwoPersonReview && !s.Catalog.Now().Settings.TwoPersonReview && s.Members.Admins() < 2 {
+				return in.Body, fault.Invalid.New("two-person review needs two administrators; add a second first")
+			}
+			err := s.edit(ctx, x, func(e *catalog.Editor) error { return e.SetSettings(in.Body) })
+			return s.Catalog.Now().Settings, err
 		})
 
 	route(s, operation{pattern: "GET /admin/connections", id: "listConnections", summary: "List connections", access: admin}, s.listConnections)

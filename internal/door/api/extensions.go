@@ -60,7 +60,7 @@ func (s *Server) importExtension(ctx context.Context, x exchange, in *consented[
 			return err
 		}
 		for _, operation := range read.Operations {
-			imported.Operations = append(imported.Operations, summarise(e.Capability(operation.Code())))
+			imported.Operations = append(imported.Operations, s.summarise(e.Capability(operation.Code())))
 		}
 		return nil
 	}

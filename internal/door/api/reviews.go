@@ -41,6 +41,7 @@ type capabilitySummary struct {
 	Reviewed      bool           `json:"reviewed" doc:"False while the labels are only the import's suggestion."`
 	Returned      bool           `json:"returned" doc:"It was published before, and is pending again."`
 	Gone          bool           `json:"gone,omitempty" doc:"Its document or server no longer offers it."`
+	Endorsed      bool           `json:"endorsed,omitempty" doc:"One administrator has published it, and a second must."`
 	SuggestedRisk adapter.Risk   `json:"suggestedRisk,omitempty" enum:"read,write,funds,approval"`
 }
 
@@ -50,6 +51,7 @@ type capabilityDetail struct {
 	Arguments  []string        `json:"arguments"`
 	AgentRoles []string        `json:"agentRoles,omitempty" doc:"The roles that it takes from its agents, having none of its own."`
 	Safeguards *catalog.Review `json:"safeguards,omitempty" doc:"The labels that the API's shape suggests."`
+	Endorser   string          `json:"endorser,omitempty" doc:"The name of the administrator whose verdict awaits a second."`
 	DryRuns    bool            `json:"dryRuns,omitempty" doc:"The system previews this write itself."`
 }
 
@@ -111,14 +113,14 @@ func (s *Server) listCapabilities(ctx context.Context, _ exchange, in *capabilit
 			found = append(found, c)
 		}
 	}
-	shown := pageAt(found, in.Paging, in.Skip, summarise)
+	shown := pageAt(found, in.Paging, in.Skip, s.summarise)
 	list.Items, list.Next, list.Total = shown.Items, shown.Next, len(found)
 	return list, nil
 }
 
-func summarise(c *catalog.Capability) capabilitySummary {
+func (s *Server) summarise(c *catalog.Capability) capabilitySummary {
 	return capabilitySummary{c.Code, c.Connection, c.Definition.Operation, c.Title(), c.Definition.Tags, c.Status, c.Version,
-		c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil, c.Gone, c.Definition.SuggestedRisk}
+		c.Review, c.Reviewed, c.Status == catalog.Pending && c.Approved != nil, c.Gone, s.Catalog.Now().Endorser(c) != "", c.Definition.SuggestedRisk}
 }
 
 func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
@@ -127,7 +129,8 @@ func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
 	if c == nil {
 		return capabilityDetail{}, fault.NotFound.New("there is no capability %q", code)
 	}
-	detail := capabilityDetail{Capability: *c, Current: snapshot.Pin(c), Arguments: []string{}, Safeguards: snapshot.Safeguards(c)}
+	detail := capabilityDetail{Capability: *c, Current: snapshot.Pin(c), Arguments: []string{}, Safeguards: snapshot.Safeguards(c),
+		Endorser: s.Members.Name(snapshot.Endorser(c))}
 	if compiled, err := c.Compiled(); err == nil {
 		detail.Arguments = append(detail.Arguments, compiled.Input.Names...)
 		_, detail.DryRuns = compiled.Call.(adapter.DryRunner)

@@ -15,7 +15,7 @@ import (
 )
 
 // Actor is how the audit log names someone at the server's command line.
-var Actor = audit.Actor{Door: "cli"}
+var Actor = audit.Operator
 
 // Program is the wired product.
 type Program interface {

@@ -60,6 +60,8 @@ type Capability struct {
 	Gone bool `json:"gone,omitempty"`
 	// Approved is what was last published, to compare a changed definition with.
 	Approved *Pin `json:"approved,omitempty"`
+	// Endorsed is a verdict that awaits a second: see [Snapshot.Endorser].
+	Endorsed *Endorsement `json:"endorsed,omitempty"`
 	// Declared is set if it is an operation of an extension.
 	Declared Declared `json:"declared,omitzero"`
 

@@ -29,6 +29,8 @@ type Catalog struct {
 	// OnChange runs in the transaction that changes or removes a capability which
 	// was published. Set it before first use.
 	OnChange func(ctx context.Context, tx *audit.Tx, code string) error
+	// Reserved reports the codes that no connection may take, since members have other identities under them. Set it before first use.
+	Reserved func(code string) bool
 
 	keys       *secret.Keys
 	adapters   map[string]adapter.Adapter

@@ -20,13 +20,15 @@ type Editor struct {
 	before, to *Snapshot
 	// reviewed lists the capabilities whose labels were given in this edit.
 	reviewed []string
+	// cleared has the terms and code of each that two-person review has let through.
+	cleared map[string]bool
 }
 
 // Edit runs fn, and stores what it changed. The transaction must come from
 // [audit.Log.Configure], and holds one edit at most.
 func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error) error {
 	before := c.Now()
-	e := &Editor{catalog: c, tx: tx, before: before,
+	e := &Editor{catalog: c, tx: tx, before: before, cleared: map[string]bool{},
 		to: newSnapshot(before.Settings, maps.Clone(before.connections), maps.Clone(before.capabilities))}
 	e.to.Zone = before.Zone
 	if err := fn(e); err != nil {
@@ -38,6 +40,7 @@ func (c *Catalog) Edit(ctx context.Context, tx *audit.Tx, fn func(*Editor) error
 	if err := e.dropUnbound(); err != nil {
 		return err
 	}
+	e.returnUnseconded()
 	for _, code := range e.reviewed {
 		if err := e.CheckReads(code); err != nil {
 			return err
@@ -62,6 +65,7 @@ func (e *Editor) Capability(code string) *Capability { return e.to.Capability(co
 
 // SetSettings replaces the settings.
 func (e *Editor) SetSettings(settings Settings) error {
+	e.keepTwoPersonReview(&settings)
 	zone, err := settings.check()
 	if err != nil || reflect.DeepEqual(settings, e.to.Settings) {
 		return err
@@ -76,6 +80,9 @@ func (e *Editor) SetSettings(settings Settings) error {
 // points elsewhere. A changed address sends its published capabilities back to review.
 func (e *Editor) PutConnection(code string, spec ConnectionSpec, credential *adapter.Credential) (*Connection, error) {
 	old := e.Connection(code)
+	if old == nil && e.catalog.Reserved != nil && e.catalog.Reserved(code) {
+		return nil, fault.Conflict.New("the code %s is a sign-in provider's", code)
+	}
 	next, err := newConnection(code, spec, credential, old, e.catalog.adapters)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 
 // Review gives a capability its labels and status. Publishing pins its definition.
 // A version other than 0 must be the current one, so that what is published is
-// what the reviewer saw.
+// what the reviewer saw. Under two-person review, the first to publish leaves it pending.
 func (e *Editor) Review(code string, version int, status Status, review Review) (*Capability, error) {
 	old := e.Capability(code)
 	switch {
@@ -32,20 +32,28 @@ func (e *Editor) Review(code string, version int, status Status, review Review) 
 	if err := next.Review.check(); err != nil {
 		return nil, invalid(code, err)
 	}
-	// Example questions change nothing that a call does, so they leave pending items as they are.
-	before := old.Review
-	if before.Examples = next.Review.Examples; status != old.Status || !bytes.Equal(exact.Encode(next.Review), exact.Encode(before)) {
-		next.Version++
-	}
 	if status == Published {
 		if _, err := compile(&next, e.Connection(next.Connection)); err != nil {
 			return nil, invalid(code, err)
 		}
+	}
+	first := e.awaitSecond(&next)
+	// Example questions change nothing that a call does, so they leave pending items as they are.
+	before := old.Review
+	if before.Examples = next.Review.Examples; next.Status != old.Status || !bytes.Equal(exact.Encode(next.Review), exact.Encode(before)) {
+		next.Version++
+	}
+	if next.Status == Published {
 		next.Approved = e.to.Pin(&next)
 	}
 	e.reviewed = append(e.reviewed, code)
-	e.tx.Record(audit.Entry{Action: "capability.review", Subject: code, Outcome: string(status),
-		Detail: map[string]any{"version": next.Version, "before": old.Review, "after": next.Review, "approved": next.Approved}})
+	action, detail := "capability.review", map[string]any{"version": next.Version, "before": old.Review, "after": next.Review, "approved": next.Approved}
+	if next.Endorsed != nil {
+		action = "capability.endorse"
+	} else if first != "" {
+		detail["endorsedBy"] = first
+	}
+	e.tx.Record(audit.Entry{Action: action, Subject: code, Outcome: string(next.Status), Detail: detail})
 	return e.to.put(next), nil
 }
 

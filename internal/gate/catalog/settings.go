@@ -18,21 +18,25 @@ type Settings struct {
 	WritesStopped bool `json:"writesStopped"`
 	// Components lets the assistant show tables, charts and key figures.
 	Components bool `json:"components" required:"false"`
+	// TwoPersonReview makes publishing take the verdicts of two administrators.
+	TwoPersonReview     bool   `json:"twoPersonReview" required:"false"`
+	TwoPersonEndAskedBy string `json:"twoPersonEndAskedBy,omitempty" doc:"The id of the administrator who has asked to switch that off, which takes a second. The server sets it; leave it out to take the request back."`
 	// TimeZone is an IANA name; empty means the machine's.
 	TimeZone string `json:"timeZone"`
 	Limits   Limits `json:"limits"`
 }
 
-// Limits bound what one member can ask for.
+// Limits bound what members can ask for.
 type Limits struct {
-	CallsPerMinute       int `json:"callsPerMinute" doc:"Per member; 0 switches it off."`
-	TokensPerDay         int `json:"tokensPerDay" doc:"Model tokens per member; 0 switches it off."`
-	InputBytes           int `json:"inputBytes" doc:"The arguments of one call."`
-	PendingItems         int `json:"pendingItems" doc:"Items that wait for one member."`
-	PendingHours         int `json:"pendingHours" doc:"How long an item waits before it expires."`
-	MessageCharacters    int `json:"messageCharacters"`
-	StepsPerTurn         int `json:"stepsPerTurn" doc:"Model requests in answer to one message."`
-	TurnsPerConversation int `json:"turnsPerConversation"`
+	CallsPerMinute           int `json:"callsPerMinute" doc:"Per member; 0 switches it off."`
+	TokensPerDay             int `json:"tokensPerDay" doc:"Model tokens per member; 0 switches it off."`
+	OrganisationTokensPerDay int `json:"organisationTokensPerDay" required:"false" doc:"Model tokens of all members together; 0 switches it off."`
+	InputBytes               int `json:"inputBytes" doc:"The arguments of one call."`
+	PendingItems             int `json:"pendingItems" doc:"Items that wait for one member."`
+	PendingHours             int `json:"pendingHours" doc:"How long an item waits before it expires."`
+	MessageCharacters        int `json:"messageCharacters"`
+	StepsPerTurn             int `json:"stepsPerTurn" doc:"Model requests in answer to one message."`
+	TurnsPerConversation     int `json:"turnsPerConversation"`
 }
 
 // DefaultSettings are those of a new installation.
@@ -55,9 +59,9 @@ func (s Settings) check() (*time.Location, error) {
 		return nil, err
 	}
 	switch {
-	case min(l.CallsPerMinute, l.TokensPerDay) < 0,
+	case min(l.CallsPerMinute, l.TokensPerDay, l.OrganisationTokensPerDay) < 0,
 		min(l.InputBytes, l.PendingItems, l.PendingHours, l.MessageCharacters, l.StepsPerTurn, l.TurnsPerConversation) < 1:
-		return nil, fault.Invalid.New("limits are positive; only callsPerMinute and tokensPerDay can be 0")
+		return nil, fault.Invalid.New("limits are positive; only callsPerMinute, tokensPerDay and organisationTokensPerDay can be 0")
 	case l.InputBytes > MaxInputBytes || l.PendingHours > maxPendingHours:
 		return nil, fault.Invalid.New("inputBytes is at most %d, and pendingHours at most %d", MaxInputBytes, maxPendingHours)
 	case s.TimeZone == "":

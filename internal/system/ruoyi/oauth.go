@@ -128,7 +128,9 @@ func (c *client) Verify(ctx context.Context, proof identity.Proof) (identity.Acc
 func (c *client) Provider() (identity.Provider, bool) {
 	provider := identity.Provider{Open: c.SignIn == everyone, Roles: c.rolesFor(slices.Collect(maps.Keys(c.Roles))), Verifier: c}
 	if c.endpoint.Setting("frontEnd") != "" {
-		provider.Page = c.page
+		provider.Page = func(_ context.Context, trip identity.Trip) (string, error) {
+			return c.page(trip.RedirectURL, trip.State()), nil
+		}
 	}
 	return provider, c.SignIn != nobody
 }
@@ -146,7 +148,7 @@ func (c *client) Authorise(_ context.Context, redirectURL, state string) (addres
 
 // Exchange implements [adapter.Authoriser].
 func (c *client) Exchange(ctx context.Context, redirectURL string, answer url.Values) (adapter.Credential, error) {
-	account, err := c.signIn(ctx, identity.Proof{RedirectURL: redirectURL, Answer: answer})
+	account, err := c.signIn(ctx, identity.Proof{Trip: identity.Trip{RedirectURL: redirectURL}, Answer: answer})
 	return account.Credential, err
 }
 

@@ -11,6 +11,7 @@ import { Page, Section } from '../ui/Page';
 import { useRoleNames } from '../ui/roles';
 import { Authenticator } from './Authenticator';
 import { Connections } from './Connections';
+import { Mail } from './Mail';
 import { useAccountText } from './text';
 import './account.css';
 
@@ -35,6 +36,7 @@ export default function Account() {
           </>
         }
       />
+      <Mail />
       <Authenticator />
       <Section
         title={t('rules.title')}

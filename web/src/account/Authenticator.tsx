@@ -1,11 +1,14 @@
+import { useMutation } from '@tanstack/react-query';
 import { Button, Form, Input, QRCode } from 'antd';
 import { useState } from 'react';
 import { api, type Schemas } from '../api/client';
-import { CodeField, prove, useAuthenticator } from '../session/Reauthenticate';
+import { useAccount } from '../session/account';
+import { CodeField, prove, Reauthenticate, useAuthenticator } from '../session/Reauthenticate';
 import { Copyable } from '../ui/Copyable';
 import { FormDialog } from '../ui/FormDialog';
 import { Badge } from '../ui/Note';
 import { Section } from '../ui/Page';
+import { Problem } from '../ui/Problem';
 import { useRequired } from '../ui/rules';
 import { Loaded } from '../ui/states';
 import { useAccountText } from './text';
@@ -16,6 +19,12 @@ export function Authenticator() {
   const state = useAuthenticator();
   const [step, setStep] = useState<'password' | 'remove' | Schemas['Enrolment']>();
   const close = () => setStep(undefined);
+  const { provesAt } = useAccount();
+  const begin = useMutation({
+    mutationFn: () => api.post('/me/authenticator', { body: { password: '' } }),
+    gcTime: 0,
+    onSettled: (enrolment) => setStep(enrolment),
+  });
   const actions = ({ ready }: { ready: boolean }) => (
     <>
       {ready && <Badge tone="good">{t('authenticator.ready')}</Badge>}
@@ -30,7 +39,11 @@ export function Authenticator() {
       description={t('authenticator.description')}
       actions={<Loaded query={state}>{actions}</Loaded>}
     >
-      {step === 'password' && (
+      <Problem error={begin.error} />
+      {step === 'password' && provesAt && (
+        <Reauthenticate reason="authenticator" onDone={() => begin.mutate()} onCancel={close} />
+      )}
+      {step === 'password' && !provesAt && (
         <FormDialog<Schemas['PasswordCheck']>
           title={t('authenticator.add')}
           submitText={t('authenticator.next')}

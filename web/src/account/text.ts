@@ -29,6 +29,11 @@ const en = {
     authoriseAgain: 'Authorise again',
     authorising: 'Finishing the authorisation',
   },
+  mail: {
+    title: 'E-mail',
+    description: 'Tell me at {{email}} when items wait for me.',
+    noAddress: 'Ask an administrator to add your address, to be told when items wait for you.',
+  },
   rules: { title: 'Rules', description: 'Changes that you have allowed to apply without review.', open: 'My rules' },
   authenticator: {
     title: 'Authenticator',
@@ -82,6 +87,11 @@ export const useAccountText = defineText('account', en, {
     authorise: '去授权',
     authoriseAgain: '重新授权',
     authorising: '完成授权',
+  },
+  mail: {
+    title: '邮件通知',
+    description: '有事项等我处理时，发邮件到 {{email}}。',
+    noAddress: '请管理员为你填写邮箱，之后有事项待处理时会通知你。',
   },
   rules: { title: '规则', description: '你允许无需审阅即可应用的变更。', open: '我的规则' },
   authenticator: {

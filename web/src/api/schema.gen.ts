@@ -804,6 +804,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get how members are told of their items */
+        get: operations["getNotifications"];
+        /** Replace that; a secret that is left out stays */
+        put: operations["setNotifications"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/notifications/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send myself a test message */
+        post: operations["testNotifications"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/recommendations": {
         parameters: {
             query?: never;
@@ -867,6 +902,92 @@ export interface paths {
         /** Replace the organisation's settings */
         put: operations["setSettings"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the sign-in providers and the emergency administrators */
+        get: operations["getSignIn"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/emergency": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Switch passwords off for all but these administrators */
+        put: operations["setEmergencyAdmins"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/providers/{code}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Add or replace a sign-in provider */
+        put: operations["putProvider"];
+        post?: never;
+        /** Remove a sign-in provider */
+        delete: operations["removeProvider"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/providers/{code}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sync members, managers and leavers from a directory */
+        post: operations["syncProvider"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sign-in/providers/{code}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test a sign-in provider */
+        post: operations["testProvider"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1922,6 +2043,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/me/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say whether I get e-mail */
+        get: operations["getMyNotifications"];
+        /** Turn my e-mail on or off */
+        put: operations["setMyNotifications"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me/password": {
         parameters: {
             query?: never;
@@ -2305,7 +2444,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Go to a provider's sign-in page */
+        /** Go to a provider's sign-in page; next is our page to come back to, and again=true re-authenticates */
         get: operations["leaveForProvider"];
         put?: never;
         post?: never;
@@ -2397,6 +2536,8 @@ export interface components {
             /** @description If not, they sign in by a provider. */
             hasPassword: boolean;
             member: components["schemas"]["Member"];
+            /** @description The provider on whose page this sign-in re-authenticates, having no password to give. */
+            provesAt?: string;
             settings: components["schemas"]["Settings"];
             /** @description The zone in force: that of the settings, or else the server's. */
             timeZone: string;
@@ -2783,6 +2924,9 @@ export interface components {
             definition: components["schemas"]["Definition"];
             /** @description The system previews this write itself. */
             dryRuns?: boolean;
+            endorsed?: components["schemas"]["Endorsement"];
+            /** @description The name of the administrator whose verdict awaits a second. */
+            endorser?: string;
             gone?: boolean;
             review: components["schemas"]["Review"];
             reviewed: boolean;
@@ -2811,6 +2955,8 @@ export interface components {
         CapabilitySummary: {
             code: string;
             connection: string;
+            /** @description One administrator has published it, and a second must. */
+            endorsed?: boolean;
             /** @description Its document or server no longer offers it. */
             gone?: boolean;
             operation: string;
@@ -3308,6 +3454,14 @@ export interface components {
             /** Format: int64 */
             total: number;
         };
+        EmergencyAdmins: {
+            /** @description The logins that alone may use a password of Countersign's own. With none, everyone may. */
+            emergencyAdmins: string[];
+        };
+        Endorsement: {
+            memberId: string;
+            terms: string;
+        };
         Enrolment: {
             /** @description The same, to type in. */
             secret: string;
@@ -3741,7 +3895,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -4268,6 +4422,11 @@ export interface components {
             messageCharacters: number;
             /**
              * Format: int64
+             * @description Model tokens of all members together; 0 switches it off.
+             */
+            organisationTokensPerDay?: number;
+            /**
+             * Format: int64
              * @description How long an item waits before it expires.
              */
             pendingHours: number;
@@ -4375,6 +4534,8 @@ export interface components {
         };
         ManagedMember: {
             disabled: boolean;
+            /** @description Where they are told of their items. It proves nothing about who they are. */
+            email?: string;
             hasPassword: boolean;
             id: string;
             identities: {
@@ -4412,6 +4573,8 @@ export interface components {
         };
         Member: {
             disabled: boolean;
+            /** @description Where they are told of their items. It proves nothing about who they are. */
+            email?: string;
             id: string;
             identities: {
                 [key: string]: string;
@@ -4553,6 +4716,12 @@ export interface components {
             /** @description The checks that passed. They run in this order, until one fails. */
             passed: ("stream" | "tool_call" | "arguments" | "tool_result")[];
         };
+        MyNotifications: {
+            /** @description They want e-mail. */
+            mail: boolean;
+            /** @description The organisation sends e-mail. */
+            offered: boolean;
+        };
         NewCapability: {
             code: string;
             connection: string;
@@ -4604,6 +4773,8 @@ export interface components {
         };
         NewMember: {
             disabled: boolean;
+            /** @description Where they are told of their items. It proves nothing about who they are. */
+            email?: string;
             identities: {
                 [key: string]: string;
             };
@@ -4663,6 +4834,50 @@ export interface components {
             by: string;
             /** @enum {string} */
             kind: "password_reset" | "identity_changed";
+        };
+        NotificationTest: {
+            /** @enum {string} */
+            channel: "mail" | "webhook";
+        };
+        NotificationsInput: {
+            /**
+             * Format: int64
+             * @description The least time between two messages to one member. The default is 60.
+             */
+            digestMinutes?: number;
+            mail?: components["schemas"]["NotifyMail"];
+            mailPassword?: string;
+            webhook?: components["schemas"]["NotifyWebhook"];
+            /** @description At least 16 characters. */
+            webhookSecret?: string;
+        };
+        NotifyMail: {
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
+            from: string;
+            /** @description Does without STARTTLS, for a relay that takes no password. */
+            unencrypted?: boolean;
+            /** @description smtps://host for TLS (port 465), or smtp://host for STARTTLS (port 587). */
+            url: string;
+            username?: string;
+        };
+        NotifyPreference: {
+            /** @description They want e-mail. */
+            mail: boolean;
+        };
+        NotifySpec: {
+            /**
+             * Format: int64
+             * @description The least time between two messages to one member. The default is 60.
+             */
+            digestMinutes?: number;
+            mail?: components["schemas"]["NotifyMail"];
+            webhook?: components["schemas"]["NotifyWebhook"];
+        };
+        NotifyWebhook: {
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
+            url: string;
         };
         Offer: {
             code: string;
@@ -4908,7 +5123,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "out_of_order" | "out_of_scope" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -4920,6 +5135,8 @@ export interface components {
         };
         Profile: {
             disabled: boolean;
+            /** @description Where they are told of their items. It proves nothing about who they are. */
+            email?: string;
             identities: {
                 [key: string]: string;
             };
@@ -4961,6 +5178,45 @@ export interface components {
             /** @description It went into an item that was waiting already. */
             merged?: boolean;
             sentByRule?: boolean;
+        };
+        ProviderInput: {
+            attributes?: components["schemas"]["SsoAttributes"];
+            /** @description LDAP: the DN below which people are. */
+            base?: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
+            /** @description The client's id, or the DN of the account that searches the directory. */
+            client?: string;
+            /** @description LDAP: the entries that are people. */
+            filter?: string;
+            /** @description It admits only those in one of these groups. In a directory a group is its DN. */
+            groups?: string[];
+            /** @description The attribute that holds each identity, by connection or connection.attribute. */
+            identities?: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            kind: "oidc" | "ldap" | "activeDirectory";
+            /**
+             * Format: int64
+             * @description OIDC: a member who has not signed in for so long is disabled until they do. The default is 30.
+             */
+            lapseDays?: number;
+            name?: string;
+            /** @description Whoever it admits becomes a member. Otherwise an administrator gives a member their identity there first. */
+            open?: boolean;
+            /** @description The roles that each group gives. */
+            roles?: {
+                [key: string]: string[];
+            };
+            /** @description OIDC: beside openid, profile and email. */
+            scopes?: string[];
+            /** @description The client's secret, or the searching account's password. Left out, the stored one stays unless the address changes. */
+            secret?: string;
+            /** @description Allows an http:// issuer elsewhere than on loopback, or ldap:// without StartTLS. */
+            unencrypted?: boolean;
+            /** @description The issuer, or the directory's ldaps:// or ldap:// address. The latter uses StartTLS. */
+            url: string;
         };
         ProviderLink: {
             /** @description They are disabled because the provider said that they had left. */
@@ -5358,6 +5614,9 @@ export interface components {
             /** @description Where the level is lower than the organisation's. The lowest that applies wins. */
             lowered?: components["schemas"]["Lowering"][];
             timeZone: string;
+            /** @description The id of the administrator who has asked to switch that off, which takes a second. The server sets it; leave it out to take the request back. */
+            twoPersonEndAskedBy?: string;
+            twoPersonReview?: boolean;
             writesStopped: boolean;
         };
         Settlement: {
@@ -5382,6 +5641,10 @@ export interface components {
             name: string;
             /** @description People sign in on its own page: send them to /sessions/providers/{code}. */
             ownPage: boolean;
+        };
+        SignInSettings: {
+            emergencyAdmins: string[];
+            providers: components["schemas"]["SsoProvider"][];
         };
         Signable: {
             code: string;
@@ -5504,6 +5767,62 @@ export interface components {
             model: string;
             /** Format: int64 */
             outputTokens: number;
+        };
+        SsoAttributes: {
+            email?: string;
+            groups?: string;
+            login?: string;
+            /** @description Holds the manager's DN, or for OIDC their subject or login. */
+            manager?: string;
+            name?: string;
+            /** @description What never changes, and is never given to another. */
+            subject?: string;
+        };
+        SsoProvider: {
+            attributes?: components["schemas"]["SsoAttributes"];
+            /** @description LDAP: the DN below which people are. */
+            base?: string;
+            /** @description PEM certificates to trust beside the machine's own. */
+            ca?: string;
+            /** @description The client's id, or the DN of the account that searches the directory. */
+            client?: string;
+            code: string;
+            /** @description LDAP: the entries that are people. */
+            filter?: string;
+            /** @description It admits only those in one of these groups. In a directory a group is its DN. */
+            groups?: string[];
+            hasSecret: boolean;
+            /** @description The attribute that holds each identity, by connection or connection.attribute. */
+            identities?: {
+                [key: string]: string;
+            };
+            /** @enum {string} */
+            kind: "oidc" | "ldap" | "activeDirectory";
+            /**
+             * Format: int64
+             * @description OIDC: a member who has not signed in for so long is disabled until they do. The default is 30.
+             */
+            lapseDays?: number;
+            name?: string;
+            /** @description Whoever it admits becomes a member. Otherwise an administrator gives a member their identity there first. */
+            open?: boolean;
+            /** @description The roles that each group gives. */
+            roles?: {
+                [key: string]: string[];
+            };
+            /** @description OIDC: beside openid, profile and email. */
+            scopes?: string[];
+            /** @description Allows an http:// issuer elsewhere than on loopback, or ldap:// without StartTLS. */
+            unencrypted?: boolean;
+            /** @description The issuer, or the directory's ldaps:// or ldap:// address. The latter uses StartTLS. */
+            url: string;
+        };
+        SsoTested: {
+            /**
+             * Format: int64
+             * @description How many a directory admits.
+             */
+            people?: number;
         };
         Starter: {
             arguments?: unknown;
@@ -7901,6 +8220,97 @@ export interface operations {
             };
         };
     };
+    getNotifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NotifySpec"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setNotifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NotificationsInput"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testNotifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NotificationTest"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     recommend: {
         parameters: {
             query?: never;
@@ -8043,6 +8453,192 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Settings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getSignIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInSettings"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setEmergencyAdmins: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmergencyAdmins"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    putProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ProviderInput"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SsoProvider"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    syncProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberSync"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testProvider: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                code: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SsoTested"];
                 };
             };
             /** @description Error */
@@ -10435,6 +11031,66 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getMyNotifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MyNotifications"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setMyNotifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NotifyPreference"];
+            };
+        };
         responses: {
             /** @description No Content */
             204: {

@@ -4,10 +4,12 @@ import {
   Bot,
   Wrench,
   ChartLine,
+  Bell,
   BookOpenText,
   CircleHelp,
   Cpu,
   FlaskConical,
+  KeyRound,
   ListChecks,
   Lock,
   OctagonX,
@@ -37,6 +39,8 @@ import { Members } from './members/Members';
 import { Models } from './models/Models';
 import { Operations } from './operations/Operations';
 import { Traces } from './operations/Traces';
+import { Notifications } from './people/Notifications';
+import { SignIn } from './people/SignIn';
 import { ReviewPage } from './review/ReviewPage';
 import { Settings } from './settings/Settings';
 import { useSettingsText } from './settings/text';
@@ -86,6 +90,8 @@ export default function Console() {
           <Route path="feedback" Component={Feedback} />
           <Route path="evals" Component={Evals} />
           <Route path="members" Component={Members} />
+          <Route path="sign-in" Component={SignIn} />
+          <Route path="notifications" Component={Notifications} />
           <Route path="settings" Component={Settings} />
           <Route path="*" Component={NotFound} />
         </Routes>
@@ -167,6 +173,12 @@ function AdminNavigation() {
       <NavHeading>{t('nav.organisation')}</NavHeading>
       <NavItem to="/console/members" icon={Users}>
         {t('nav.members')}
+      </NavItem>
+      <NavItem to="/console/sign-in" icon={KeyRound}>
+        {t('nav.signIn')}
+      </NavItem>
+      <NavItem to="/console/notifications" icon={Bell}>
+        {t('nav.notifications')}
       </NavItem>
       <NavItem to="/console/settings" icon={Settings2}>
         {t('nav.settings')}

@@ -1,10 +1,15 @@
 import { useQuery } from '@tanstack/react-query';
 import { Button, Form, Input } from 'antd';
-import { useState } from 'react';
-import { api, type Schemas } from '../api/client';
+import { useEffect, useState } from 'react';
+import { api, apiUrl, type Schemas } from '../api/client';
 import { FormDialog } from '../ui/FormDialog';
 import { useRequired } from '../ui/rules';
+import { useAccount } from './account';
 import { useProofText } from './proofText';
+import { useServer } from './server';
+
+/** A provider's page opens in a window of its own, so that nothing on this one is lost. It reports back here. */
+export const provedChannel = 'proved';
 
 export const useAuthenticator = () =>
   useQuery({ queryKey: ['authenticator'], queryFn: () => api.get('/me/authenticator') });
@@ -21,36 +26,46 @@ export function CodeField() {
 }
 
 interface Props {
-  reason?: 'critical' | 'rule';
+  reason?: 'critical' | 'rule' | 'authenticator';
   onDone: () => void;
   onCancel: () => void;
 }
 
-/** Asks for the password, or for an authenticator's code. */
+/** Asks for the password, for a visit to the provider's page, or for an authenticator's code. */
 export function Reauthenticate({ reason = 'critical', onDone, onCancel }: Props) {
   const t = useProofText();
   const required = useRequired();
   const hasAuthenticator = useAuthenticator().data?.ready;
   const [byCode, setByCode] = useState(false);
+  const { provesAt } = useAccount();
+  const name = useServer()?.providers.find(({ code }) => code === provesAt)?.name ?? provesAt ?? '';
+  const page = provesAt && !byCode && `${apiUrl}/sessions/providers/${provesAt}?again=true`;
+  useEffect(() => {
+    const channel = new BroadcastChannel(provedChannel);
+    channel.onmessage = () => page && onDone();
+    return () => channel.close();
+  }, [page, onDone]);
   return (
-    <FormDialog
+    <FormDialog<Schemas['Proof']>
       title={t('title')}
       description={t(`why.${reason}`)}
-      submitText={t('submit')}
+      submitText={page ? t('page', { name }) : t('submit')}
       onClose={onCancel}
-      onDone={onDone}
-      submit={prove}
+      onDone={page ? () => undefined : onDone}
+      submit={page ? () => Promise.resolve(window.open(page, '_blank', 'popup,width=520,height=680')) : prove}
     >
       {byCode ? (
         <CodeField />
       ) : (
-        <Form.Item name="password" label={t('password')} rules={required} preserve={false}>
-          <Input type="password" autoComplete="current-password" />
-        </Form.Item>
+        !page && (
+          <Form.Item name="password" label={t('password')} rules={required} preserve={false}>
+            <Input type="password" autoComplete="current-password" />
+          </Form.Item>
+        )
       )}
       {hasAuthenticator && (
         <Button type="link" size="small" onClick={() => setByCode(!byCode)}>
-          {t(byCode ? 'usePassword' : 'useCode')}
+          {t(byCode ? (provesAt ? 'usePage' : 'usePassword') : 'useCode')}
         </Button>
       )}
     </FormDialog>

@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Button, Divider, Form, Input, Segmented } from 'antd';
 import { ArrowRight } from 'lucide-react';
 import { useState } from 'react';
-import { useSearchParams } from 'react-router';
+import { useLocation, useSearchParams } from 'react-router';
 import { api, apiUrl, type Schemas } from '../api/client';
 import { accountKey, queryClient } from '../api/queries';
 import { useErrorText } from '../i18n/errors';
@@ -32,6 +32,8 @@ export default function SignIn({ expired }: { expired: boolean }) {
   const [chosen, choose] = useState<string>();
   const provider = providers.find(({ code }) => code === (chosen ?? providers[0]?.code));
   const refused = useSearchParams()[0].get('refused');
+  const { pathname, search } = useLocation();
+  const next = encodeURIComponent(refused ? '' : pathname.slice(1) + search);
   const signIn = useMutation({
     mutationFn: (body: Schemas['SignIn']) => api.post('/sessions', { body: { ...body, provider: provider?.code } }),
     onSuccess: enter,
@@ -57,11 +59,13 @@ export default function SignIn({ expired }: { expired: boolean }) {
         />
       )}
       {refused && chosen === undefined && (
-        <Note tone="bad">{refused === 'not_admitted' ? errorText(refused) : t('providerRefused')}</Note>
+        <Note tone="bad">
+          {refused === 'not_admitted' || refused === 'provider_failed' ? errorText(refused) : t('providerRefused')}
+        </Note>
       )}
       <Problem error={signIn.error} />
       {provider?.ownPage ? (
-        <Button type="primary" block href={`${apiUrl}/sessions/providers/${provider.code}`}>
+        <Button type="primary" block href={`${apiUrl}/sessions/providers/${provider.code}?next=${next}`}>
           {t('providerPage', { name: provider.name })}
         </Button>
       ) : (

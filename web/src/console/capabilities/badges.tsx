@@ -16,11 +16,12 @@ export function RiskBadge({ review: { risk, kind } }: { review: Review }) {
   );
 }
 
-export function StatusMark({ status, returned, gone }: { status: Status; returned: boolean; gone?: boolean }) {
+export function StatusMark(props: { status: Status; returned: boolean; gone?: boolean; endorsed?: boolean }) {
+  const { status, returned, gone, endorsed } = props;
   const shown = gone && status === 'pending' ? 'gone' : returned ? 'returned' : status;
   return (
     <span className="status-mark" data-status={shown}>
-      {useCapabilityText()(`status.${shown}`)}
+      {useCapabilityText()(`status.${endorsed ? 'endorsed' : shown}`)}
     </span>
   );
 }

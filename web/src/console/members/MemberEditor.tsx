@@ -34,8 +34,8 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
     if (to) onNeedsLink(to);
   }
   const save = useChange(
-    ({ login, name, roles, manager, test, disabled = false }: Values) => {
-      const profile = { name, roles, manager, identities, disabled };
+    ({ login, name, roles, manager, email, test, disabled = false }: Values) => {
+      const profile = { name, roles, manager, email, identities, disabled };
       return member
         ? api.put('/admin/members/{id}', { params: { path: { id: member.id } }, body: profile })
         : api.post('/admin/members', { body: { login, test, ...profile } });
@@ -72,6 +72,9 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
       </Form.Item>
       <Form.Item name="login" label={t('login')} extra={t('loginHint')} rules={rules.required}>
         <Input disabled={!!member} autoCapitalize="none" />
+      </Form.Item>
+      <Form.Item name="email" label={t('email')}>
+        <Input inputMode="email" autoCapitalize="none" />
       </Form.Item>
       <Form.Item name="roles" label={shared('roles')} extra={t('rolesHint')} rules={[{ required: true }]}>
         <RolesSelect placeholder="" />

@@ -30,6 +30,7 @@ const en = {
   noPassword: 'No password yet',
   disable: 'Disable this member',
   manager: 'Manager',
+  email: 'E-mail address',
   managerHint: 'The login of whom they report to. Under team scope, a manager reaches their records.',
   import: {
     title: 'Import identities',
@@ -101,6 +102,7 @@ export const useMemberText = defineText('members', en, {
   noPassword: '尚未设置密码',
   disable: '停用该成员',
   manager: '直属上级',
+  email: '邮箱',
   managerHint: '上级的登录名。在团队范围下，上级可以访问该成员的记录。',
   import: {
     title: '导入身份',

@@ -3,6 +3,7 @@ import { ArrowLeft } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation, useNavigate, useParams } from 'react-router';
 import { api, hasCode } from '../../api/client';
+import { useAccount } from '../../session/account';
 import { Note } from '../../ui/Note';
 import { Page } from '../../ui/Page';
 import { Problem } from '../../ui/Problem';
@@ -56,6 +57,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
   const common = useCommonText();
   const listText = useCapabilityText();
   const safety = useSafetyText();
+  const { twoPersonReview } = useAccount().settings;
   const navigate = useNavigate();
   const { message } = App.useApp();
   const { code, status, version, definition, approved, current } = capability;
@@ -70,7 +72,7 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       sendVerdicts([{ code, version, status, review: tidied({ ...review, ...more }) }]),
     (_, { status }) => {
       setChanges(undefined);
-      void message.success(status === 'pending' ? common('saved') : listText(`status.${status}`));
+      void message.success(status === 'pending' || twoPersonReview ? common('saved') : listText(`status.${status}`));
     },
   );
   // Half-written labels must not stand in the way of a withdrawal.
@@ -89,7 +91,12 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       title={title}
       description={
         <span className="row">
-          <StatusMark status={status} returned={status === 'pending' && !!approved} gone={capability.gone} />
+          <StatusMark
+            status={status}
+            returned={status === 'pending' && !!approved}
+            gone={capability.gone}
+            endorsed={!!capability.endorser}
+          />
           <RiskBadge review={capability.review} />
           <code className="chip">{code}</code>
           <span className="faint">
@@ -99,6 +106,8 @@ function Reviewing({ capability, list, reload }: { capability: Detail; list: str
       }
     >
       {published && capability.review.roles?.join() === 'admin' && <Note tone="info">{t('adminsOnly')}</Note>}
+      {capability.endorser && <Note tone="info">{t('endorsed', { name: capability.endorser })}</Note>}
+      {published && twoPersonReview && <Note tone="info">{t('twoPerson')}</Note>}
       {capability.gone && <Note tone="warn">{safety('gone')}</Note>}
       {!published && approved && (
         <Diff approved={approved} current={current} quiet={status === 'withdrawn' || !!capability.gone} />

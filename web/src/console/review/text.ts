@@ -19,6 +19,9 @@ const en = {
     effect: 'Your changes to this review will be lost.',
     confirm: 'Leave',
   },
+  endorsed: '{{name}} has published this. It runs once another administrator publishes it too, with the same labels.',
+  twoPerson:
+    'Two-person review is on: saving new labels stops this capability until another administrator publishes it.',
   adminsOnly: 'Published for administrators only. Nobody else can use it until you change its roles.',
   remove: {
     title: 'Remove {{title}}?',
@@ -174,6 +177,8 @@ export const useReviewText = defineText('review', en, {
     effect: '对此项审核的修改将丢失。',
     confirm: '离开',
   },
+  endorsed: '{{name}}已完成初审。另一位管理员以相同标注再次发布后才会生效。',
+  twoPerson: '已开启双人审核：保存新的标注后，此能力将暂停，直到另一位管理员再次发布。',
   adminsOnly: '仅对管理员发布。在你修改角色之前，其他成员无法使用。',
   remove: {
     title: '移除“{{title}}”？',

@@ -12,6 +12,7 @@ import { Choices, Labelled } from '../kit/fields';
 import { WebSearch } from '../knowledge/WebSearch';
 import { Lowered } from './Lowered';
 import { useSettingsText } from './text';
+import { TwoPerson } from './TwoPerson';
 import './settings.css';
 
 type Values = Schemas['Settings'];
@@ -23,6 +24,7 @@ const levels = ['read', 'draft', 'confirm', 'rules'] as const;
 const minimums: Record<keyof Values['limits'], number> = {
   callsPerMinute: 0,
   tokensPerDay: 0,
+  organisationTokensPerDay: 0,
   pendingItems: 1,
   pendingHours: 1,
   inputBytes: 1,
@@ -51,6 +53,7 @@ export function Settings() {
           <>
             <StopSwitch stopped={settings.writesStopped} />
             <SettingsForm saved={settings} />
+            <TwoPerson saved={settings} change={saveChanges} />
             <WebSearch />
           </>
         )}

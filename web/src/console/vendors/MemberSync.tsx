@@ -33,13 +33,13 @@ export function MemberSync({ connection, onClose }: { connection: Connection; on
     <Panel title={t('sync.title')} footer={footer} onClose={onClose}>
       <div className="sections">
         {account ? <p>{t('sync.intro', { account })}</p> : <Note tone="info">{t('sync.noAccount')}</Note>}
-        <div role="status">{sync.data && <Report report={sync.data} />}</div>
+        <div role="status">{sync.data && <SyncReport report={sync.data} />}</div>
       </div>
     </Panel>
   );
 }
 
-function Report({ report }: { report: Schemas['MemberSync'] }) {
+export function SyncReport({ report }: { report: Schemas['MemberSync'] }) {
   const t = useVendorText();
   const lists = ['added', 'updated', 'left'] as const;
   return (
