@@ -69,6 +69,8 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/bundle
             - pkg: github.com/countersign/countersign/internal/usage
+            - pkg: github.com/countersign/countersign/internal/backup
+            - pkg: github.com/countersign/countersign/internal/erasure
             - pkg: github.com/countersign/countersign/internal/roster
             - pkg: github.com/countersign/countersign/internal/notify
         below-assistant:

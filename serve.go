@@ -110,6 +110,7 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	every(time.Second, "attending to flows", func(ctx context.Context) error { return s.assistant.Flows.Sweep(ctx, time.Now()) })
 	onceEvery(time.Second, "indexing documents", s.knowledge.Index)
 	every(time.Minute, "signing a checkpoint", s.keepCheckpoint)
+	onceEvery(10*time.Minute, "erasing what is past retention", func(ctx context.Context) error { return s.eraser.Retain(ctx, time.Now()) })
 	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
 	onceEvery(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
 	onceEvery(time.Hour, "syncing members", s.gate.SyncAllMembers)
@@ -160,18 +161,11 @@ func (s *server) repeat(ctx context.Context, interval time.Duration, what string
 
 // ResetPassword returns the path of a one-time link for a member, for when no administrator can sign in.
 func (p program) ResetPassword(ctx context.Context, options cli.Serving, login string) (string, error) {
-	if _, err := os.Stat(keyOf(options.Storage)); err != nil {
-		return "", fmt.Errorf("reading the installation's key: %w", err)
-	}
-	s, err := p.open(ctx, options, &url.URL{})
+	s, member, err := p.openFor(ctx, options, login)
 	if err != nil {
 		return "", err
 	}
 	defer s.close()
-	member := s.members.ByLogin(login)
-	if member == nil {
-		return "", fmt.Errorf("there is no member %q", login)
-	}
-	token, _, err := s.members.PasswordLink(ctx, cli.Actor, member.ID)
+	token, _, err := s.members.PasswordLink(ctx, cli.Actor, member)
 	return api.PasswordPage + token, err
 }

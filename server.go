@@ -21,6 +21,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/erasure"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
@@ -63,12 +64,13 @@ type server struct {
 	usage    *usage.Meter
 	feedback *feedback.Box
 	suites   *eval.Suites
+	eraser   *erasure.Eraser
 
 	// closers run in reverse.
 	closers []func()
 }
 
-// open builds every part, from the bottom up.
+// open joins an installation as one of its nodes.
 func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.URL) (_ *server, err error) {
 	s := &server{options: options, publicURL: publicURL, logger: options.Logger}
 	defer func() {
@@ -81,40 +83,45 @@ func (p program) open(ctx context.Context, options cli.Serving, publicURL *url.U
 		return nil, err
 	}
 	defer started()
+	return s, p.assemble(ctx, s)
+}
+
+// assemble builds every part on an open database, from the bottom up.
+func (p program) assemble(ctx context.Context, s *server) (err error) {
 	if s.log, err = audit.Open(ctx, s.db, s.keys); err != nil {
-		return nil, err
+		return err
 	}
 	s.closers = append(s.closers, s.log.Close)
 	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
-		return nil, err
+		return err
 	}
-	issuer, err := k3.OpenIssuer(ctx, s.db, s.keys, publicURL.String())
+	issuer, err := k3.OpenIssuer(ctx, s.db, s.keys, s.publicURL.String())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s.knowledge = knowledge.New(s.db, s.keys)
 	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), catalog.Unbound{}, k3.Adapter{Issuer: issuer})...); err != nil {
-		return nil, err
+		return err
 	}
 	s.closers = append(s.closers, s.catalog.Close)
 	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
-		Logger: s.logger, PublicURL: publicURL.String()})
+		Logger: s.logger, PublicURL: s.publicURL.String()})
 	if err = s.openPeople(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	// The assistant comes first, to hear of the outcomes that recovery finds.
 	if err = s.openAssistant(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	s.apps, err = app.Open(ctx, app.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
-		Gate: s.gate, Issuer: issuer, Host: publicURL.Hostname()})
+		Gate: s.gate, Issuer: issuer, Host: s.publicURL.Hostname()})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err = s.openOperations(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	return s, s.gate.Recover(ctx)
+	return s.gate.Recover(ctx)
 }
 
 func (s *server) openAssistant(ctx context.Context) (err error) {

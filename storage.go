@@ -71,27 +71,52 @@ func loadOrCreateKey(ctx context.Context, database *db.DB, path string) (*secret
 	return secret.Load(path)
 }
 
-// VerifyAudit checks the chain, also against the checkpoint in the data folder. It may run beside a server.
-func (program) VerifyAudit(ctx context.Context, at cli.Storage, checkpoints []string) (audit.Report, error) {
+func loadKey(at cli.Storage) (*secret.Keys, error) {
 	keys, err := secret.Load(keyOf(at))
 	if err != nil {
-		return audit.Report{}, fmt.Errorf("reading the installation's key: %w", err)
+		return nil, fmt.Errorf("reading the installation's key: %w", err)
 	}
-	if _, err := os.Stat(databaseOf(at)); err != nil && !db.IsURL(at.Database) {
-		return audit.Report{}, fmt.Errorf("there is no SQLite database in %s; for PostgreSQL, give --database", at.Data)
+	return keys, nil
+}
+
+// openStored opens an installation as it is, for a command that creates none.
+func openStored(ctx context.Context, at cli.Storage) (*db.DB, *secret.Keys, error) {
+	keys, err := loadKey(at)
+	if err != nil {
+		return nil, nil, err
 	}
-	// Read before the database, so that it is never ahead of a running server's chain.
-	if latest, err := os.ReadFile(filepath.Join(at.Data, checkpointFile)); err == nil {
-		checkpoints = append(checkpoints, string(latest))
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return audit.Report{}, err
+	if at.Database == "" && !exists(databaseOf(at)) {
+		return nil, nil, fmt.Errorf("there is no SQLite database in %s; for PostgreSQL, give --database", at.Data)
 	}
 	database, err := db.Open(ctx, databaseOf(at))
 	if err != nil {
-		return audit.Report{}, err
+		return nil, nil, err
 	}
-	defer database.Close()
-	return audit.Verify(ctx, database, keys, checkpoints...)
+	if _, err := db.Version(ctx, database); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("the database holds no installation: %w", err), database.Close())
+	}
+	return database, keys, nil
+}
+
+// holdAlone makes this process a database's only node, and keeps others from starting, until the server closes it.
+func (s *server) holdAlone(ctx context.Context, database *db.DB) error {
+	s.closers = append(s.closers, func() { s.report("closing the database", database.Close()) })
+	err := database.Join(ctx, s.logger)
+	if err == nil {
+		var release func()
+		if release, err = database.Lock(ctx, "starting"); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, release)
+		var nodes []db.Node
+		if nodes, err = database.Nodes(ctx); len(nodes) > 1 {
+			err = db.ErrInUse
+		}
+	}
+	if errors.Is(err, db.ErrInUse) {
+		return fmt.Errorf("%w; stop every one first", err)
+	}
+	return err
 }
 
 // keepCheckpoint signs the end of the chain, and keeps a copy outside the database.
@@ -107,7 +132,11 @@ func (s *server) keepCheckpoint(ctx context.Context) error {
 	}
 	// Replacing a checkpoint that the chain no longer matches would destroy the evidence.
 	if len(kept) > 0 {
-		if err := s.log.Continues(ctx, string(kept)); err != nil {
+		err := s.log.Continues(ctx, string(kept))
+		if restore, explained := errors.AsType[*audit.Restore](err); explained {
+			err = os.Rename(path, fmt.Sprintf("%s.before-restore-%d", path, restore.Seq))
+		}
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}

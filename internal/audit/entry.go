@@ -12,6 +12,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
 
 	"github.com/countersign/countersign/internal/exact"
 )
@@ -74,7 +75,7 @@ func newLink(e Entry) link {
 	// Raw JSON passes the encoder as it is, and PostgreSQL would refuse the whole batch for one stray byte.
 	text := bytes.ToValidUTF8(exact.Encode(content{rand.Text(), e.Detail}), []byte("\ufffd"))
 	return link{
-		memberID: e.MemberID, door: e.Door, action: e.Action, subject: e.Subject, outcome: e.Outcome,
+		memberID: e.MemberID, door: e.Door, action: e.Action, subject: strings.ToValidUTF8(e.Subject, "\ufffd"), outcome: e.Outcome,
 		reference: e.Reference, content: string(text), contentDigest: sha256.Sum256(text),
 	}
 }

@@ -21,6 +21,7 @@ type Record struct {
 	Reference string          `json:"reference"`
 	Detail    json.RawMessage `json:"detail"`
 	Hash      string          `json:"hash"`
+	Erased    bool            `json:"erased,omitempty" doc:"Its detail has been erased."`
 }
 
 // Filter selects entries. Fields left empty select all.
@@ -69,12 +70,12 @@ func (l *Log) Length(ctx context.Context) (int64, error) {
 	return end.seq, err
 }
 
-const selectRecords = `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash, COALESCE(content, '{}') FROM audit_entries`
+const selectRecords = `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash, content IS NULL, COALESCE(content, '{}') FROM audit_entries`
 
 func scanRecord(row db.Row) (Record, error) {
-	var r Record
+	r := Record{Detail: json.RawMessage(`null`)}
 	var stored []byte
-	err := row.Scan(&r.Seq, &r.At, &r.MemberID, &r.Door, &r.Action, &r.Subject, &r.Outcome, &r.Reference, &stored,
+	err := row.Scan(&r.Seq, &r.At, &r.MemberID, &r.Door, &r.Action, &r.Subject, &r.Outcome, &r.Reference, &stored, &r.Erased,
 		db.JSON(&content{Detail: &r.Detail}))
 	r.Hash = hex.EncodeToString(stored)
 	return r, err

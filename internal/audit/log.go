@@ -35,7 +35,7 @@ var errClosed = errors.New("the audit log is closed")
 
 // ErrHead means that the chain's end does not match the installation's key.
 var ErrHead = errors.New("the end of the audit chain was not sealed with this key: " +
-	"either the key belongs to another installation, or the log was changed")
+	"the key belongs to another installation or is from before a rotation, or the log was changed")
 
 // Open starts the log's writer. It refuses a chain that another key sealed.
 func Open(ctx context.Context, database *db.DB, keys *secret.Keys) (*Log, error) {
@@ -57,7 +57,7 @@ func Open(ctx context.Context, database *db.DB, keys *secret.Keys) (*Log, error)
 			WHERE NOT EXISTS (SELECT 1 FROM audit_head) AND NOT EXISTS (SELECT 1 FROM audit_entries)`,
 			start.hash[:], start.seal(keys))
 		if err == nil {
-			_, err = readHead(ctx, tx, keys)
+			err = requireSealedBy(ctx, tx, keys)
 		}
 		return err
 	})
@@ -201,7 +201,7 @@ type head struct {
 }
 
 func (h head) seal(keys *secret.Keys) string {
-	return keys.Digest("audit head", strconv.FormatInt(h.seq, 10), string(h.hash[:]))
+	return keys.Stamp("audit head", strconv.FormatInt(h.seq, 10), string(h.hash[:]))
 }
 
 func readHead(ctx context.Context, q db.Querier, keys *secret.Keys) (head, error) {

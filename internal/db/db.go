@@ -94,7 +94,7 @@ func openSQLite(path string) (*DB, error) {
 	// FULL makes each commit durable, which "on record first" rests on.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
-	writer, err := sql.Open("sqlite", source+"&_txlock=immediate")
+	writer, err := sql.Open("sqlite", source+"&_pragma=secure_delete(1)&_txlock=immediate") // what is erased is overwritten
 	if err != nil {
 		return nil, err
 	}

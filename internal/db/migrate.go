@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"math"
 	"testing/fstest"
 	"text/template"
 
@@ -24,8 +25,19 @@ type dialect struct {
 	Bytes, RowNumber string
 }
 
-// Migrate brings the schema up to date. It refuses a schema from a newer release.
+// Migrate brings the schema up to date. It refuses a schema from a newer release, and a database that is barred.
 func (d *DB) Migrate(ctx context.Context) error {
+	if err := d.Unbarred(ctx); err != nil {
+		return err
+	}
+	return d.MigrateTo(ctx, Latest)
+}
+
+// Latest stands for this release's schema version.
+const Latest = math.MaxInt64
+
+// MigrateTo brings the schema up to a version.
+func (d *DB) MigrateTo(ctx context.Context, version int64) error {
 	name, types := goose.DialectSQLite3, dialect{Bytes: "BLOB", RowNumber: "INTEGER"}
 	if d.postgres {
 		name, types = goose.DialectPostgres, dialect{Postgres: true, Bytes: "BYTEA", RowNumber: "BIGINT"}
@@ -38,14 +50,23 @@ func (d *DB) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
 	}
 	stored, known, err := provider.GetVersions(ctx)
+	if version != Latest {
+		stored = max(stored, version)
+	}
 	if err == nil && stored > known {
 		return fmt.Errorf("the database has schema version %d, from a newer release; this one knows %d", stored, known)
 	}
 	return err
+}
+
+// Version returns that of the stored schema.
+func Version(ctx context.Context, q Querier) (version int64, err error) {
+	err = q.QueryRowContext(ctx, `SELECT MAX(version_id) FROM `+versionTable).Scan(&version)
+	return version, err
 }
 
 func renderMigrations(types dialect) (fs.FS, error) {

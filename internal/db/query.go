@@ -82,8 +82,11 @@ func NewID(prefix string) string {
 	lastID.Lock()
 	defer lastID.Unlock()
 	lastID.micros = max(lastID.micros+1, time.Now().UnixMicro()) // some clocks tick slowly
-	return fmt.Sprintf("%s_%014x%s", prefix, lastID.micros, strings.ToLower(rand.Text()[:16]))
+	return IDAt(prefix, time.UnixMicro(lastID.micros)) + strings.ToLower(rand.Text()[:16])
 }
+
+// IDAt sorts after the identifiers that were made before t, and before the others.
+func IDAt(prefix string, t time.Time) string { return fmt.Sprintf("%s_%014x", prefix, t.UnixMicro()) }
 
 var lastID struct {
 	sync.Mutex

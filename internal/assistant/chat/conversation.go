@@ -132,6 +132,11 @@ func (a *Assistant) Delete(ctx context.Context, caller identity.Caller, id strin
 	})
 }
 
+// Erase deletes a conversation, whoever's it is, with all that is in it.
+func (a *Assistant) Erase(ctx context.Context, tx *db.Tx, id string) error {
+	return a.store.delete(ctx, tx, id)
+}
+
 // Source returns what a citation stands for.
 func (a *Assistant) Source(ctx context.Context, caller identity.Caller, id string, number int) (Source, error) {
 	if _, err := a.Conversation(ctx, caller, id); err != nil {

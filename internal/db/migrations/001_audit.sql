@@ -20,7 +20,9 @@ CREATE INDEX audit_entries_by_reference ON audit_entries (reference, seq) WHERE 
 CREATE TABLE audit_head (
     seq  BIGINT NOT NULL,
     hash {{.Bytes}} NOT NULL,
-    seal TEXT NOT NULL
+    seal TEXT NOT NULL,
+    -- Set only inside a transaction that erases content, and puts that on record.
+    erasing BOOLEAN NOT NULL DEFAULT FALSE
 );
 
 CREATE TABLE audit_checkpoints (
@@ -31,15 +33,26 @@ CREATE TABLE audit_checkpoints (
 {{if .Postgres}}
 -- +goose StatementBegin
 CREATE FUNCTION audit_refuse() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN RAISE EXCEPTION 'the audit log is append-only'; END $$;
+BEGIN
+    IF TG_LEVEL = 'ROW' THEN
+        OLD.content = NULL;
+        IF NEW IS NOT DISTINCT FROM OLD AND (SELECT erasing FROM audit_head) THEN RETURN NEW; END IF;
+    END IF;
+    RAISE EXCEPTION 'the audit log is append-only';
+END $$;
 -- +goose StatementEnd
-CREATE TRIGGER audit_entries_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_entries
+CREATE TRIGGER audit_entries_no_update BEFORE UPDATE ON audit_entries
+    FOR EACH ROW EXECUTE FUNCTION audit_refuse();
+CREATE TRIGGER audit_entries_append_only BEFORE DELETE OR TRUNCATE ON audit_entries
     FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse();
 CREATE TRIGGER audit_checkpoints_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_checkpoints
     FOR EACH STATEMENT EXECUTE FUNCTION audit_refuse();
 {{else}}
 -- +goose StatementBegin
 CREATE TRIGGER audit_entries_no_update BEFORE UPDATE ON audit_entries
+WHEN NEW.content IS NOT NULL OR (SELECT erasing FROM audit_head) IS NOT TRUE
+    OR (NEW.seq, NEW.at, NEW.member_id, NEW.door, NEW.action, NEW.subject, NEW.outcome, NEW.reference, NEW.content_digest, NEW.hash)
+    <> (OLD.seq, OLD.at, OLD.member_id, OLD.door, OLD.action, OLD.subject, OLD.outcome, OLD.reference, OLD.content_digest, OLD.hash)
 BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
 CREATE TRIGGER audit_entries_no_delete BEFORE DELETE ON audit_entries
 BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;

@@ -36,6 +36,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/door/oauth"
+	"github.com/countersign/countersign/internal/erasure"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
@@ -66,6 +67,7 @@ type Config struct {
 	Usage     *usage.Meter
 	Feedback  *feedback.Box
 	Suites    *eval.Suites
+	Eraser    *erasure.Eraser
 	Knowledge *knowledge.Base
 	Apps      *app.Registry
 	OAuth     oauth.Server
@@ -116,6 +118,7 @@ func New(config Config) *Server {
 	s.appRoutes()
 	s.reviewRoutes()
 	s.auditRoutes()
+	s.erasureRoutes()
 	s.usageRoutes()
 	s.feedbackRoutes()
 	s.evalRoutes()

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -46,6 +47,20 @@ func (s *Server) auditRoutes() {
 		func(ctx context.Context, _ exchange, _ *nothing) (audit.Checkpoint, error) {
 			return s.Log.Checkpoint(ctx)
 		})
+	rawRoute(s, operation{pattern: "GET /admin/audit/export", id: "exportAudit", summary: "Download the whole chain, to verify offline", access: auditor},
+		rawShape{mediaType: jsonLines, replies: map[int]any{http.StatusOK: ""}}, s.exportAudit)
+}
+
+const jsonLines = "application/jsonl"
+
+func (s *Server) exportAudit(x exchange) error {
+	x.w.Header().Set("Content-Type", jsonLines)
+	x.w.Header().Set("Content-Disposition", `attachment; filename="countersign-audit-`+time.Now().In(s.Catalog.Now().Zone).Format(time.DateOnly)+`.jsonl"`)
+	if err := s.Log.Export(x.r.Context(), x.Actor(), x.w); err != nil {
+		s.Logger.WarnContext(x.r.Context(), "exporting the audit log", "cause", err)
+		panic(http.ErrAbortHandler) // part of it may have been sent, and the download must not look complete
+	}
+	return nil
 }
 
 func (s *Server) entries(ctx context.Context, in EntryQuery, memberID string) (page[auditEntry], error) {

@@ -19,10 +19,10 @@ var Actor = audit.Operator
 
 // Program is the wired product.
 type Program interface {
+	Keeper
 	Serve(context.Context, Serving) error
 	Demo(context.Context, Serving) error
 	CheckBundle(ctx context.Context, path string) (fault.Problems, error)
-	VerifyAudit(ctx context.Context, at Storage, checkpoints []string) (audit.Report, error)
 	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
 	NewApp(folder, id string) error
 }
@@ -49,6 +49,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 	}
 	root.AddCommand(demoCommand(program), serveCommand(program), checkCommand(program), auditCommand(program), resetPasswordCommand(program))
 	root.AddCommand(evalCommand(), appCommand(program))
+	root.AddCommand(backupCommand(program), restoreCommand(program), migrateCommand(program), keyCommand(program), eraseCommand(program))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

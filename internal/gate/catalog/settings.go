@@ -22,8 +22,16 @@ type Settings struct {
 	TwoPersonReview     bool   `json:"twoPersonReview" required:"false"`
 	TwoPersonEndAskedBy string `json:"twoPersonEndAskedBy,omitempty" doc:"The id of the administrator who has asked to switch that off, which takes a second. The server sets it; leave it out to take the request back."`
 	// TimeZone is an IANA name; empty means the machine's.
-	TimeZone string `json:"timeZone"`
-	Limits   Limits `json:"limits"`
+	TimeZone  string    `json:"timeZone"`
+	Limits    Limits    `json:"limits"`
+	Retention Retention `json:"retention" required:"false"`
+}
+
+// Retention says after how many days members' content is erased. 0 keeps it for good.
+type Retention struct {
+	ConversationDays int `json:"conversationDays" doc:"Conversations, after their last message, and feedback."`
+	ProposalDays     int `json:"proposalDays" doc:"Proposals, flows' runs and rules, once they have ended."`
+	AuditDays        int `json:"auditDays" doc:"Traces, and the detail of members' audit entries. The entries stay."`
 }
 
 // Limits bound what members can ask for.
@@ -49,12 +57,13 @@ func DefaultSettings() Settings {
 
 const (
 	// MaxInputBytes is the highest that Limits.InputBytes can be set.
-	MaxInputBytes   = 4 << 20
-	maxPendingHours = 24 * 365
+	MaxInputBytes    = 4 << 20
+	maxPendingHours  = 24 * 365
+	maxRetentionDays = 100 * 365
 )
 
 func (s Settings) check() (*time.Location, error) {
-	l := s.Limits
+	l, r := s.Limits, s.Retention
 	if err := s.checkAdoption(); err != nil {
 		return nil, err
 	}
@@ -64,6 +73,8 @@ func (s Settings) check() (*time.Location, error) {
 		return nil, fault.Invalid.New("limits are positive; only callsPerMinute, tokensPerDay and organisationTokensPerDay can be 0")
 	case l.InputBytes > MaxInputBytes || l.PendingHours > maxPendingHours:
 		return nil, fault.Invalid.New("inputBytes is at most %d, and pendingHours at most %d", MaxInputBytes, maxPendingHours)
+	case min(r.ConversationDays, r.ProposalDays, r.AuditDays) < 0 || max(r.ConversationDays, r.ProposalDays, r.AuditDays) > maxRetentionDays:
+		return nil, fault.Invalid.New("retention is from 1 to %d days, or 0 to keep everything", maxRetentionDays)
 	case s.TimeZone == "":
 		return machineZone(), nil
 	}

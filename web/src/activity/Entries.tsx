@@ -71,6 +71,7 @@ export function EntryDetails({ entry, children }: { entry: Entry; children?: Rea
     { label: t('client'), value: toText(detail.client) },
     { label: t('way'), value: typeof detail.way === 'string' && words.way(detail.way) },
     { label: t('input'), value: input !== undefined && <Value value={input} /> },
+    { label: t('detail'), value: entry.erased && t('erased') },
     { label: t('dropped'), value: toText(detail.dropped) },
     {
       label: t('entry'),

@@ -195,6 +195,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/audit/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the whole chain, to verify offline */
+        get: operations["exportAudit"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/audit/verify": {
         parameters: {
             query?: never;
@@ -728,6 +745,23 @@ export interface paths {
         /** Change a member; new identities end their sign-ins, tokens and pending items */
         put: operations["updateMember"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/members/{id}/erasure": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase what a member has read and written */
+        post: operations["eraseMember"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2842,6 +2876,8 @@ export interface components {
             at: string;
             detail: unknown;
             door: string;
+            /** @description Its detail has been erased. */
+            erased?: boolean;
             hash: string;
             memberId: string;
             memberName: string;
@@ -2858,6 +2894,12 @@ export interface components {
             damage?: components["schemas"]["Damage"];
             /** Format: int64 */
             entries: number;
+            /**
+             * Format: int64
+             * @description Entries whose content was erased, on record.
+             */
+            erased?: number;
+            restores?: components["schemas"]["Restore"][];
         };
         Auth: {
             header?: string;
@@ -3468,6 +3510,35 @@ export interface components {
             /** @description An otpauth address, to show as a QR code. */
             url: string;
         };
+        Erased: {
+            /**
+             * Format: int64
+             * @description With their sources, attachments, forms and files.
+             */
+            conversations: number;
+            /**
+             * Format: int64
+             * @description Audit entries, which lose their detail and stay in the chain.
+             */
+            entries: number;
+            /** Format: int64 */
+            feedback: number;
+            /** Format: int64 */
+            proposals: number;
+            /** Format: int64 */
+            rules: number;
+            /**
+             * Format: int64
+             * @description Of flows.
+             */
+            runs: number;
+            /** Format: int64 */
+            traces: number;
+        };
+        ErasureInputBody: {
+            /** @description The member's, typed again, since nothing brings the content back. */
+            login: string;
+        };
         EvalCase: {
             /** @description Empty for the general agent. */
             agent: string;
@@ -3895,7 +3966,7 @@ export interface components {
         };
         Fault: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "erasure_unsettled" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "restored" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             message: string;
             params?: {
                 [key: string]: string;
@@ -5123,7 +5194,7 @@ export interface components {
         };
         Problem: {
             /** @enum {string} */
-            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
+            code: "account_changed" | "acknowledge_alone" | "adoption_level" | "agent_unavailable" | "always_reviewed" | "approval_refused" | "attachment_limit" | "authorisation_expired" | "beyond_tester" | "browser_only" | "call_abandoned" | "call_limit" | "capability_changed" | "conflict" | "conversation_limit" | "credential_missing" | "cross_origin" | "cut_off" | "document_exists" | "erasure_unsettled" | "file_broken" | "file_empty" | "file_encoding" | "file_encrypted" | "file_scanned" | "file_too_large" | "file_type" | "flow_cancelled" | "flow_expired" | "flow_row_limit" | "flow_stopped" | "flow_unavailable" | "flow_value_missing" | "flow_value_redacted" | "forbidden" | "form_changed" | "form_no_result" | "form_unavailable" | "funds_refused" | "identity_missing" | "input_rejected" | "internal" | "invalid" | "invalid_arguments" | "invalid_client" | "invalid_grant" | "invalid_redirect_uri" | "link_used" | "members_field" | "message_too_long" | "misconfigured" | "model_bad_key" | "model_broken_arguments" | "model_broken_stream" | "model_busy" | "model_context_exceeded" | "model_empty_reply" | "model_ignores_result" | "model_no_streaming" | "model_no_tool_call" | "model_output_limit" | "model_quota" | "model_refused" | "model_timeout" | "model_tool_call_as_text" | "model_tools_refused" | "model_unknown" | "model_unreachable" | "model_wrong_path" | "no_model" | "no_outcome" | "no_record" | "no_undo" | "not_admitted" | "not_executed" | "not_found" | "not_in_skills" | "not_published" | "not_ready" | "not_sent" | "not_test_member" | "nothing_to_retry" | "opens_capabilities" | "organisation_token_limit" | "out_of_order" | "out_of_scope" | "passwords_off" | "provider_failed" | "rate_limited" | "read_only_token" | "reauthenticate" | "record_changed" | "redacted_filter" | "restored" | "revision_changed" | "role_required" | "shared_identity" | "shutting_down" | "sign_in_throttled" | "skill_unusable" | "step_limit" | "system_failed" | "system_refused" | "team_too_large" | "token_limit" | "too_large" | "too_many_flows" | "too_many_pending" | "too_many_turns" | "turn_limit" | "turn_under_way" | "unauthenticated" | "unscoped_write" | "weak_password" | "withheld" | "writes_stopped" | "wrong_code" | "wrong_password";
             detail: string;
             /** @description Such as link, connection, reply or retryAfter. */
             params?: {
@@ -5324,6 +5395,13 @@ export interface components {
         Renaming: {
             title: string;
         };
+        Restore: {
+            at: string;
+            /** Format: int64 */
+            lost?: number;
+            /** Format: int64 */
+            seq: number;
+        };
         ResultField: {
             /** @description Its name in the result; the default is the path. */
             label?: string;
@@ -5345,6 +5423,23 @@ export interface components {
             total?: string;
             /** @description The reply's header with that count. */
             totalHeader?: string;
+        };
+        Retention: {
+            /**
+             * Format: int64
+             * @description Traces, and the detail of members' audit entries. The entries stay.
+             */
+            auditDays: number;
+            /**
+             * Format: int64
+             * @description Conversations, after their last message, and feedback.
+             */
+            conversationDays: number;
+            /**
+             * Format: int64
+             * @description Proposals, flows' runs and rules, once they have ended.
+             */
+            proposalDays: number;
         };
         Revealed: {
             items: components["schemas"]["Issued"][];
@@ -5613,6 +5708,7 @@ export interface components {
             limits: components["schemas"]["Limits"];
             /** @description Where the level is lower than the organisation's. The lowest that applies wins. */
             lowered?: components["schemas"]["Lowering"][];
+            retention?: components["schemas"]["Retention"];
             timeZone: string;
             /** @description The id of the administrator who has asked to switch that off, which takes a second. The server sets it; leave it out to take the request back. */
             twoPersonEndAskedBy?: string;
@@ -6631,6 +6727,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Checkpoint"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    exportAudit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/jsonl": string;
                 };
             };
             /** @description Error */
@@ -8019,6 +8144,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ManagedMember"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    eraseMember: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ErasureInputBody"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erased"];
                 };
             };
             /** @description Error */

@@ -2,6 +2,7 @@ import { Check, ClipboardList } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { StoredProposal } from '../proposal/ProposalCard';
 import { Badge, Note } from '../ui/Note';
+import { Problem } from '../ui/Problem';
 import { Result } from '../ui/Result';
 import { Loaded } from '../ui/states';
 import { type FormProps, useForm, type View } from './queries';
@@ -72,6 +73,7 @@ function Progress({ form: { template, step } }: { form: View }) {
 function Standing({ form, outside }: FormProps) {
   const t = useBusinessFormText();
   const { status, template, step, receipt, submission = '', written } = form;
+  if (status === 'cancelled' && form.problem) return <Problem error={form.problem} />;
   if (status === 'cancelled') return <Note>{t(written.length > 0 ? 'cancelledAfterWrites' : 'cancelled')}</Note>;
   if (status !== 'completed') return <Note tone="info">{t(status === 'unknown' ? 'unknown' : 'pending')}</Note>;
   return (

@@ -112,6 +112,10 @@ const en = {
   too_many_flows: 'Too many flows wait for you. Answer or stop some first.',
   flow_cancelled: 'The flow was stopped.',
   flow_expired: 'The flow waited too long.',
+  restored:
+    'Countersign was restored from a backup, and this may have run since. Check in the business system before doing it again.',
+  erasure_unsettled:
+    'Nothing was erased. A write of this member’s has no known outcome, or an answer is under way. Record the outcome, and try again.',
   form_changed: 'The form has changed, perhaps in another tab. Look at it again.',
   form_no_result:
     'This needs what the system answered to an earlier step, which is not known. Finish it in the business system.',
@@ -239,6 +243,8 @@ export const useErrorText = defineText('errors', en, {
   too_many_flows: '等你处理的流程太多了，请先处理或终止一些。',
   flow_cancelled: '流程已被终止。',
   flow_expired: '流程等待过久，已过期。',
+  restored: 'Countersign 已从备份恢复，此操作可能在备份之后已经执行。再次操作前，请先到业务系统中核对。',
+  erasure_unsettled: '未清除任何内容：该成员有结果未知的写入，或有回答正在进行。请先记录结果，再重试。',
   form_changed: '表单已有变化，可能是在另一个标签页中修改的。请重新核对。',
   form_no_result: '这一步需要业务系统对前面步骤的答复，但没有取得。请到业务系统中完成。',
   form_unavailable: '此表单所属的技能已停用或暂不可用，无法提交。',

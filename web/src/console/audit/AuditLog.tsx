@@ -1,8 +1,9 @@
 import { Button } from 'antd';
-import { Download, ScrollText, ShieldCheck } from 'lucide-react';
+import { Download, FileDown, ScrollText, ShieldCheck } from 'lucide-react';
+import { useState } from 'react';
 import { Link } from 'react-router';
 import { Entries } from '../../activity/Entries';
-import { api } from '../../api/client';
+import { api, apiUrl } from '../../api/client';
 import { usePages } from '../../api/queries';
 import { Note } from '../../ui/Note';
 import { Page } from '../../ui/Page';
@@ -21,6 +22,7 @@ export function AuditLog() {
     api.get('/admin/audit', { params: { query: { ...query, cursor } } }),
   );
   const chain = useChain();
+  const [exported, setExported] = useState(false);
   return (
     <Page
       wide
@@ -28,6 +30,9 @@ export function AuditLog() {
       description={t('description')}
       actions={
         <>
+          <Button icon={<FileDown />} href={`${apiUrl}/admin/audit/export`} download onClick={() => setExported(true)}>
+            {t('export')}
+          </Button>
           <Button icon={<Download />} loading={chain.checkpoint.isPending} onClick={() => chain.checkpoint.mutate()}>
             {t('checkpoint')}
           </Button>
@@ -42,7 +47,7 @@ export function AuditLog() {
         </>
       }
     >
-      <ChainNotes {...chain} />
+      <ChainNotes {...chain} exported={exported} />
       <AuditFilters filters={filters} onChange={setFilters} />
       {filters.reference && (
         <Note

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { api } from '../../api/client';
 import { Note } from '../../ui/Note';
 import { Problem } from '../../ui/Problem';
+import { Time } from '../../ui/time';
 import { useAuditText } from './text';
 
 const fileOf = (seq: number) => `countersign-checkpoint-${seq}.txt`;
@@ -19,7 +20,7 @@ export function useChain() {
   return { verify, checkpoint };
 }
 
-export function ChainNotes({ verify, checkpoint }: ReturnType<typeof useChain>) {
+export function ChainNotes({ verify, checkpoint, exported }: ReturnType<typeof useChain> & { exported: boolean }) {
   const t = useAuditText();
   const report = verify.data;
   return (
@@ -37,6 +38,18 @@ export function ChainNotes({ verify, checkpoint }: ReturnType<typeof useChain>) 
       {report && !report.damage && (
         <Note tone="good">
           <strong>{t('whole')}</strong> {t('counted', { entries: report.entries, checkpoints: report.checkpoints })}
+          {report.erased && <p>{t('erased', { entries: report.erased })}</p>}
+          {report.restores?.map(({ seq, at }) => (
+            <p key={seq}>
+              {t('restored', { seq })} <Time at={at} style="second" />
+            </p>
+          ))}
+        </Note>
+      )}
+      {exported && (
+        <Note tone="info">
+          <p>{t('exported')}</p>
+          <code>countersign audit verify --export FILE --checkpoint FILE</code>
         </Note>
       )}
       {checkpoint.data && (

@@ -32,6 +32,11 @@ const en = {
   broken: 'The chain is broken at entry {{seq}}.',
   brokenHint:
     'Do not trust that entry or any after it. Keep a copy of the database as it is, and compare it with a backup.',
+  erased: 'Entries whose detail was erased, on record: {{entries}}.',
+  restored: 'Entry {{seq}} records that a backup was restored:',
+  export: 'Export',
+  exported:
+    'The export holds the whole log, whatever the filters say. Check it on any computer, without the key, against a checkpoint that you kept earlier:',
   checkpoint: 'Download a checkpoint',
   kept: 'The checkpoint signs the log up to entry {{seq}}. Keep it away from this server. To check the log against it later:',
 } as const;
@@ -73,6 +78,10 @@ export const useAuditText = defineText('audit', en, {
   counted: '已校验 {{entries}} 条记录、{{checkpoints}} 个签名检查点。',
   broken: '审计链在第 {{seq}} 条记录处断裂。',
   brokenHint: '该记录及其后的记录均不可信。请原样保留数据库副本，并与备份比对。',
+  erased: '其中 {{entries}} 条记录的详情已清除，清除操作均有记录。',
+  restored: '第 {{seq}} 条记录表明曾从备份恢复：',
+  export: '导出',
+  exported: '导出文件包含完整日志，不受筛选条件影响。无需密钥，可在任意电脑上与此前保存的检查点比对：',
   checkpoint: '下载检查点',
   kept: '该检查点为截至第 {{seq}} 条的记录签名。请保存在本服务器之外，日后可用以下命令比对：',
 });

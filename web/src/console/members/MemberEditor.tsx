@@ -9,6 +9,7 @@ import { useChange } from '../kit/change';
 import { FormPanel } from '../kit/Panel';
 import { Group, RolesSelect, useRules } from '../kit/fields';
 import { useConsoleText } from '../text';
+import { Erasure } from './Erasure';
 import { Identities } from './Identities';
 import { type Member, useMembers } from './queries';
 import { useMemberText } from './text';
@@ -97,6 +98,7 @@ export function MemberEditor({ member, onNeedsLink, onClose }: Props) {
           </Form.Item>
         </Group>
       )}
+      {member && <Erasure member={member} />}
     </FormPanel>
   );
 }

@@ -56,6 +56,17 @@ const en = {
   told: 'They are told, and it goes on record.',
   ownIdentity: 'You will be signed out, and can sign in again with the same password.',
   saveAndEnd: 'Save and end their sign-ins',
+  erase: {
+    group: 'Content',
+    hint: 'All that this member has read and written here. Their account, and who did what and when, stay.',
+    action: 'Erase content',
+    title: 'Erase {{name}}’s content?',
+    effect:
+      'Their conversations, files, forms, proposals, rules and feedback are erased, and so is the detail of their audit entries. What waits for them ends. The erasure goes on record, and cannot be undone.',
+    confirm: 'Type {{login}} to confirm',
+    mismatch: 'That is not this member’s login.',
+    done: 'Erased. Conversations: {{conversations}}. Proposals: {{proposals}}. Details of audit entries: {{entries}}.',
+  },
   reset: {
     action: 'Reset password',
     again: 'New password link',
@@ -128,6 +139,17 @@ export const useMemberText = defineText('members', en, {
   told: '本人会收到提示，此操作也会记入审计日志。',
   ownIdentity: '你将退出登录，可用原密码重新登录。',
   saveAndEnd: '保存并使其登录失效',
+  erase: {
+    group: '内容',
+    hint: '该成员在此读取和写入的全部内容。账号，以及谁在何时做了什么，仍会保留。',
+    action: '清除内容',
+    title: '清除{{name}}的内容？',
+    effect:
+      '其对话、文件、表单、提议、规则、反馈以及审计记录的详情都将被清除，待处理的事项随之结束。清除操作会记录在案，且无法撤销。',
+    confirm: '输入 {{login}} 以确认',
+    mismatch: '这不是该成员的登录名。',
+    done: '已清除 {{conversations}} 个对话、{{proposals}} 个提议，以及 {{entries}} 条审计记录的详情。',
+  },
   reset: {
     action: '重置密码',
     again: '重新生成密码链接',

@@ -11,6 +11,7 @@ import { useChange } from '../kit/change';
 import { Choices, Labelled } from '../kit/fields';
 import { WebSearch } from '../knowledge/WebSearch';
 import { Lowered } from './Lowered';
+import { Retention } from './Retention';
 import { useSettingsText } from './text';
 import { TwoPerson } from './TwoPerson';
 import './settings.css';
@@ -143,6 +144,11 @@ function SettingsForm({ saved }: { saved: Values }) {
           ))}
         </div>
       </Section>
+      <Retention
+        saved={saved.retention}
+        value={changes.retention}
+        onChange={(retention) => setChanges({ ...changes, retention })}
+      />
       {Object.keys(changes).length > 0 && (
         <div className="action-bar">
           <Problem error={save.error} />
