@@ -141,7 +141,7 @@ func TestAnErasureTakesWhatOthersRecordedOfAMemberAndLeavesWhatTheyRecordedOfOth
 func TestEveryTableThatNamesAMemberIsErasedOrKeptOnPurpose(t *testing.T) {
 	// With what they belong to; the account; counts; configuration.
 	known := []string{"items", "form_files", "audit_entries",
-		"passes", "authenticators", "authorisations", "identity_holders", "spending", "skill_revisions"}
+		"passes", "authenticators", "authorisations", "identity_holders", "digests", "spending", "skill_revisions"}
 	for _, k := range (&job{Eraser: &Eraser{}}).kinds(time.Time{}, time.Time{}, time.Time{}) {
 		known = append(known, k.table)
 	}
