@@ -65,7 +65,7 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/door
         below-bundle-and-usage:
-          files: ["**/internal/{assistant,gate,system,identity,audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{assistant,gate,system,identity,audit,db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/bundle
             - pkg: github.com/countersign/countersign/internal/usage
@@ -74,16 +74,16 @@ linters:
             - pkg: github.com/countersign/countersign/internal/roster
             - pkg: github.com/countersign/countersign/internal/notify
         below-assistant:
-          files: ["**/internal/{app,gate,system,identity,audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{app,gate,system,identity,audit,db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/assistant
         below-apps:
-          files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{gate,system,identity,audit,db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/app
         below-gate:
           # The importer's external tests follow its output through the gate.
-          files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault}/**", "!**/openapi/*_test.go"]
+          files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault,telemetry}/**", "!**/openapi/*_test.go"]
           deny:
             - pkg: github.com/countersign/countersign/internal/gate
         parts-of-the-gate:
@@ -91,15 +91,15 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/gate$
         below-system:
-          files: ["**/internal/{identity,audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{identity,audit,db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/system
         below-identity:
-          files: ["**/internal/{audit,db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{audit,db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/identity
         below-audit:
-          files: ["**/internal/{db,search,secret,exact,fault}/**"]
+          files: ["**/internal/{db,search,secret,exact,fault,telemetry}/**"]
           deny:
             - pkg: github.com/countersign/countersign/internal/audit
         only-the-root-hands-out-adapters:

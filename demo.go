@@ -18,9 +18,13 @@ import (
 	"github.com/countersign/countersign/examples/crm"
 	"github.com/countersign/countersign/examples/office"
 	"github.com/countersign/countersign/internal/bundle"
+	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
 )
+
+// demoMarker is in a demo's data folder, and in no other.
+const demoMarker = "office"
 
 var demoLogins = []string{"zhangwei", "lina", "admin"}
 
@@ -33,15 +37,21 @@ func (p program) Demo(ctx context.Context, options cli.Serving) (err error) {
 	if public, err := url.Parse(options.PublicURL); err == nil && public.Host != "" && !api.IsLoopback(public.Host) {
 		return fmt.Errorf("the demo signs anyone in with one click, so its public address must be on loopback, and not %s", public.Host)
 	}
+	if (options.Database != "" || options.Join != "") && (!db.IsURL(options.Database) || options.Data+options.Join == "") {
+		return errors.New("on PostgreSQL the demo needs a postgres:// URL as --database, and --data or --join for its key")
+	}
 	if options.Data == "" {
 		if options.Data, err = os.MkdirTemp("", "countersign-demo-"); err != nil {
 			return err
 		}
 		defer os.RemoveAll(options.Data)
 	}
-	marker := filepath.Join(options.Data, "office")
+	if options.Join != "" {
+		return p.joinDemo(ctx, options)
+	}
+	marker := filepath.Join(options.Data, demoMarker)
 	// With PostgreSQL, an installation keeps only its key here.
-	if (exists(databaseOf(options.Storage)) || exists(keyOf(options.Storage))) && !exists(marker) {
+	if (exists(filepath.Join(options.Data, databaseFile)) || exists(keyOf(options.Storage))) && !exists(marker) {
 		return fmt.Errorf("%s holds a real installation; give the demo a folder of its own", options.Data)
 	}
 	// First, so that a start which fails leaves nothing that looks like a real installation.
@@ -49,6 +59,33 @@ func (p program) Demo(ctx context.Context, options cli.Serving) (err error) {
 		return err
 	}
 	return p.serve(ctx, options, func(s *server) error { return s.prepareDemo(ctx) })
+}
+
+// joinDemo is another node. The sample systems stay with the first, whose key opens no real installation.
+func (p program) joinDemo(ctx context.Context, options cli.Serving) error {
+	options.KeyFile = filepath.Join(options.Join, keyFile)
+	if !exists(filepath.Join(options.Join, demoMarker)) || !exists(options.KeyFile) {
+		return fmt.Errorf("--join: %s is not the data folder of a demo that has started", options.Join)
+	}
+	return p.serve(ctx, options, func(s *server) error {
+		if err := s.offerDemoMembers(); err != nil {
+			return err
+		}
+		fmt.Fprintf(options.Out, "Another node of the demo is ready at %s/\n", s.publicURL)
+		return nil
+	})
+}
+
+func (s *server) offerDemoMembers() error {
+	s.demo = &api.Demo{}
+	for _, login := range demoLogins {
+		member := s.members.ByLogin(login)
+		if member == nil {
+			return fmt.Errorf("the database does not hold the demo's member %s", login)
+		}
+		s.demo.Members = append(s.demo.Members, api.DemoMember{Login: login, Name: member.Name, Roles: member.Roles})
+	}
+	return nil
 }
 
 func (s *server) prepareDemo(ctx context.Context) error {
@@ -74,10 +111,8 @@ func (s *server) prepareDemo(ctx context.Context) error {
 	if err := s.knowledge.Index(ctx); err != nil { // now, so that the first click finds the policy
 		return err
 	}
-	s.demo = &api.Demo{}
-	for _, login := range demoLogins {
-		member := s.members.ByLogin(login)
-		s.demo.Members = append(s.demo.Members, api.DemoMember{Login: login, Name: member.Name, Roles: member.Roles})
+	if err := s.offerDemoMembers(); err != nil {
+		return err
 	}
 	fmt.Fprintf(s.options.Out, `The Countersign demo is ready at %s/
 

@@ -13,8 +13,10 @@ import (
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/apps"
 	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/door/edge"
 	"github.com/countersign/countersign/internal/door/mcp"
 	"github.com/countersign/countersign/internal/door/oauth"
+	"github.com/countersign/countersign/internal/telemetry"
 	"github.com/countersign/countersign/schemas"
 	"github.com/countersign/countersign/web"
 )
@@ -34,6 +36,7 @@ func (s *server) handler() (http.Handler, error) {
 	pages := web.Handler(s.publicURL.Path)
 
 	mux := http.NewServeMux()
+	routed := telemetry.Routed(mux)
 	mux.Handle("/api/", restDoor)
 	mux.Handle(api.MainlineImport, restDoor)
 	mux.Handle("/mcp", mcp.Handler(mcp.Config{Members: s.members, Catalog: s.catalog, Gate: s.gate, Log: s.log,
@@ -46,18 +49,18 @@ func (s *server) handler() (http.Handler, error) {
 	signIn.Mount(mux, s.publicURL.Path)
 	mux.Handle("GET /schemas/", http.StripPrefix("/schemas", http.FileServerFS(schemas.Files)))
 	mux.HandleFunc("GET /healthz", s.health)
+	mux.HandleFunc("GET "+edge.ProbePath, edge.Probe)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet && r.Method != http.MethodHead || strings.HasPrefix(r.URL.Path, "/.well-known/") {
 			http.NotFound(w, r)
 			return
 		}
 		w.Header().Set("Content-Security-Policy", contentPolicy+"; frame-src "+cmp.Or(strings.Join(s.apps.Origins(), " "), "'none'"))
-		w.Header().Set("Referrer-Policy", "no-referrer")
 		pages.ServeHTTP(w, r)
 	})
 	// A proxy may pass the base path on, or strip it.
 	if base := s.publicURL.Path; base != "" {
-		mux.Handle(base+"/", http.StripPrefix(base, mux))
+		mux.Handle(base+"/", http.StripPrefix(base, routed))
 	}
 
 	sameOrigin := http.NewCrossOriginProtection()
@@ -68,9 +71,8 @@ func (s *server) handler() (http.Handler, error) {
 	for _, base := range slices.Compact([]string{"", s.publicURL.Path}) {
 		sameOrigin.AddInsecureBypassPattern(base + apps.Prefix + "/")
 	}
-	guarded := sameOrigin.Handler(mux)
+	guarded := sameOrigin.Handler(routed)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := s.db.Current(r.Context(), toleratedAge(r)); err != nil {
 			restDoor.Refuse(w, r, err)
 			return
@@ -89,6 +91,11 @@ func toleratedAge(r *http.Request) time.Duration {
 }
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if s.draining.Load() {
+		http.Error(w, "this node is draining", http.StatusServiceUnavailable)
+		return
+	}
 	if err := s.db.Ping(r.Context()); err != nil {
 		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
 		return

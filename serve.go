@@ -4,12 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
-	"net/url"
-	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,12 +12,10 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
-	"github.com/countersign/countersign/internal/system/outbound"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 const (
-	readHeaderTimeout = 10 * time.Second
-	idleTimeout       = 2 * time.Minute
 	// drainTimeout lets writes that are under way record their outcome.
 	drainTimeout = 40 * time.Second
 	// turnGrace lets a turn that is nearly done finish. A longer one is interrupted, and can be retried.
@@ -48,16 +41,12 @@ func (p program) Serve(ctx context.Context, options cli.Serving) error {
 
 // serve opens the installation, lets prepare finish it, and answers requests.
 func (p program) serve(ctx context.Context, options cli.Serving, prepare func(*server) error) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
+	f, err := openFront(ctx, options)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	publicURL, err := publicURLOf(options.PublicURL, listener.Addr().(*net.TCPAddr))
-	if err != nil {
-		return err
-	}
-	s, err := p.open(ctx, options, publicURL)
+	defer f.close()
+	s, err := p.open(ctx, options, f.publicURL)
 	if err != nil {
 		return err
 	}
@@ -65,33 +54,17 @@ func (p program) serve(ctx context.Context, options cli.Serving, prepare func(*s
 	if err := prepare(s); err != nil {
 		return err
 	}
-	return s.run(ctx, listener)
+	return s.run(ctx, f)
 }
 
-func publicURLOf(given string, listening *net.TCPAddr) (*url.URL, error) {
-	if given != "" {
-		address, err := outbound.ParseURL(strings.TrimRight(given, "/"))
-		if err != nil {
-			return nil, fmt.Errorf("--public-url: %w", err)
-		}
-		return address, nil
-	}
-	if !listening.IP.IsUnspecified() {
-		return &url.URL{Scheme: "http", Host: listening.String()}, nil
-	}
-	host, err := os.Hostname()
-	return &url.URL{Scheme: "http", Host: fmt.Sprintf("%s:%d", host, listening.Port)}, err
-}
-
-func (s *server) run(ctx context.Context, listener net.Listener) error {
-	ctx, stop := context.WithCancel(ctx)
+// run serves until it is told to end, and then drains.
+func (s *server) run(told context.Context, f *front) error {
+	ctx, stop := context.WithCancel(context.WithoutCancel(told))
 	defer stop()
-	handler, err := s.handler()
+	web, err := s.webServer(f)
 	if err != nil {
 		return err
 	}
-	web := &http.Server{Handler: handler, ReadHeaderTimeout: readHeaderTimeout, IdleTimeout: idleTimeout,
-		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn)}
 
 	var background sync.WaitGroup
 	every := func(interval time.Duration, what string, job func(context.Context) error) {
@@ -118,6 +91,17 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 	onceEvery(30*time.Second, "telling members of their items", func(ctx context.Context) error { return s.notifier.Sweep(ctx, time.Now()) })
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)
 	background.Go(func() {
+		defer stop()
+		select {
+		case <-told.Done():
+			s.announceDrain()
+		case <-ctx.Done():
+		}
+	})
+	if f.metrics != nil {
+		background.Go(func() { s.serveMetrics(ctx, f) })
+	}
+	background.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), turnGrace)
 		defer cancel()
@@ -131,13 +115,22 @@ func (s *server) run(ctx context.Context, listener net.Listener) error {
 		s.report("waiting for requests to end", web.Shutdown(draining))
 	})
 
-	err = web.Serve(listener)
+	err = f.serve(web)
 	stop()
 	background.Wait()
 	if !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
 	return s.keepCheckpoint(context.WithoutCancel(ctx))
+}
+
+// announceDrain fails the health check but serves on, until the load balancer has had time to see that.
+func (s *server) announceDrain() {
+	s.draining.Store(true)
+	if delay := s.options.DrainDelay; delay > 0 {
+		s.logger.Info("draining", "delay", delay.String())
+		time.Sleep(delay)
+	}
 }
 
 func (s *server) repeat(ctx context.Context, interval time.Duration, what string, job func(context.Context) error) {
@@ -152,7 +145,11 @@ func (s *server) repeat(ctx context.Context, interval time.Duration, what string
 			if s.db.Current(ctx, db.Lease) != nil {
 				continue
 			}
-			if err := job(ctx); ctx.Err() == nil {
+			_, timing := telemetry.Job.Start(ctx, what)
+			if err := job(ctx); err == nil {
+				timing.End(telemetry.OK)
+			} else if ctx.Err() == nil {
+				timing.End("failed")
 				s.report(what, err)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/url"
 	"slices"
+	"sync/atomic"
 
 	"github.com/countersign/countersign/internal/app"
 	"github.com/countersign/countersign/internal/assistant/chat"
@@ -66,6 +67,8 @@ type server struct {
 	suites   *eval.Suites
 	eraser   *erasure.Eraser
 
+	draining atomic.Bool
+
 	// closers run in reverse.
 	closers []func()
 }
@@ -92,20 +95,10 @@ func (p program) assemble(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.log.Close)
-	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
-		return err
-	}
-	issuer, err := k3.OpenIssuer(ctx, s.db, s.keys, s.publicURL.String())
+	issuer, err := p.openGate(ctx, s)
 	if err != nil {
 		return err
 	}
-	s.knowledge = knowledge.New(s.db, s.keys)
-	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), catalog.Unbound{}, k3.Adapter{Issuer: issuer})...); err != nil {
-		return err
-	}
-	s.closers = append(s.closers, s.catalog.Close)
-	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
-		Logger: s.logger, PublicURL: s.publicURL.String()})
 	if err = s.openPeople(ctx); err != nil {
 		return err
 	}
@@ -122,6 +115,25 @@ func (p program) assemble(ctx context.Context, s *server) (err error) {
 		return err
 	}
 	return s.gate.Recover(ctx)
+}
+
+// openGate builds the gate and what lies below it. It recovers nothing.
+func (p program) openGate(ctx context.Context, s *server) (issuer *k3.Issuer, err error) {
+	if s.members, err = identity.Open(ctx, s.db, s.log, s.keys); err != nil {
+		return nil, err
+	}
+	issuer, err = k3.OpenIssuer(ctx, s.db, s.keys, s.publicURL.String())
+	if err != nil {
+		return nil, err
+	}
+	s.knowledge = knowledge.New(s.db, s.keys)
+	if s.catalog, err = catalog.Open(ctx, s.db, s.keys, append(slices.Clip(p.adapters), s.knowledge.Adapter(), catalog.Unbound{}, k3.Adapter{Issuer: issuer})...); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.catalog.Close)
+	s.gate = gate.New(gate.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
+		Logger: s.logger, PublicURL: s.publicURL.String()})
+	return issuer, nil
 }
 
 func (s *server) openAssistant(ctx context.Context) (err error) {

@@ -34,7 +34,7 @@ func (g *Gate) applyByRule(ctx context.Context, call *admitted, answer Answer) (
 	if errors.Is(err, errNoRule) {
 		return answer, nil
 	} else if err != nil {
-		g.logger.Warn("a rule could not apply an item", "item", item.ID, "cause", err)
+		g.logger.WarnContext(ctx, "a rule could not apply an item", "item", item.ID, "cause", err)
 	}
 	answer.Proposal, err = g.Proposal(ctx, call.caller, answer.Proposal.ID)
 	return answer, err

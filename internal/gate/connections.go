@@ -20,18 +20,27 @@ import (
 // its adapter has to say. It reads no data. It is tried even while the connection
 // is paused, and ends the pause if it succeeds.
 func (g *Gate) TestConnection(ctx context.Context, caller identity.Caller, code string) (found string, err error) {
+	return g.test(ctx, caller.Actor(), code, func(connection *catalog.Connection) adapter.Member { return administering(connection, caller) })
+}
+
+// TestAsNobody is [Gate.TestConnection] for the server's command line, which has no member's credential.
+func (g *Gate) TestAsNobody(ctx context.Context, actor audit.Actor, code string) (found string, err error) {
+	return g.test(ctx, actor, code, (*catalog.Connection).AsNobody)
+}
+
+func (g *Gate) test(ctx context.Context, actor audit.Actor, code string, as func(*catalog.Connection) adapter.Member) (found string, err error) {
 	connection, client, err := g.client(code)
 	if err != nil {
 		return "", err
 	}
-	entry := audit.Entry{Actor: caller.Actor(), Action: "connection.test", Subject: code}
+	entry := audit.Entry{Actor: actor, Action: "connection.test", Subject: code}
 	// Without a credential, the address can still be tested.
-	err = g.reachNow(ctx, connection, administering(connection, caller), false, func(ctx context.Context, as adapter.Member) error {
+	err = g.reachNow(ctx, connection, as(connection), false, func(ctx context.Context, as adapter.Member) error {
 		found, err = client.Test(ctx, as)
 		return err
 	})
 	if err != nil {
-		return "", g.log.Refuse(caller.Actor(), entry, forAdministrator(connection, err))
+		return "", g.log.Refuse(actor, entry, forAdministrator(connection, err))
 	}
 	return found, g.log.Append(entry)
 }

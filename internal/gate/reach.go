@@ -9,6 +9,8 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/gate/catalog"
+	"github.com/countersign/countersign/internal/gate/traffic"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 const (
@@ -24,11 +26,21 @@ var errSignedOut = errors.New("the member's credential can no longer be renewed"
 type clientCall func(ctx context.Context, as adapter.Member) error
 
 func (a *admitted) reach(ctx context.Context, write bool, ask clientCall) error {
-	return a.gate.reach(ctx, a.connection, a.as, write, ask)
+	err := a.gate.reach(ctx, a.connection, a.as, write, ask)
+	if err != nil && failureOf(err).Cause != nil {
+		a.gate.logger.WarnContext(ctx, "call failed", "capability", a.capability.Code, "cause", failureOf(err).Cause)
+	}
+	return err
 }
 
 // reach runs a request in its turn, unless the system is down. It is the one way to a client.
-func (g *Gate) reach(ctx context.Context, connection *catalog.Connection, as adapter.Member, write bool, ask clientCall) error {
+func (g *Gate) reach(ctx context.Context, connection *catalog.Connection, as adapter.Member, write bool, ask clientCall) (err error) {
+	kind := "read"
+	if write {
+		kind = "write"
+	}
+	ctx, timing := telemetry.Call.Start(ctx, connection.Code, kind)
+	defer func() { timing.End(callOutcome(err)) }()
 	guard := connection.Live()
 	if err := guard.Enter(ctx); err != nil {
 		return &adapter.Error{Message: err.Error(), NotDone: true, Cause: err}
@@ -68,6 +80,20 @@ func (g *Gate) reachNow(ctx context.Context, connection *catalog.Connection, as 
 		return renewErr
 	}
 	return try(renewed)
+}
+
+func callOutcome(err error) string {
+	switch {
+	case err == nil:
+		return telemetry.OK
+	case errors.Is(err, traffic.ErrBusy) || errors.Is(err, traffic.ErrPaused):
+		return "held_back"
+	case failureOf(err).Unavailable:
+		return "unavailable"
+	case failureOf(err).NotDone:
+		return "refused"
+	}
+	return "failed"
 }
 
 func failureOf(err error) adapter.Error {

@@ -127,9 +127,6 @@ func (g *Gate) explain(call *admitted, err error, secret *sieve.Redaction) *faul
 	if !ok {
 		failure = &adapter.Error{Message: "the call to the business system failed", Cause: err}
 	}
-	if failure.Cause != nil {
-		g.logger.Warn("call failed", "capability", call.capability.Code, "cause", failure.Cause)
-	}
 	code := ErrSystemFailed
 	switch {
 	case failure.BadArguments:

@@ -133,7 +133,7 @@ test('the audit log is filtered, followed by proposal, verified and checkpointed
   await button(page, 'Verify the chain').click();
   await expect(page.getByText('The chain is whole.')).toBeVisible();
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download a checkpoint').click()]);
-  const verify = ['audit', 'verify', '--data', product.data, '--checkpoint', await download.path()];
+  const verify = ['audit', 'verify', ...product.storage, '--checkpoint', await download.path()];
   expect(execFileSync(process.env.COUNTERSIGN_BINARY ?? '', verify, { encoding: 'utf8' })).toContain('whole');
 });
 

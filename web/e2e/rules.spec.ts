@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
-import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import type { Api } from './support/api';
 import { say } from './support/chat';
@@ -19,9 +17,7 @@ const customer = async (me: Api, id: string) =>
 /** Makes every sign-in older, in the stopped server's own database. */
 async function letTimePass(product: Product, seconds: number) {
   await product.kill();
-  const statement = `UPDATE passes SET authenticated_at = authenticated_at - ${seconds * 1000}`;
-  const script = 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])';
-  execFileSync('python3', ['-c', script, join(product.data, 'countersign.db'), statement]);
+  product.execute(`UPDATE passes SET authenticated_at = authenticated_at - ${seconds * 1000}`);
   await product.resume();
 }
 

@@ -124,7 +124,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 		e := &entry{Event: Event{Turn: t.id, Call: c.Call}}
 		switch {
 		case refusal != nil:
-			e.Type, e.Problem = TypeRefusal, t.public(refusal)
+			e.Type, e.Problem = TypeRefusal, t.public(ctx, refusal)
 		case answer.Proposal != nil:
 			e.Type, e.Proposal, e.Item, e.Ruled = TypeProposal, answer.Proposal.ID, answer.ItemID, answer.Ruled()
 			e.Each = answer.Each

@@ -116,7 +116,7 @@ func (t *turn) runFlow(ctx context.Context, c *call) error {
 	case err == nil || ctx.Err() != nil && c.answer.Run == "":
 		return err
 	case c.answer.Run == "":
-		return t.storeAnswer(ctx, c, &entry{Event: Event{Type: TypeRefusal, Turn: t.id, Call: c.Call, Problem: t.public(err)}}, nil)
+		return t.storeAnswer(ctx, c, &entry{Event: Event{Type: TypeRefusal, Turn: t.id, Call: c.Call, Problem: t.public(ctx, err)}}, nil)
 	case ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted): // after a restart, the run goes on
 		_, unstopped := t.Flows.Stop(context.WithoutCancel(ctx), t.caller, c.answer.Run)
 		return errors.Join(err, unstopped)

@@ -100,7 +100,7 @@ func (t *turn) ask(ctx context.Context, now standing) (reply model.Reply, err er
 			return t.request(ctx, now)
 		}, text.add)
 		if reply.FirstFault != nil {
-			t.config.Logger.Warn("asking the fallback model", "model", now.model.Code, "fault", reply.FirstFault, "cause", errors.Unwrap(reply.FirstFault))
+			t.config.Logger.WarnContext(ctx, "asking the fallback model", "model", now.model.Code, "fault", reply.FirstFault, "cause", errors.Unwrap(reply.FirstFault))
 		}
 		if err == nil || !errors.Is(errors.Join(err, reply.FirstFault), model.ErrContext) || reply.Text != "" || t.shrinks == maxShrinks {
 			return reply, cmp.Or(text.close(), err)

@@ -57,7 +57,7 @@ func (t *turn) answerOwn(ctx context.Context, now standing, asked model.Call, to
 		}
 	}
 	if err != nil {
-		answered.Answer = string(exact.Encode(map[string]any{"error": t.public(err)}))
+		answered.Answer = string(exact.Encode(map[string]any{"error": t.public(ctx, err)}))
 	}
 	return answered, true
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 // maxTurnsPerMember also limits how far simultaneous turns can overshoot the day's tokens.
@@ -82,8 +83,9 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 	}
 	go func() {
 		defer leave()
+		running, timing := telemetry.Turn.Start(running, c.Agent)
 		var err error
-		defer func() { t.end(running, err) }()
+		defer func() { timing.End(t.end(running, err)) }()
 		defer fault.Contain(&err)
 		err = work(t, running)
 	}()
@@ -163,7 +165,7 @@ func (t *turn) vacate() (submitter *identity.Caller) {
 }
 
 // end stores how the turn ended.
-func (t *turn) end(running context.Context, err error) {
+func (t *turn) end(running context.Context, err error) (outcome string) {
 	t.mu.Lock()
 	t.ending = true
 	t.mu.Unlock()
@@ -177,7 +179,9 @@ func (t *turn) end(running context.Context, err error) {
 	case errors.Is(err, errInterrupted):
 		status, outcome = Interrupted, string(Interrupted)
 	case err != nil:
-		problem = t.public(err)
+		if problem = t.public(running, err); problem.Status >= http.StatusInternalServerError {
+			problem.With("traceId", telemetry.TraceID(running))
+		}
 		status, outcome = Failed, problem.Code
 		if problem.Status == http.StatusTooManyRequests { // other problems may quote what the model said
 			t.account.Problem, t.account.Params = problem.Message, problem.Params
@@ -194,15 +198,16 @@ func (t *turn) end(running context.Context, err error) {
 		})
 	}
 	if err != nil && !errors.Is(err, errTurnTaken) {
-		t.config.Logger.Error("ending a turn", "conversation", id, "cause", err)
+		t.config.Logger.ErrorContext(ctx, "ending a turn", "conversation", id, "cause", err)
 	}
+	return outcome
 }
 
 // public returns what may be shown of an error, and logs the rest.
-func (t *turn) public(err error) *fault.Error {
+func (t *turn) public(ctx context.Context, err error) *fault.Error {
 	problem := fault.Public(err)
 	if cause := errors.Unwrap(problem); cause != nil {
-		t.config.Logger.Warn("a turn met a fault", "conversation", t.conversation.ID, "code", problem.Code, "cause", cause)
+		t.config.Logger.WarnContext(ctx, "a turn met a fault", "conversation", t.conversation.ID, "code", problem.Code, "cause", cause)
 	}
 	return problem
 }

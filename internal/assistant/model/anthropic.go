@@ -115,7 +115,7 @@ func (p anthropic) take(a *assembly, data []byte) error {
 	}
 	switch event.Type {
 	case "":
-		return &failure{code: ErrWrongPath, said: "the events are not Anthropic's: " + string(data)}
+		return &failure{code: ErrWrongPath, status: http.StatusOK, said: "the events are not Anthropic's: " + string(data)}
 	case "error":
 		return refusal(http.StatusOK, data)
 	case "message_start":

@@ -16,6 +16,7 @@ import (
 
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *Store) persist(ctx context.Context, m *Model, build func(*Model) (Reque
 			return reply, err
 		}
 		if !failed.passing || reply.Text != "" || attempt == len(s.Backoff) || failed.retryAfter > maxRetryAfter {
-			return reply, failed.public(m)
+			return reply, failed.discreet().public(m)
 		}
 		pause := max(s.Backoff[attempt], failed.retryAfter)
 		select {
@@ -94,6 +95,7 @@ func (s *Store) stream(ctx context.Context, m *Model, request Request, onText fu
 	watchdog := time.AfterFunc(m.timeout(), func() { cancel(silent) })
 	defer watchdog.Stop()
 
+	watched, timing := telemetry.ModelRequest.Start(watched, m.Code)
 	assembled, spent := &assembly{onText: onText}, Spent{At: db.At(time.Now()), Model: m.Code}
 	err := s.post(watched, m, request, func(body io.Reader) error {
 		err := assembled.read(m.protocol, body, func() { watchdog.Reset(m.timeout()) })
@@ -117,7 +119,18 @@ func (s *Store) stream(ctx context.Context, m *Model, request Request, onText fu
 	if err = cmp.Or(err, assembled.check(reply)); err != nil {
 		reply.Calls = nil
 	}
+	timing.End(outcomeOf(err))
+	telemetry.CountTokens(m.Code, spent.InputTokens, spent.OutputTokens)
 	return reply, err
+}
+
+func outcomeOf(err error) string {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed.code.Error()
+	} else if err != nil {
+		return "stopped"
+	}
+	return telemetry.OK
 }
 
 func (s *Store) post(ctx context.Context, m *Model, request Request, read func(io.Reader) error) error {

@@ -71,6 +71,8 @@ type failure struct {
 	// said is the server's or the network's explanation. It may hold internal
 	// addresses, so only the log and the self-test show it.
 	said string
+	// status is set where said holds the server's own words.
+	status int
 	// passing says that the same request may succeed later.
 	passing    bool
 	retryAfter time.Duration
@@ -80,6 +82,14 @@ func (f *failure) Error() string { return f.code.Error() + ": " + f.said }
 
 func (f *failure) public(m *Model) *fault.Error {
 	return f.code.New("%s", explanations[f.code]).With("model", m.Code).Because(errors.New(m.quotable(f.said)))
+}
+
+// discreet is for a request that held a member's words or a system's records, which a server may repeat in its refusal.
+func (f *failure) discreet() *failure {
+	if f.status == 0 {
+		return f
+	}
+	return &failure{code: f.code, said: fmt.Sprintf("HTTP %d; testing the model shows its server's words", f.status)}
 }
 
 // quotable shortens what a server said, and takes out the key, which some repeat.
@@ -101,7 +111,7 @@ var (
 
 // refusal classifies an error reply. The status is 200 for an error within a stream.
 func refusal(status int, body []byte) *failure {
-	f := &failure{code: ErrRefused, said: fmt.Sprintf("HTTP %d: %s", status, messageOf(body))}
+	f := &failure{code: ErrRefused, status: status, said: fmt.Sprintf("HTTP %d: %s", status, messageOf(body))}
 	switch {
 	case status == http.StatusPaymentRequired || saysQuota.Match(body):
 		f.code = ErrQuota
@@ -133,7 +143,7 @@ func notAStream(body []byte) *failure {
 	case body[0] == '{' && bytes.Contains(body, []byte(`"error"`)):
 		return refusal(http.StatusOK, body)
 	}
-	return &failure{code: ErrWrongPath, said: "HTTP 200: " + string(body)}
+	return &failure{code: ErrWrongPath, status: http.StatusOK, said: "HTTP 200: " + string(body)}
 }
 
 func messageOf(body []byte) string {

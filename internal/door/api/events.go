@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/countersign/countersign/internal/assistant/chat"
+	"github.com/countersign/countersign/internal/door/edge"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 )
@@ -59,9 +60,7 @@ func (s *Server) follow(x exchange) error {
 	err = s.Assistant.Follow(x.r.Context(), x.Caller, x.r.PathValue("id"), after, func(events []chat.Event) error {
 		var text []byte
 		if !begun {
-			x.w.Header().Set("Content-Type", "text/event-stream; charset=utf-8")
-			x.w.Header().Set("Cache-Control", "no-store, no-transform")
-			x.w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the stream back
+			edge.BeginStream(x.w.Header())
 			begun = true
 		}
 		if len(events) == 0 {
@@ -82,7 +81,7 @@ func (s *Server) follow(x exchange) error {
 		return err
 	}
 	if err != nil && !errors.Is(err, errClientGone) {
-		s.Logger.Error("a stream failed", "cause", err)
+		s.Logger.ErrorContext(x.r.Context(), "a stream failed", "cause", err)
 	}
 	return nil
 }

@@ -9,17 +9,19 @@ import (
 
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 const problemType = "application/problem+json"
 
 // Problem is every error's body (RFC 9457).
 type Problem struct {
-	Status int               `json:"status"`
-	Title  string            `json:"title"`
-	Code   string            `json:"code"`
-	Detail string            `json:"detail"`
-	Params map[string]string `json:"params,omitempty" doc:"Such as link, connection, reply or retryAfter."`
+	Status  int               `json:"status"`
+	Title   string            `json:"title"`
+	Code    string            `json:"code"`
+	Detail  string            `json:"detail"`
+	Params  map[string]string `json:"params,omitempty" doc:"Such as link, connection, reply or retryAfter."`
+	TraceID string            `json:"traceId,omitempty" doc:"Finds the request in the server's log and traces."`
 }
 
 func (p *Problem) Error() string { return p.Detail }
@@ -32,11 +34,20 @@ func (p *Problem) ContentType(string) string { return problemType }
 
 func init() { //nolint:gochecknoinits // huma takes these only as globals
 	huma.DefaultArrayNullable = false
-	huma.NewError = requestProblem
+	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
+		return requestProblem(status, message, causes)
+	}
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
+		problem := requestProblem(status, message, causes)
+		if ctx != nil {
+			problem.TraceID = telemetry.TraceID(ctx.Context())
+		}
+		return problem
+	}
 }
 
 // requestProblem words huma's own refusals. It leaves out the offending values, which may be passwords.
-func requestProblem(status int, message string, causes ...error) huma.StatusError {
+func requestProblem(status int, message string, causes []error) *Problem {
 	var details []string
 	for _, cause := range causes {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
@@ -58,12 +69,12 @@ func requestProblem(status int, message string, causes ...error) huma.StatusErro
 func (s *Server) problemOf(w http.ResponseWriter, r *http.Request, err error) *Problem {
 	public := fault.Public(err)
 	if cause := errors.Unwrap(public); cause != nil && r.Context().Err() == nil {
-		s.Logger.Error("request failed", "route", r.Pattern, "code", public.Code, "cause", cause)
+		s.Logger.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "code", public.Code, "cause", cause)
 	}
 	if seconds := public.Params["retryAfter"]; seconds != "" {
 		w.Header().Set("Retry-After", seconds)
 	}
-	return &Problem{public.Status, http.StatusText(public.Status), public.Code, public.Message, public.Params}
+	return &Problem{public.Status, http.StatusText(public.Status), public.Code, public.Message, public.Params, telemetry.TraceID(r.Context())}
 }
 
 func (s *Server) writeProblem(w http.ResponseWriter, r *http.Request, err error) {

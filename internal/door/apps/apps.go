@@ -41,6 +41,7 @@ func Handler(apps *app.Registry, bridge []byte, logger *slog.Logger) http.Handle
 	d := &door{apps, logger, http.NewServeMux()}
 	d.mux.HandleFunc("GET "+k3wire.KeySetPath, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, apps.Issuer().KeySet()) })
 	d.mux.HandleFunc("GET "+k3wire.BridgePath, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cross-Origin-Resource-Policy", "cross-origin")
 		http.ServeContent(w, r, "bridge.js", time.Time{}, bytes.NewReader(bridge))
 	})
 	d.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
@@ -189,7 +190,7 @@ func (d *door) draftRoutes() {
 func (d *door) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	public := fault.Public(err)
 	if cause := errors.Unwrap(public); cause != nil && r.Context().Err() == nil {
-		d.logger.Error("request failed", "route", r.Pattern, "code", public.Code, "cause", cause)
+		d.logger.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "code", public.Code, "cause", cause)
 	}
 	reply(w, public.Status, object{"error": object{"code": public.Code, "message": public.Message, "details": public.Params}})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/door/doctor"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -24,11 +25,18 @@ type Program interface {
 	Demo(context.Context, Serving) error
 	CheckBundle(ctx context.Context, path string) (fault.Problems, error)
 	ResetPassword(ctx context.Context, options Serving, login string) (linkPath string, err error)
+	Doctor(context.Context, Examining) doctor.Report
 	NewApp(folder, id string) error
 }
 
-// Version is that of the module which the program was built from.
+// release is set by the linker, for a build that has no Git history to read.
+var release string
+
+// Version is that of the release, or of the module which the program was built from.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		return build.Main.Version
 	}
@@ -50,6 +58,7 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 	root.AddCommand(demoCommand(program), serveCommand(program), checkCommand(program), auditCommand(program), resetPasswordCommand(program))
 	root.AddCommand(evalCommand(), appCommand(program))
 	root.AddCommand(backupCommand(program), restoreCommand(program), migrateCommand(program), keyCommand(program), eraseCommand(program))
+	root.AddCommand(doctorCommand(program))
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -27,9 +27,13 @@ type Storage struct {
 // Serving says how to run.
 type Serving struct {
 	Storage
+	Exposure
+	Logging
 	Listen, PublicURL, Bundle string
-	Out                       io.Writer
-	Logger                    *slog.Logger
+	// Join is the data folder of a demo, of which this is to be another node.
+	Join   string
+	Out    io.Writer
+	Logger *slog.Logger
 }
 
 func (s *Storage) addFlags(command *cobra.Command) {
@@ -46,7 +50,7 @@ func (s *Storage) addFlags(command *cobra.Command) {
 }
 
 func (s Serving) printingTo(command *cobra.Command) Serving {
-	s.Out, s.Logger = command.OutOrStdout(), slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
+	s.Out, s.Logger = command.OutOrStdout(), s.logger(command.ErrOrStderr())
 	return s
 }
 
@@ -59,6 +63,8 @@ func serveCommand(program Program) *cobra.Command {
 		},
 	}
 	options.addFlags(command)
+	options.addExposureFlags(command)
+	options.addLoggingFlags(command, slog.LevelInfo)
 	command.Flags().StringVar(&options.Listen, "listen", defaultListen, "the address to listen on")
 	command.Flags().StringVar(&options.PublicURL, "public-url", "", "where browsers reach Countersign, if not at the listening address")
 	command.Flags().StringVar(&options.Bundle, "bundle", "", "a bundle whose changed entries are applied first")
@@ -76,6 +82,9 @@ func demoCommand(program Program) *cobra.Command {
 	command.Flags().StringVar(&options.Listen, "listen", defaultListen, "the loopback address to listen on")
 	command.Flags().StringVar(&options.Data, "data", "", "a folder in which the demo lasts (default: nothing is kept)")
 	command.Flags().StringVar(&options.PublicURL, "public-url", "", "where browsers reach the demo, if through a proxy on loopback")
+	command.Flags().StringVar(&options.Database, "database", "", "the postgres:// URL of an empty database, to use in place of SQLite")
+	command.Flags().StringVar(&options.Join, "join", "", "the data folder of a demo that is running on --database, to be another node of it")
+	options.addLoggingFlags(command, slog.LevelWarn)
 	return command
 }
 

@@ -208,7 +208,8 @@ func textResult(text []byte) *sdk.CallToolResult {
 func (v visit) public(err error) *fault.Error {
 	public := fault.Public(err)
 	if cause := errors.Unwrap(public); cause != nil {
-		v.Logger.Error("request failed", "route", "mcp", "code", public.Code, "cause", cause)
+		v.Logger.Error("request failed", "route", "mcp", "code", public.Code, "cause", cause, "trace", v.traceID)
+		public.With("traceId", v.traceID)
 	}
 	return public
 }

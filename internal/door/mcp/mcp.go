@@ -25,6 +25,7 @@ import (
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/telemetry"
 )
 
 const instructions = "These tools work on the organisation's business systems as the signed-in member. " +
@@ -53,7 +54,8 @@ type visit struct {
 	*Config
 	caller identity.Caller
 	// agent narrows the visit to one agent's skills. It is nil for all that the member is offered.
-	agent *skill.Agent
+	agent   *skill.Agent
+	traceID string
 }
 
 // visitKey carries the visit across the SDK, whose handlers take nothing else of ours.
@@ -69,6 +71,7 @@ func Handler(c Config) http.Handler {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			v := ctx.Value(visitKey{}).(visit)
+			v.traceID = telemetry.TraceID(ctx)
 			result, err := v.answer(ctx, request)
 			if _, told := errors.AsType[*jsonrpc.Error](err); err != nil && !told {
 				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: v.public(err).Message}

@@ -157,7 +157,7 @@ func (s Server) answer(success int, handle func(*http.Request) (object, error)) 
 			public := fault.Public(err)
 			status, reply = public.Status, object{"error": public.Code, "error_description": public.Message}
 			if status >= http.StatusInternalServerError {
-				s.Logger.Error("request failed", "route", r.Pattern, "cause", err)
+				s.Logger.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "cause", err)
 				reply["error"] = "server_error"
 			}
 		}

@@ -76,6 +76,13 @@ func (g *Guard) Paused() bool {
 	return g.failures >= Threshold
 }
 
+// Reachable reports whether the last call, if there was one, found the system up.
+func (g *Guard) Reachable() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.failures == 0
+}
+
 func (g *Guard) admits() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

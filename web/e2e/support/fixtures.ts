@@ -8,6 +8,8 @@ interface Fixtures {
   /** Options: what to run, and below which path. */
   command: 'demo' | 'serve';
   basePath: string;
+  /** Option: two run on PostgreSQL behind nginx, and `killed` kills one of those once a page has loaded. */
+  nodes: 'one' | 'two' | 'killed';
   /** Option: the addresses beside the product's own that a page may go to. */
   otherOrigins: RegExp | undefined;
   /** Each test has an installation of its own. Addresses are relative to it: `page.goto('inbox')`. */
@@ -21,16 +23,18 @@ interface Fixtures {
   ledger: Awaited<ReturnType<typeof Ledger.start>>;
   /** Fails any test in which a page throws, logs an error, breaks its content policy or asks another origin. */
   watchful: undefined;
+  nodeKiller: undefined;
 }
 
 export const test = base.extend<Fixtures>({
   command: ['demo', { option: true }],
   basePath: ['', { option: true }],
+  nodes: [(process.env.COUNTERSIGN_TEST_NODES ?? 'one') as Fixtures['nodes'], { option: true }],
   otherOrigins: [undefined, { option: true }],
-  product: async ({ command, basePath }, use) => {
+  product: async ({ command, basePath, nodes }, use) => {
     const product = new Product();
     try {
-      await product.start(command, basePath);
+      await (nodes === 'one' ? product.start(command, basePath) : product.startTwoNodes(command));
       await use(product);
     } finally {
       await product.remove();
@@ -59,6 +63,13 @@ export const test = base.extend<Fixtures>({
     await use(ledger);
     await ledger.close();
   },
+  nodeKiller: [
+    async ({ context, product, nodes }, use) => {
+      if (nodes === 'killed') context.once('page', (page) => page.once('load', () => void product.nodes[1]?.kill()));
+      await use(undefined);
+    },
+    { auto: true },
+  ],
   watchful: [
     async ({ context, product, otherOrigins }, use) => {
       const faults: string[] = [];

@@ -5203,6 +5203,8 @@ export interface components {
             /** Format: int64 */
             status: number;
             title: string;
+            /** @description Finds the request in the server's log and traces. */
+            traceId?: string;
         };
         Profile: {
             disabled: boolean;

@@ -41,7 +41,7 @@ export function Problem({ error, tone, action, after }: Props) {
   const t = useCommonText();
   const words = useFailureWords();
   if (!error) return null;
-  const { code, params: { link, reply, connection = '' } = {} } = faultOf(error);
+  const { code, params: { link, reply, traceId, connection = '' } = {} } = faultOf(error);
   const { summary, detail } = words(error);
   const byDesign = code === 'funds_refused' || code === 'approval_refused';
   return (
@@ -78,6 +78,11 @@ export function Problem({ error, tone, action, after }: Props) {
         </p>
       )}
       {after && <p>{after}</p>}
+      {traceId && (
+        <p className="note-detail">
+          {t('traceId')} <code>{traceId}</code>
+        </p>
+      )}
     </Note>
   );
 }

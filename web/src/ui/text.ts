@@ -20,6 +20,7 @@ const en = {
   openLink: 'Open {{connection}}',
   openAccount: 'Open my account',
   systemSaid: 'The system said:',
+  traceId: 'Trace id, for your administrator:',
   result: {
     raw: 'Raw JSON',
     none: 'No records',
@@ -77,6 +78,7 @@ export const useCommonText = defineText('common', en, {
   openLink: '前往{{connection}}',
   openAccount: '打开我的账户',
   systemSaid: '系统返回：',
+  traceId: '追踪编号（供管理员排查）：',
   result: {
     raw: '原始 JSON',
     none: '没有记录',
