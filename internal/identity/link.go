@@ -96,7 +96,8 @@ func (a Account) over(profile Profile, login, manager string) Profile {
 
 // freeLogin is the account's own login, unless that is taken or cannot be one here.
 func (d *Directory) freeLogin(provider Provider, account Account, taken map[string]bool) (login string) {
-	for _, login = range []string{account.Login, account.Login + "@" + provider.Code, account.Subject + "@" + provider.Code} {
+	for _, login = range []string{account.Login, account.Login + "@" + provider.Code, account.Subject + "@" + provider.Code,
+		hashOf(account.Subject)[:12] + "@" + provider.Code} {
 		if login = NormalLogin(login); loginPattern.MatchString(login) && d.ByLogin(login) == nil && !taken[login] {
 			break
 		}

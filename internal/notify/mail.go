@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wneessen/go-mail"
+	"github.com/wneessen/go-mail/smtp"
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/system/outbound"
@@ -53,7 +55,7 @@ func (m *Mail) client(password string) (*mail.Client, error) {
 		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
 	}
 	if m.Username != "" {
-		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(m.Username), mail.WithPassword(password))
+		options = append(options, mail.WithSMTPAuthCustom(&passwordAuth{username: m.Username, password: password}))
 	}
 	number, _ := strconv.Atoi(cmp.Or(address.Port(), port)) // Parse has checked the digits, and WithPort checks the range
 	client, err := mail.NewClient(address.Hostname(), append(options, mail.WithPort(number), mail.WithDialContextFunc(untilDeadline(dial)))...)
@@ -61,6 +63,20 @@ func (m *Mail) client(password string) (*mail.Client, error) {
 		return nil, fault.Invalid.New("%v", err)
 	}
 	return client, nil
+}
+
+// passwordAuth is PLAIN, or LOGIN where only that is offered, as by Exchange. The library's
+// own choice takes a TLS connection that it did not dial for an unencrypted one.
+type passwordAuth struct {
+	smtp.Auth
+	username, password string
+}
+
+func (a *passwordAuth) Start(server *smtp.ServerInfo) (string, []byte, error) {
+	if a.Auth = smtp.LoginAuth(a.username, a.password, server.Name, false); slices.Contains(server.Auth, "PLAIN") {
+		a.Auth = smtp.PlainAuth("", a.username, a.password, server.Name, false)
+	}
+	return a.Auth.Start(server)
 }
 
 // untilDeadline keeps a server that never greets, as one that expects TLS does not, from holding the line for ever.

@@ -3,7 +3,10 @@ package notify
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/tls"
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -91,33 +94,77 @@ func (s *scene) sweep(in time.Duration, texts ...string) (err error) {
 	return err
 }
 
-// mailServer offers no TLS, and knows no mailbox that starts with "gone".
+// mailServer offers no TLS.
 func (s *scene) mailServer() *Mail {
+	return &Mail{URL: "smtp://" + s.listen(func(socket net.Conn) { s.speakSMTP(socket, nil) }), From: "countersign@example.com", Unencrypted: true}
+}
+
+func (s *scene) listen(serve func(net.Conn)) (address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	s.want(err, nil)
 	s.t.Cleanup(func() { listener.Close() })
 	go func() {
 		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
-			conn := textproto.NewConn(socket)
-			for answer := "220 ready"; conn.PrintfLine("%s", answer) == nil && answer != "221 bye"; {
-				line, err := conn.ReadLine()
-				switch answer = "250 ok"; {
-				case err != nil || line == "QUIT":
-					answer = "221 bye"
-				case strings.HasPrefix(line, "RCPT TO:<gone"):
-					answer = "550 no such mailbox"
-				case line == "DATA":
-					_ = conn.PrintfLine("354 go on")
-					raw, _ := conn.ReadDotBytes()
-					head, body, _ := strings.Cut(string(raw), "\n\n")
-					text, _ := io.ReadAll(quotedprintable.NewReader(strings.NewReader(body)))
-					s.got <- head + string(text)
-				}
-			}
-			socket.Close()
+			go serve(socket)
 		}
 	}()
-	return &Mail{URL: "smtp://" + listener.Addr().String(), From: "countersign@example.com", Unencrypted: true}
+	return listener.Addr().String()
+}
+
+// speakSMTP offers STARTTLS if it has a certificate, and knows no mailbox that starts with "gone".
+func (s *scene) speakSMTP(socket net.Conn, certificate *tls.Config) {
+	defer socket.Close()
+	conn := textproto.NewConn(socket)
+	for answer := "220 ready"; conn.PrintfLine("%s", answer) == nil && answer != "221 bye"; {
+		line, err := conn.ReadLine()
+		switch answer = "250 ok"; {
+		case err != nil || line == "QUIT":
+			answer = "221 bye"
+		case strings.HasPrefix(line, "EHLO") && certificate != nil:
+			answer = "250-hello\r\n250 STARTTLS"
+		case strings.HasPrefix(line, "EHLO"):
+			answer = "250-hello\r\n250 AUTH PLAIN"
+		case line == "STARTTLS":
+			_ = conn.PrintfLine("220 go on")
+			conn, certificate = textproto.NewConn(tls.Server(socket, certificate)), nil
+			_, _ = conn.ReadLine()
+			answer = "250-hello\r\n250 AUTH PLAIN"
+		case line == "AUTH PLAIN "+base64.StdEncoding.EncodeToString([]byte("\x00countersign\x00right")):
+			answer = "235 welcome"
+		case strings.HasPrefix(line, "AUTH"):
+			answer = "535 wrong"
+		case strings.HasPrefix(line, "RCPT TO:<gone"):
+			answer = "550 no such mailbox"
+		case line == "DATA":
+			_ = conn.PrintfLine("354 go on")
+			raw, _ := conn.ReadDotBytes()
+			head, body, _ := strings.Cut(string(raw), "\n\n")
+			text, _ := io.ReadAll(quotedprintable.NewReader(strings.NewReader(body)))
+			s.got <- head + string(text)
+		}
+	}
+}
+
+func TestMailGoesByTLSWithAPassword(t *testing.T) {
+	s, lender := newScene(t), httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
+	lender.Close()
+	zhang, ca := s.member("zhang"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	for _, address := range []string{
+		"smtp://" + s.listen(func(socket net.Conn) { s.speakSMTP(socket, lender.TLS) }),
+		"smtps://" + s.listen(func(socket net.Conn) { s.speakSMTP(tls.Server(socket, lender.TLS), nil) }),
+	} {
+		// A new address does not get the stored password.
+		for _, c := range []struct {
+			ca, password string
+			want         error
+		}{{ca, "", ErrNotSent}, {"", "right", ErrNotSent}, {ca, "", nil}} {
+			s.want(s.set(Spec{Mail: &Mail{URL: address, From: "a@example.com", Username: "countersign", CA: c.ca}}, Secrets{MailPassword: c.password}), nil)
+			s.want(s.notifier.Test(t.Context(), zhang, ByMail), c.want)
+		}
+	}
+	if len(s.got) != 2 {
+		t.Errorf("%d messages arrived", len(s.got))
+	}
 }
 
 func TestMailIsADigestThatAMemberCanTurnOff(t *testing.T) {

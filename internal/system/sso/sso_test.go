@@ -1,8 +1,10 @@
 package sso
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -49,12 +51,48 @@ func TestTheEntriesOfActiveDirectory(t *testing.T) {
 	}
 }
 
-func TestWhoStaysAwayFromAnIssuerLapses(t *testing.T) {
-	f, ctx := gatetest.New(t), t.Context()
-	p, err := Open(ctx, Config{f.DB, f.Log, f.Keys, f.Members, f.Logger, func(string) bool { return false }})
+func open(t *testing.T) (*gatetest.Fixture, *Providers) {
+	f := gatetest.New(t)
+	p, err := Open(t.Context(), Config{f.DB, f.Log, f.Keys, f.Members, f.Logger, func(string) bool { return false }})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return f, p
+}
+
+type listing struct {
+	protocol
+	accounts []identity.Account
+}
+
+func (l *listing) roster(context.Context) (identity.Roster, error) {
+	return identity.Roster{Accounts: l.accounts, Complete: true}, nil
+}
+
+func TestMostMembersAreDisabledOnlyOnAnAdministratorsWord(t *testing.T) {
+	f, p := open(t)
+	people := &listing{}
+	for i := range 30 {
+		people.accounts = append(people.accounts, identity.Account{Subject: fmt.Sprint("tenant|", i), Login: "no login"})
+	}
+	p.byCode["corp"] = &Provider{Code: "corp", protocol: people}
+	for _, step := range []struct {
+		listed, left int
+		actor        audit.Actor
+		err          error
+	}{{30, 0, audit.Server, nil}, {19, 11, audit.Server, nil}, {2, 11, audit.Server, fault.Conflict}, {2, 28, f.Member("admin", "", "admin").Actor(), nil}} {
+		people.accounts = people.accounts[:step.listed]
+		_, err := p.Sync(t.Context(), step.actor, "corp", time.Now())
+		left := slices.DeleteFunc(f.Members.Members(), func(m *identity.Member) bool { return !m.Disabled })
+		if !errors.Is(err, step.err) || len(left) != step.left {
+			t.Fatalf("%+v: %d are disabled, %v", step, len(left), err)
+		}
+	}
+}
+
+func TestWhoStaysAwayFromAnIssuerLapses(t *testing.T) {
+	f, p := open(t)
+	ctx := t.Context()
 	f.Member("local", "")
 	f.Configure(func(tx *audit.Tx) error {
 		provider, err := p.Put(ctx, tx, "corp", Spec{Kind: OIDC, URL: "https://id.example", Client: "c"}, nil)

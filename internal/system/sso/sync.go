@@ -11,6 +11,11 @@ import (
 	"github.com/countersign/countersign/internal/identity"
 )
 
+// lister is a protocol that can list its people.
+type lister interface {
+	roster(context.Context) (identity.Roster, error)
+}
+
 // Sync brings the members into line with a directory. An OpenID Connect provider
 // lists nobody, so there it disables those who have stayed away for too long.
 func (p *Providers) Sync(ctx context.Context, actor audit.Actor, code string, now time.Time) (synced identity.Synced, err error) {
@@ -19,7 +24,7 @@ func (p *Providers) Sync(ctx context.Context, actor audit.Actor, code string, no
 		return synced, errNoProvider(code)
 	}
 	var roster identity.Roster
-	directory, lists := provider.protocol.(*directory)
+	directory, lists := provider.protocol.(lister)
 	if lists {
 		if roster, err = directory.roster(ctx); err != nil {
 			return synced, errWithCause(err)
