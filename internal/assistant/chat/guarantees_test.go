@@ -238,11 +238,12 @@ func TestBoundedTokensOfTheOrganisation(t *testing.T) {
 	s := newScene(t)
 	s.Settings(func(settings *catalog.Settings) { settings.Limits.OrganisationTokensPerDay = 1000 })
 	costly := reply{Calls: list.Calls, Tokens: 600}
-	s.ask("看看", costly, say("好"))
+	s.refused(s.ask("看看", costly, costly).last().Problem, chat.ErrOrganisationTokenLimit)
 	s.caller = s.Member("other", "2077")
 	s.begin("")
-	s.refused(s.ask("看看", costly).last().Problem, chat.ErrOrganisationTokenLimit)
-	s.received(3, 0)
+	_, err := s.assistant.Send(t.Context(), s.caller, s.id, "看看")
+	s.refused(err, chat.ErrOrganisationTokenLimit)
+	s.received(2, 0)
 }
 
 func TestBoundedTokensPerDay(t *testing.T) {
