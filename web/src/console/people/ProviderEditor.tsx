@@ -42,7 +42,7 @@ export function ProviderEditor(props: { provider?: Provider; taken: string[]; on
   const [form] = Form.useForm<Values>();
   const kind = Form.useWatch<Provider['kind'] | undefined>('kind', form) ?? provider?.kind ?? 'oidc';
   const code = Form.useWatch<string | undefined>('code', form);
-  const stored = Form.useWatch('url', form) === provider?.url && !!provider?.hasSecret;
+  const stored = Form.useWatch<string | undefined>('url', form) === provider?.url && !!provider?.hasSecret;
   const family = kind === 'oidc' ? 'oidc' : 'ldap';
   const save = useChange(
     ({ code, roles, identities, secret, lapseDays, ...spec }: Values) =>
