@@ -75,7 +75,7 @@ func TestEveryRouteRefusesWhoItIsNotFor(t *testing.T) {
 	}
 	for access, want := range map[access][]string{
 		public: {"finishSetup", "getServer", "leaveForProvider", "redeemPasswordLink", "returnFromProvider", "signIn", "signInToDemo"},
-		gated:  {"apply", "call", "editItem", "settle", "signRule"},
+		gated:  {"apply", "call", "editItem", "reveal", "settle", "signRule"},
 	} {
 		if slices.Sort(open[access]); !slices.Equal(open[access], want) {
 			t.Errorf("the %s routes are %v, want %v", access, open[access], want)
