@@ -84,7 +84,7 @@ type Tokens struct {
 // stolen, from the client or by it, and ends the grant.
 func (d *Directory) Trade(ctx context.Context, trade Trade) (Tokens, error) {
 	// Derived, so that a retry gets the same pair although only hashes are stored.
-	tokens := Tokens{Access: prefixes[Assistant] + d.keys.Digest("access", trade.Secret), Refresh: refreshMark + d.keys.Digest("refresh", trade.Secret)}
+	tokens := Tokens{Access: prefixes[Assistant] + d.keys.Stamp("access", trade.Secret), Refresh: refreshMark + d.keys.Stamp("refresh", trade.Secret)}
 	// Whoever has no voucher does not get to wait for the writer.
 	pass, _, _, err := findVoucher(ctx, d.db, trade.Secret)
 	if err != nil {

@@ -8,7 +8,9 @@ import { expect, test } from './support/fixtures';
 import { listen } from './support/loopback';
 
 // The browser goes to each client's own address to hand it the code.
-test.use({ otherOrigins: ({ product }, use) => use(new RegExp(`^(?!${product.url})http://(127\\.0\\.0\\.1|localhost):`)) });
+test.use({
+  otherOrigins: ({ product }, use) => use(new RegExp(`^(?!${product.url})http://(127\\.0\\.0\\.1|localhost):`)),
+});
 
 const phone = '13800138001';
 
@@ -130,7 +132,8 @@ test.describe('below a path', () => {
 test('the Python client signs in, reads, proposes, and sees the outcome', async ({ page, product }) => {
   const python = process.env.COUNTERSIGN_PYTHON;
   test.skip(!python, 'COUNTERSIGN_PYTHON names no Python that has the mcp package');
-  const agent = spawn(python ?? '', [join(import.meta.dirname, 'support/outside_agent.py'), `${product.url}mcp`], {
+  const script = join(import.meta.dirname, 'support/outside_agent.py');
+  const agent = spawn(python ?? '', [script, `${product.url}mcp?agent=sales`], {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const lines = createInterface(agent.stdout)[Symbol.asyncIterator]();
