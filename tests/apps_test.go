@@ -207,7 +207,7 @@ func TestReviewedEachVersionOfAManifestIsADiff(t *testing.T) {
 		Has("changes.0.path", "entities.account.context.redact").Has("changes.0.after", `["phone","city"]`).Has("app.proved", "")
 	s.member.Get("/proposals/"+waiting.Text("proposal.id")).Has("items.0.state", "stale")
 	s.member.Call("crm_get_account", object{"id": "c1"}).Has("code", "not_published")
-	s.member.Call("crm_get_staff", object{"id": "lina"}).Want(http.StatusOK)
+	s.member.Call("crm_get_staff", object{"id": "lina"}).Has("code", "not_published") // it could embed a customer, so its redaction has changed too
 	s.admin.Do(http.MethodPut, "/admin/apps/crm/proof", report).Want(http.StatusUnprocessableEntity)
 
 	s.Stop()
