@@ -29,6 +29,9 @@ func (program) VerifyAudit(ctx context.Context, at cli.Storage, checkpoints []st
 		return audit.Report{}, err
 	}
 	defer database.Close()
+	if err := database.Unbarred(ctx); err != nil {
+		return audit.Report{}, err
+	}
 	return audit.Verify(ctx, database, keys, checkpoints...)
 }
 

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -211,16 +210,10 @@ func TestARestoredBackupHoldsTheSameDataAndNothingThatCouldRunTwice(t *testing.T
 func TestNeverTwiceAWriteUnderWayInABackupIsUnknown(t *testing.T) {
 	s, crm := serveCRM(t)
 	browser, file := s.SignIn("owner", password), filepath.Join(t.TempDir(), "backup")
-	draft := browser.Call("crm_update_customer", object{"id": 1, "name": "x"}).Want(http.StatusAccepted)
-	arrived := make(chan struct{})
-	crm.Handle("PATCH /customers/1", func(_ http.ResponseWriter, r *http.Request) {
-		close(arrived)
-		<-r.Context().Done()
-	})
-	var confirmation sync.WaitGroup
-	confirmation.Go(func() { browser.Apply(draft) })
-	<-arrived
+	draft, confirmation := beginEndlessWrite(browser, crm)
 	wantCommand(t, 0, "", s.command("backup", file)...)
+	wantCommand(t, 1, "stop every one first", s.command("key", "rotate")...)
+	wantCommand(t, 1, "none is ever overwritten", s.command("restore", file)...)
 	s.Kill()
 	confirmation.Wait()
 	wantCommand(t, 0, "new key", s.command("key", "rotate")...) // a backup outlives a rotation
@@ -279,6 +272,7 @@ func TestAMigratedInstallationHoldsTheSameDataAndGoesOn(t *testing.T) {
 	wantSameData(t, before, s.rows())
 	wantCommand(t, 0, "whole", s.command("audit", "verify")...)
 	wantCommand(t, 1, "was migrated to PostgreSQL", d.command("serve", "--listen", "127.0.0.1:0")...)
+	wantCommand(t, 1, "was migrated to PostgreSQL", d.command("audit", "verify")...)
 	wantCommand(t, 1, "was migrated to PostgreSQL", d.command("migrate", "--database", dbtest.Source(t))...)
 
 	lina := d.lina.At(s.Start())

@@ -114,18 +114,24 @@ func TestOnlyTheOwnerAppliesAndNotAnotherSitesPage(t *testing.T) {
 	wantWrites(t, crm, 0)
 }
 
-func TestNeverTwiceAcrossACrash(t *testing.T) {
-	s, crm := serveCRM(t)
-	browser := s.SignIn("owner", password)
-	draft := browser.Call("crm_update_customer", object{"id": 1, "name": "x"}).Want(http.StatusAccepted)
+// beginEndlessWrite returns once a write has reached the CRM, which never answers it.
+func beginEndlessWrite(browser *client, crm *gatetest.CRM) (draft reply, confirmation *sync.WaitGroup) {
+	draft = browser.Call("crm_update_customer", object{"id": 1, "name": "x"}).Want(http.StatusAccepted)
 	arrived := make(chan struct{})
 	crm.Handle("PATCH /customers/1", func(_ http.ResponseWriter, r *http.Request) {
 		close(arrived)
 		<-r.Context().Done()
 	})
-	var confirmation sync.WaitGroup
+	confirmation = new(sync.WaitGroup)
 	confirmation.Go(func() { browser.Apply(draft) })
 	<-arrived
+	return draft, confirmation
+}
+
+func TestNeverTwiceAcrossACrash(t *testing.T) {
+	s, crm := serveCRM(t)
+	browser := s.SignIn("owner", password)
+	draft, confirmation := beginEndlessWrite(browser, crm)
 	s.Kill()
 	confirmation.Wait()
 
