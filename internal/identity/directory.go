@@ -134,12 +134,13 @@ func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile
 	}
 	tx.Record(audit.Entry{Action: "member.update", Subject: id,
 		Detail: map[string]any{"login": member.Login, "before": before, "after": member.Profile}})
-	return d.saveProfile(ctx, tx, member, before, d.Name(tx.Actor.MemberID))
+	return d.saveProfile(ctx, tx, member, before, false, d.Name(tx.Actor.MemberID))
 }
 
 // saveProfile stores a member whose profile was another before. by is the name of who changed it.
-func (d *Directory) saveProfile(ctx context.Context, tx *audit.Tx, member *Member, before Profile, by string) (*Member, error) {
-	renamed := !maps.Equal(before.Identities, member.Identities)
+// moved means that another server now vouches for them, which whoever named it may control.
+func (d *Directory) saveProfile(ctx context.Context, tx *audit.Tx, member *Member, before Profile, moved bool, by string) (*Member, error) {
+	renamed := moved || !maps.Equal(before.Identities, member.Identities)
 	if renamed {
 		member.Notice = &Notice{Kind: "identity_changed", By: by, At: tx.Now}
 	}

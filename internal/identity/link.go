@@ -139,5 +139,5 @@ func (d *Directory) follow(ctx context.Context, tx *audit.Tx, provider Provider,
 	member.Profile, member.Links[provider.Code] = profile, link
 	tx.Record(audit.Entry{Action: "member.update", Subject: member.ID,
 		Detail: map[string]any{"login": member.Login, "provider": provider.Code, "before": known.Profile, "after": profile}})
-	return d.saveProfile(ctx, tx, member, known.Profile, provider.Name)
+	return d.saveProfile(ctx, tx, member, known.Profile, old.Server != "" && old.Server != link.Server, provider.Name)
 }

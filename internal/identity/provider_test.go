@@ -183,3 +183,16 @@ func TestSyncFollowsJoinersManagersAndLeavers(t *testing.T) {
 	o.Origin, o.accounts = "https://another.example", nil
 	o.is("[]", o.sync(true).Left)
 }
+
+func TestWhomAnotherServerVouchesForInheritsNothing(t *testing.T) {
+	o := newOffice(t)
+	first, _ := o.enter("Zhang", theirPassword)
+	_, token, err := o.NewToken(t.Context(), first, Pass{Kind: Assistant, Name: "desk"}, 0)
+	want(t, err, nil)
+	o.Origin = "https://elsewhere.example"
+	second, err := o.enter("Zhang", theirPassword)
+	want(t, err, nil)
+	o.is("identity_changed", second.Member.Notice.Kind)
+	_, err = o.Authenticate(t.Context(), "api", token, Assistant)
+	want(t, err, ErrUnauthenticated)
+}

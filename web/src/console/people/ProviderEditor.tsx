@@ -3,6 +3,7 @@ import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, apiUrl, type Schemas } from '../../api/client';
 import { Copyable } from '../../ui/Copyable';
+import { Note } from '../../ui/Note';
 import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
 import { Group, RolesSelect, SecretInput, useRules, Words } from '../kit/fields';
@@ -42,7 +43,9 @@ export function ProviderEditor(props: { provider?: Provider; taken: string[]; on
   const [form] = Form.useForm<Values>();
   const kind = Form.useWatch<Provider['kind'] | undefined>('kind', form) ?? provider?.kind ?? 'oidc';
   const code = Form.useWatch<string | undefined>('code', form);
-  const stored = Form.useWatch<string | undefined>('url', form) === provider?.url && !!provider?.hasSecret;
+  const url = Form.useWatch<string | undefined>('url', form);
+  const moved = !!provider && url !== undefined && url !== provider.url;
+  const stored = !moved && !!provider?.hasSecret;
   const family = kind === 'oidc' ? 'oidc' : 'ldap';
   const save = useChange(
     ({ code, roles, identities, secret, lapseDays, ...spec }: Values) =>
@@ -69,6 +72,7 @@ export function ProviderEditor(props: { provider?: Provider; taken: string[]; on
       initial={{ kind, ...provider, roles: toRows(provider?.roles), identities: toRows(provider?.identities) }}
       save={save}
       onClose={onClose}
+      warning={moved && <Note tone="warn">{t('provider.moved')}</Note>}
       otherActions={
         provider && (
           <Remove

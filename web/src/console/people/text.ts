@@ -43,6 +43,7 @@ const en = {
   },
   provider: {
     taken: 'Another provider has this code.',
+    moved: 'A new address ends the sign-ins, tokens, rules and pending items of this provider’s members.',
     who: 'Who may sign in',
     open: 'Make a member of everyone whom it admits',
     openHint: 'Otherwise give each member their subject first, as their identity under this provider’s code.',
@@ -135,6 +136,7 @@ export const usePeopleText = defineText('people', en, {
   },
   provider: {
     taken: '已有身份源使用此编码。',
+    moved: '更换地址会终止此身份源所有成员的登录、令牌、规则和待处理事项。',
     who: '谁可以登录',
     open: '允许登录的人自动成为成员',
     openHint: '否则需先在成员的身份中，按此身份源的编码填写其唯一标识。',
