@@ -101,7 +101,7 @@ func Public(err error) *Error {
 	return Internal.New("something went wrong in Countersign; its log has the cause").Because(err)
 }
 
-// Contain, deferred, turns a panic into an error. net/http does so for a request, but not for the goroutines that it starts.
+// Contain turns a panic into an error when it is deferred. net/http does so for a request, but not for the goroutines that it starts.
 func Contain(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())

@@ -73,10 +73,10 @@ func Handler(c Config) http.Handler {
 			v := ctx.Value(visitKey{}).(visit)
 			v.traceID = telemetry.TraceID(ctx)
 			result, err := v.answer(ctx, request)
-			if _, told := errors.AsType[*jsonrpc.Error](err); err != nil && !told {
-				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: v.public(err).Message}
-			} else if err == nil && result == nil {
+			if errors.Is(err, errNotOurs) {
 				return next(ctx, method, request)
+			} else if _, told := errors.AsType[*jsonrpc.Error](err); err != nil && !told {
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: v.public(err).Message}
 			}
 			return result, err
 		}
@@ -99,7 +99,9 @@ func Handler(c Config) http.Handler {
 	})
 }
 
-// answer returns nothing for a request that is the SDK's to answer.
+// errNotOurs leaves a request to the SDK.
+var errNotOurs = errors.New("the SDK answers this")
+
 func (v visit) answer(ctx context.Context, request sdk.Request) (_ sdk.Result, err error) {
 	defer fault.Contain(&err)
 	switch request := request.(type) {
@@ -112,7 +114,7 @@ func (v visit) answer(ctx context.Context, request sdk.Request) (_ sdk.Result, e
 	case *sdk.GetPromptRequest:
 		return v.getPrompt(request.Params)
 	}
-	return nil, nil
+	return nil, errNotOurs
 }
 
 func (c *Config) admit(r *http.Request) (v visit, err error) {

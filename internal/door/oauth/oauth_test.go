@@ -114,7 +114,7 @@ func (s *scene) age(table, column string, by time.Duration) {
 		return err
 	})
 	s.Restart()
-	s.Server.Members, s.mux = s.Fixture.Members, http.NewServeMux()
+	s.Members, s.mux = s.Fixture.Members, http.NewServeMux()
 	s.Mount(s.mux, "/assistant")
 }
 
@@ -128,7 +128,7 @@ func TestMetadataIsFoundBelowABasePath(t *testing.T) {
 func TestAChallengeLeadsToTheAddressThatWasCalled(t *testing.T) {
 	s := newScene(t)
 	for address, token := range map[string]string{issuer + "/mcp": "", issuer + "/mcp?agent=%E9%94%80%E5%94%AE": "Bearer cst_expired"} {
-		request := httptest.NewRequest("POST", address, nil)
+		request := httptest.NewRequest(http.MethodPost, address, nil)
 		request.Header.Set("Authorization", token)
 		challenges, err := oauthex.ParseWWWAuthenticate([]string{oauth.Challenge(issuer, request)})
 		s.want(err, nil)
@@ -143,7 +143,7 @@ func TestAChallengeLeadsToTheAddressThatWasCalled(t *testing.T) {
 func TestAClientMayNameItselfInTheHeader(t *testing.T) {
 	s := newScene(t)
 	form := url.Values{"grant_type": {"authorization_code"}, "code": {s.code(nil)}, "code_verifier": {verifier}}
-	request, response := httptest.NewRequest("POST", "/oauth/token", strings.NewReader(form.Encode())), httptest.NewRecorder()
+	request, response := httptest.NewRequest(http.MethodPost, "/oauth/token", strings.NewReader(form.Encode())), httptest.NewRecorder()
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.SetBasicAuth(s.client, "")
 	s.mux.ServeHTTP(response, request)
