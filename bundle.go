@@ -12,7 +12,7 @@ import (
 )
 
 func (s *server) installation() bundle.Installation {
-	return bundle.Installation{Apps: s.apps, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
+	return bundle.Installation{DB: s.db, Apps: s.apps, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
 		Models: s.models, Skills: s.library, Suites: s.suites, SignIn: s.signIn, Notifier: s.notifier}
 }
 

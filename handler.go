@@ -31,7 +31,7 @@ func (s *server) handler() (http.Handler, error) {
 	signIn := oauth.Server{Members: s.members, Logger: s.logger, Issuer: s.publicURL.String()}
 	restDoor := api.New(api.Config{OAuth: signIn, Apps: s.apps, Usage: s.usage, Feedback: s.feedback, Suites: s.suites, Eraser: s.eraser,
 		Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Knowledge: s.knowledge,
-		Collections: s.collections, Questions: s.questions, SignIn: s.signIn, Notifier: s.notifier,
+		Collections: s.collections, Questions: s.questions, SignIn: s.signIn, Notifier: s.notifier, Installation: s.installation(),
 		Models: s.models, Library: s.library, Finder: s.finder, Assistant: s.assistant, Forms: s.forms, Logger: s.logger, PublicURL: s.publicURL, Demo: s.demo})
 	pages := web.Handler(s.publicURL.Path)
 

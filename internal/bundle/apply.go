@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/app"
@@ -26,6 +27,7 @@ import (
 
 // Installation is what a bundle configures.
 type Installation struct {
+	DB        *db.DB
 	Log       *audit.Log
 	Keys      *secret.Keys
 	Members   *identity.Directory
@@ -52,6 +54,8 @@ type application struct {
 	// listed has what servers offer, by connection, and unlisted those that have yet to be asked.
 	listed   map[string][]adapter.Operation
 	unlisted []connectionEntry
+	// state is the installation as edited so far. It is whole only for a sent bundle.
+	state state
 }
 
 // Apply applies the entries that have changed, and returns their names. If there
@@ -60,6 +64,12 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 	if b.fetchApps(ctx, to.Apps); !b.Problems.OK() {
 		return nil, b.Problems.Err()
 	}
+	return b.applyAll(ctx, to)
+}
+
+func (b *Bundle) isDryRun() bool { return b.sent != nil && b.sent.DryRun }
+
+func (b *Bundle) applyAll(ctx context.Context, to Installation) (changed []string, err error) {
 	a, changed, err := b.apply(ctx, to, nil)
 	if err != nil {
 		return nil, err
@@ -71,16 +81,16 @@ func (b *Bundle) Apply(ctx context.Context, to Installation) (changed []string, 
 		}
 		changed = append(changed, more...)
 	}
-	a.warnOfDrift()
+	b.warnOfDrift()
 	return changed, nil
 }
 
 func (b *Bundle) apply(ctx context.Context, to Installation, listed map[string][]adapter.Operation) (a *application, changed []string, err error) {
-	a = &application{Bundle: b, to: to, listed: listed, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
-	err = to.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
+	a = &application{Bundle: b, to: to, state: newState(), listed: listed, last: map[string]string{}, next: map[string]string{}, connections: map[string]*catalog.Connection{}}
+	err = to.Log.Configure(ctx, b.actor, func(tx *audit.Tx) error {
 		a.tx = tx
-		for _, step := range []func(context.Context) error{a.loadDigests, a.applyCatalog, a.applyMembers, a.applySignIn, a.applyNotifications,
-			a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases} {
+		for _, step := range []func(context.Context) error{a.begin, a.applyCatalog, a.applyMembers, a.applySignIn, a.applyNotifications,
+			a.applyModels, a.applyEmbeddings, a.applySkills, a.applyCases, a.end} {
 			if err := a.note(0, step(ctx)); err != nil {
 				return err
 			}
@@ -91,10 +101,37 @@ func (b *Bundle) apply(ctx context.Context, to Installation, listed map[string][
 		tx.Record(audit.Entry{Action: "bundle.apply", Detail: map[string][]string{"entries": changed}})
 		return a.storeDigests(ctx)
 	})
+	if errors.Is(err, errDryRun) {
+		err = b.Problems.Err()
+	}
+	if err == nil {
+		b.after = &a.state
+	}
 	return a, changed, err
 }
 
-// changed reports whether an entry differs from when it was last applied.
+func (a *application) begin(ctx context.Context) (err error) {
+	if a.sent == nil {
+		return a.loadDigests(ctx)
+	}
+	if a.state, err = a.to.state(ctx, a.tx); a.before == nil {
+		a.before = new(a.state)
+		a.before.members, a.before.models, a.before.providers = maps.Clone(a.state.members), maps.Clone(a.state.models), maps.Clone(a.state.providers)
+	}
+	return err
+}
+
+func (a *application) end(ctx context.Context) error {
+	if a.sent == nil {
+		return nil
+	}
+	if err := a.state.readStored(ctx, a.to, a.tx); err != nil || !a.sent.DryRun {
+		return err
+	}
+	return errDryRun
+}
+
+// changed reports whether an entry differs from when it was last applied. For a sent bundle, all do.
 func (a *application) changed(name string, content ...any) bool {
 	digest := a.to.Keys.Digest("bundle", string(exact.Encode(content)))
 	if a.last[name] == digest {
@@ -130,6 +167,9 @@ func (a *application) loadDigests(ctx context.Context) error {
 }
 
 func (a *application) storeDigests(ctx context.Context) error {
+	if a.sent != nil {
+		return nil
+	}
 	for name, digest := range a.next {
 		_, err := a.tx.Exec(ctx, `INSERT INTO bundle_entries (name, digest) VALUES ($1, $2)
 			ON CONFLICT (name) DO UPDATE SET digest = $2`, name, digest)
@@ -142,13 +182,18 @@ func (a *application) storeDigests(ctx context.Context) error {
 
 func (a *application) applyModels(ctx context.Context) error {
 	return a.to.Models.Edit(ctx, a.tx, func(e *model.Editor) error {
-		for _, m := range a.Models {
-			if key := m.APIKey.reveal(); a.changed("model "+m.Code, m.Spec, key) {
-				_, err := e.Put(m.Code, m.Spec, &key)
-				if err := a.note(m.line, err); err != nil {
+		for _, m := range differing(a.Models) {
+			if a.changed("model "+m.Code, m.Spec, m.APIKey.reveal()) {
+				put, err := e.Put(m.Code, m.Spec, m.APIKey.given())
+				if err == nil {
+					a.state.models[put.Code] = put
+				} else if err := a.note(m.line, err); err != nil {
 					return err
 				}
 			}
+		}
+		for code := range a.state.models { // a new default demotes the old one
+			a.state.models[code] = e.Model(code)
 		}
 		return nil
 	})
@@ -156,44 +201,53 @@ func (a *application) applyModels(ctx context.Context) error {
 
 func (a *application) applyEmbeddings(ctx context.Context) error {
 	entry := a.Embeddings
-	if entry == nil || !a.changed("embeddings", entry.EmbedderSpec, entry.APIKey.reveal()) {
+	if entry == nil || entry.same || !a.changed("embeddings", entry.EmbedderSpec, entry.APIKey.reveal()) {
 		return nil
 	}
-	return a.note(entry.line, a.to.Models.SetEmbedder(ctx, a.tx, entry.EmbedderSpec, new(entry.APIKey.reveal())))
+	a.state.embedder = &model.Embedder{EmbedderSpec: entry.EmbedderSpec, HasKey: entry.APIKey != nil}
+	return a.note(entry.line, a.to.Models.SetEmbedder(ctx, a.tx, entry.EmbedderSpec, entry.APIKey.given()))
 }
 
 func (a *application) applySkills(ctx context.Context) error {
 	return a.to.Skills.Edit(ctx, a.tx, func(e *skill.Editor) (err error) {
-		for _, s := range a.Skills {
+		a.state.library = e.Now()
+		for _, s := range differing(a.Skills) {
+			put := e.ImportSkill // so that a start does not enable what an administrator has disabled
+			if s.Disabled || a.sent != nil {
+				put = e.PutSkill
+			}
 			if a.changed("skill "+s.skill.Code, s.skill) {
-				err = errors.Join(err, a.note(s.line, e.ImportSkill(s.skill)))
+				err = errors.Join(err, a.note(s.line, put(s.skill)))
 			}
 		}
-		for _, agent := range a.Agents {
+		for _, agent := range differing(a.Agents) {
 			if a.changed("agent "+agent.Code, agent.Agent) {
 				err = errors.Join(err, a.note(agent.line, e.PutAgent(agent.Agent)))
 			}
+		}
+		if opened := e.Opened(); a.sent != nil && !a.sent.Open && opened != nil {
+			a.errorf(0, "no agent's roles would limit %s any more; to go ahead, say so (--open)", strings.Join(opened, ", "))
 		}
 		return err
 	})
 }
 
 // warnOfDrift says where the installation is not what the bundle leads its reader to expect.
-func (a *application) warnOfDrift() {
-	now := a.to.Catalog.Now()
-	for _, entry := range a.Capabilities {
+func (b *Bundle) warnOfDrift() {
+	now := b.after.catalog
+	for _, entry := range b.Capabilities {
 		if c := now.Capability(entry.Code); entry.Status == catalog.Published && c != nil && now.Endorser(c) != "" {
-			a.Problems.Warnf(a.file, entry.line, "%s waits for a second administrator to publish it in the console", entry.Code)
+			b.Problems.Warnf(b.file, entry.line, "%s waits for a second administrator to publish it in the console", entry.Code)
 		} else if entry.Status == catalog.Published && (c == nil || c.Status != catalog.Published) {
-			a.Problems.Warnf(a.file, entry.line, "%s has been withdrawn or has changed since this entry published it; review it in the console", entry.Code)
+			b.Problems.Warnf(b.file, entry.line, "%s has been withdrawn or has changed since this entry published it; review it in the console", entry.Code)
 		}
 	}
-	for _, entry := range a.Skills {
+	for _, entry := range b.Skills {
 		for _, code := range entry.skill.Capabilities {
 			if c := now.Capability(code); c == nil {
-				a.Problems.Warnf(a.file, entry.line, "the skill %s names %s, which is no capability", entry.skill.Code, code)
+				b.Problems.Warnf(b.file, entry.line, "the skill %s names %s, which is no capability", entry.skill.Code, code)
 			} else if c.Status != catalog.Published {
-				a.Problems.Warnf(a.file, entry.line, "the skill %s is not usable until %s is published", entry.skill.Code, code)
+				b.Problems.Warnf(b.file, entry.line, "the skill %s is not usable until %s is published", entry.skill.Code, code)
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/system/k3"
 )
 
-// appEntry is a k3 app, by its manifest's file or address.
+// appEntry is a k3 app, by its manifest's file or address. With both, the file is what was fetched from there.
 type appEntry struct {
 	position
 	Manifest string   `json:"manifest"`
@@ -30,36 +30,56 @@ type appEntry struct {
 
 	id       string
 	document app.Document
+	proof    []byte
 	// unfetched says why there is no document, if one was wanted.
 	unfetched error
 }
 
-// fetchApps reads the manifests. An address is fetched only while no app has come
-// from it, so that a restart needs no other server, and accepts no unreviewed version.
+func (b *Bundle) readApp(entry *appEntry) {
+	var err error
+	if entry.Proof != "" {
+		if entry.proof, err = b.readText(entry.Proof, k3.MaxManifestBytes); err != nil {
+			b.errorf(entry.line, "proof: %v", err)
+		}
+	}
+	if entry.Manifest == "" {
+		if entry.URL == "" {
+			b.errorf(entry.line, "an app needs either a manifest, which is a file, or a url")
+		}
+		return
+	}
+	text, err := b.readText(entry.Manifest, k3.MaxManifestBytes)
+	if err != nil {
+		b.errorf(entry.line, "manifest: %v", err)
+		return
+	}
+	entry.document = app.Read(beside(b.file, entry.Manifest), text)
+	entry.document.Source = entry.URL
+	b.takeManifest(entry)
+}
+
+func (b *Bundle) takeManifest(entry *appEntry) {
+	if b.Problems = append(b.Problems, entry.document.Problems...); entry.document.Manifest != nil {
+		entry.id = entry.document.Manifest.ID
+	}
+}
+
+// fetchApps gets the manifests that have no file. A start fetches an address only while no app
+// has come from it, so that a restart needs no other server, and accepts no unreviewed version.
 func (b *Bundle) fetchApps(ctx context.Context, registry *app.Registry) {
 	for i := range b.Apps {
 		entry, known := &b.Apps[i], registry.Apps()
 		at := slices.IndexFunc(known, func(a *app.App) bool { return a.Source == entry.URL })
 		switch {
-		case (entry.Manifest == "") == (entry.URL == ""):
-			b.errorf(entry.line, "an app needs either a manifest, which is a file, or a url")
-		case entry.Manifest != "":
-			text, err := ReadText(b.beside(entry.Manifest), k3.MaxManifestBytes)
-			if err != nil {
-				b.errorf(entry.line, "manifest: %v", err)
-				continue
-			}
-			entry.document = app.Read(b.beside(entry.Manifest), text)
-		case at >= 0:
+		case entry.Manifest != "" || entry.URL == "":
+		case at >= 0 && b.sent == nil:
 			entry.id = known[at].ID
 		case b.options.Checking:
 			b.Problems.Warnf(b.file, entry.line, "the manifest at %s is not fetched by a check, nor are its capabilities checked", entry.URL)
 			b.partial = true
 		default:
 			entry.document, entry.unfetched = app.Fetch(ctx, entry.URL)
-		}
-		if b.Problems = append(b.Problems, entry.document.Problems...); entry.document.Manifest != nil {
-			entry.id = entry.document.Manifest.ID
+			b.takeManifest(entry)
 		}
 		if entry.id != "" && slices.ContainsFunc(b.Apps[:i], func(other appEntry) bool { return other.id == entry.id }) {
 			b.errorf(entry.line, "the app %s is given twice", entry.id)
@@ -72,7 +92,8 @@ func (a *application) applyApps(ctx context.Context, of *catalog.Editor) (err er
 		return nil
 	}
 	e := a.to.Apps.Edit(a.tx, of)
-	for _, entry := range a.Apps {
+	a.state.app = e.App
+	for _, entry := range differing(a.Apps) {
 		err = errors.Join(err, a.note(entry.line, a.applyApp(ctx, e, entry)))
 	}
 	if a.partial {
@@ -84,7 +105,7 @@ func (a *application) applyApps(ctx context.Context, of *catalog.Editor) (err er
 // applyApp takes each part as an entry, so that a new manifest neither publishes itself nor undoes an administrator's grants.
 func (a *application) applyApp(ctx context.Context, e *app.Editor, entry appEntry) (err error) {
 	var text string
-	if entry.URL == "" {
+	if entry.Manifest != "" {
 		text = string(entry.document.Text)
 	}
 	if a.changed("app "+cmp.Or(entry.URL, entry.id), text, entry.Address) && (entry.id != "" || entry.unfetched != nil) {
@@ -99,13 +120,19 @@ func (a *application) applyApp(ctx context.Context, e *app.Editor, entry appEntr
 		return err
 	}
 	name := "app " + entry.id
-	if a.changed(name+" roles", entry.Roles) {
+	// An export has the roles with the app's connection.
+	hasConnection := slices.ContainsFunc(a.Connections, func(c connectionEntry) bool { return c.Code == entry.id })
+	if (entry.Roles != nil || !hasConnection) && a.changed(name+" roles", entry.Roles) {
 		err = e.Limit(entry.id, entry.Roles)
 	}
 	if a.changed(name+" publish", entry.Publish) && entry.Publish {
 		err = cmp.Or(err, e.Publish(entry.id))
 	}
-	for _, point := range slices.Sorted(maps.Keys(entry.Grants)) {
+	points := map[string]app.Grant{}
+	if maps.Copy(points, entry.Grants); a.sent != nil { // which returns the others to the manifest's roles
+		maps.Copy(points, e.App(entry.id).Grants)
+	}
+	for _, point := range slices.Sorted(maps.Keys(points)) {
 		if a.changed(name+" grant "+point, entry.Grants[point]) {
 			err = cmp.Or(err, e.Grant(ctx, entry.id, point, entry.Grants[point]))
 		}
@@ -118,8 +145,7 @@ func (a *application) applyApp(ctx context.Context, e *app.Editor, entry appEntr
 
 func (a *application) applyProof(ctx context.Context, e *app.Editor, entry appEntry) error {
 	var report k3wire.Report
-	text, err := ReadText(a.beside(entry.Proof), k3.MaxManifestBytes)
-	if err = cmp.Or(err, json.Unmarshal(text, &report)); err != nil {
+	if err := json.Unmarshal(entry.proof, &report); err != nil {
 		return fault.Invalid.New("proof: %v", err)
 	}
 	// A report that has fallen behind its app is no reason not to start.

@@ -12,13 +12,11 @@ type caseEntry struct {
 	eval.Spec
 }
 
-func (c caseEntry) key() string { return c.Agent + "/" + c.Name }
-
 func (a *application) applyCases(ctx context.Context) error {
 	if !a.Problems.OK() {
 		return nil // its agents may be missing only because of those
 	}
-	for _, entry := range a.Cases {
+	for _, entry := range differing(a.Cases) {
 		if a.changed("case "+entry.key(), entry.Spec) {
 			_, err := a.to.Suites.Set(ctx, a.tx, entry.Spec)
 			if err := a.note(entry.line, err); err != nil {

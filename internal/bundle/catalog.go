@@ -5,19 +5,22 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 
 	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/system/openapi"
 )
 
 func (a *application) applyCatalog(ctx context.Context) error {
 	return a.to.Catalog.Edit(ctx, a.tx, func(e *catalog.Editor) error {
+		a.state.catalog = e.Now()
 		err := a.note(a.Settings.line, a.applySettings(e))
-		for _, c := range a.Connections {
+		for _, c := range differing(a.Connections) {
 			err = errors.Join(err, a.note(c.line, a.applyConnection(ctx, e, c)))
 		}
-		err = errors.Join(err, a.applyApps(ctx, e), a.applyKnowledge(ctx, e), a.applyExtensions(e))
+		err = errors.Join(err, a.applyApps(ctx, e), a.applyOperations(e), a.applyKnowledge(ctx, e), a.applyExtensions(e))
 		if err == nil && a.Problems.OK() { // or each capability would repeat its connection's fault
 			err = a.applyCapabilities(e)
 		}
@@ -36,6 +39,9 @@ func (a *application) applyCatalog(ctx context.Context) error {
 // applySettings takes each setting as an entry, so that a new time zone does not
 // also undo an administrator's lowering of the adoption level.
 func (a *application) applySettings(e *catalog.Editor) error {
+	if a.Settings.same {
+		return nil
+	}
 	written, _ := exact.Decode(a.Settings.written) // nil if there are none
 	given, _ := exact.Decode(exact.Encode(a.Settings.Settings))
 	given.(map[string]any)["lowered"] = append([]catalog.Lowering{}, a.Settings.Lowered...) // an empty list is a change too
@@ -68,9 +74,12 @@ func (a *application) changedSettings(name string, written, given any) any {
 }
 
 func (c connectionEntry) spec() catalog.ConnectionSpec {
-	secrets := map[string]string{catalog.ProxyPassword: c.ProxyPassword.reveal()}
-	for name, source := range c.Auth.Secrets {
-		secrets[name] = source.reveal()
+	secrets, sources := map[string]string{}, map[string]*secretSource{catalog.ProxyPassword: c.ProxyPassword}
+	maps.Copy(sources, c.Auth.Secrets)
+	for name, source := range sources {
+		if value := source.given(); value != nil {
+			secrets[name] = *value
+		}
 	}
 	return catalog.ConnectionSpec{Name: c.Name, Adapter: cmp.Or(c.Adapter, "http"), BaseURL: c.BaseURL, Auth: c.Auth.Auth, Secrets: secrets,
 		Options: c.Options, TimeoutSeconds: c.timeout.Seconds(), Roles: c.Roles, External: c.External, Headers: c.Headers,
@@ -80,13 +89,28 @@ func (c connectionEntry) spec() catalog.ConnectionSpec {
 func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c connectionEntry) error {
 	spec := c.spec()
 	old, credential := e.Connection(c.Code), c.Auth.credential()
+	spec.Headers = maps.Clone(c.Headers)
+	for name, source := range c.SecretHeaders {
+		if spec.Headers == nil {
+			spec.Headers = map[string]string{}
+		}
+		if spec.Headers[name] = source.reveal(); source.given() == nil && old != nil {
+			if spec.Headers[name] = old.Headers[name]; old.BaseURL != c.BaseURL {
+				return fault.Invalid.New("the address has changed, so the header %s must be entered again", name)
+			}
+		}
+	}
 	isNew, specChanged := old == nil, a.changed("connection "+c.Code, spec)
 	if a.changed("connection "+c.Code+" credential", credential, spec.Secrets) || specChanged {
 		// A new token alone must not undo an administrator's narrowing of the roles.
 		if !specChanged && !isNew {
 			spec.Name, spec.TimeoutSeconds, spec.Roles = old.Name, old.TimeoutSeconds, old.Roles
 		}
-		if _, err := e.PutConnection(c.Code, spec, &credential); err != nil {
+		given := &credential
+		if cmp.Or(c.Auth.Token, c.Auth.Password).given() == nil {
+			given = nil
+		}
+		if _, err := e.PutConnection(c.Code, spec, given); err != nil {
 			return err
 		}
 	}
@@ -99,7 +123,7 @@ func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c 
 	if !a.changed("connection "+c.Code+" openapi", string(c.description), c.Import) && !isNew {
 		return nil
 	}
-	file := a.beside(c.OpenAPI)
+	file := beside(a.file, c.OpenAPI)
 	document := e.Connection(c.Code).Read(file, c.description, openapi.Filter{Tags: c.Import.Tags, PathPrefixes: c.Import.PathPrefixes})
 	a.Problems = append(a.Problems, document.Problems...)
 	for _, skipped := range document.Skipped {
@@ -114,10 +138,21 @@ func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c 
 	return nil
 }
 
+// applyOperations comes after the apps, because an export has those of their operations that were edited.
+func (a *application) applyOperations(e *catalog.Editor) (err error) {
+	for _, c := range a.Connections {
+		if c.operations != nil && e.Connection(c.Code) != nil && a.changed("connection "+c.Code+" operations", c.operations) {
+			err = errors.Join(err, a.note(c.line, e.Restore(c.Code, c.operations)))
+		}
+	}
+	return err
+}
+
 func (a *application) applyCapabilities(e *catalog.Editor) (err error) {
 	var reviewed []capabilityEntry
 	for _, c := range readsFirst(a.Capabilities) {
-		if a.awaitsList(e, c) || !a.changed("capability "+c.Code, c, c.written) {
+		now := e.Capability(c.Code)
+		if c.same && now != nil && now == a.before.catalog.Capability(c.Code) || a.awaitsList(e, c) || !a.changed("capability "+c.Code, c, c.written) {
 			continue
 		}
 		if refusal := applyCapability(e, c); refusal != nil {
@@ -133,9 +168,14 @@ func (a *application) applyCapabilities(e *catalog.Editor) (err error) {
 }
 
 func applyCapability(e *catalog.Editor, c capabilityEntry) (err error) {
-	if c.Operation != "" {
+	switch {
+	case c.Operation != "":
 		err = e.Name(c.Code, c.Connection, c.Operation)
-	} else {
+	case c.Template == nil:
+		if known := e.Capability(c.Code); known == nil || known.Connection != c.Connection {
+			err = fault.Invalid.New("the connection %s has no operation with the code %s", c.Connection, c.Code)
+		}
+	default:
 		if old := e.Capability(c.Code); c.InputSchema == nil && old != nil {
 			c.InputSchema = old.Declared.InputSchema
 		}

@@ -68,14 +68,18 @@ func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	if entry, ok := into.Addr().Interface().(interface{ setLine(int) }); ok {
-		entry.setLine(node.Line)
+	if entry, ok := into.Addr().Interface().(entry); ok {
+		entry.place().line = node.Line
 	}
 	switch target := into.Addr().Interface().(type) {
 	case *json.RawMessage:
 		*target = d.appendJSON(nil, node)
 	case *skillEntry:
-		d.decode(node, key, reflect.ValueOf(&target.path).Elem())
+		if node.Kind == yaml.MappingNode {
+			d.plain(node, key, into)
+		} else {
+			d.decode(node, key, reflect.ValueOf(&target.Path).Elem())
+		}
 	case *identityEntry:
 		if node.Kind == yaml.MappingNode {
 			d.decode(node, key, reflect.ValueOf(&target.attributes).Elem())
@@ -129,7 +133,7 @@ func (d *decoder) plain(node *yaml.Node, key string, into reflect.Value) {
 	case kind == reflect.String && node.Kind == yaml.ScalarNode:
 		into.SetString(node.Value)
 	case kind == reflect.Bool && node.Decode(into.Addr().Interface()) == nil:
-	case kind == reflect.Int && node.Kind == yaml.ScalarNode && json.Unmarshal([]byte(node.Value), into.Addr().Interface()) == nil:
+	case (into.CanInt() || into.CanFloat()) && node.Kind == yaml.ScalarNode && json.Unmarshal([]byte(node.Value), into.Addr().Interface()) == nil:
 	default:
 		d.errorf(node, "%s must be %s", key, kindNames[kind])
 	}
@@ -137,17 +141,23 @@ func (d *decoder) plain(node *yaml.Node, key string, into reflect.Value) {
 
 var kindNames = map[reflect.Kind]string{
 	reflect.Struct: "a map of keys and values", reflect.Map: "a map of keys and values", reflect.Slice: "a list, such as [a, b]",
-	reflect.String: "text", reflect.Bool: "true or false", reflect.Int: "a whole number in plain digits",
+	reflect.String: "text", reflect.Bool: "true or false", reflect.Int: "a whole number in plain digits", reflect.Int64: "a whole number in plain digits",
+	reflect.Float64: "a number",
 }
 
 func fieldsOf(structure reflect.Type) map[string][]int {
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(structure) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+		if name := keyOf(field); name != "" {
 			fields[name] = field.Index
 		}
 	}
 	return fields
+}
+
+func keyOf(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return strings.TrimPrefix(name, "-")
 }
 
 type pair struct{ key, value *yaml.Node }
@@ -170,7 +180,7 @@ func (d *decoder) pairs(node *yaml.Node) []pair {
 		key := both[0]
 		if first, twice := lines[key.Value]; twice {
 			d.errorf(key, "the key %q is given twice, first on line %d", key.Value, first)
-		} else if lines[key.Value] = key.Line; key.Value == "<<" {
+		} else if lines[key.Value] = key.Line; key.Value == "<<" && key.Style == 0 {
 			merged = d.pairs(both[1])
 		} else {
 			own = append(own, pair{key, both[1]})

@@ -3,14 +3,13 @@ package bundle
 import (
 	"errors"
 
-	"github.com/countersign/countersign/internal/assistant/extension"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
 
 // readExtensions counts an extension's skills among the bundle's.
 func (b *Bundle) readExtensions() {
 	for _, entry := range b.Extensions {
-		read, problems := extension.Read(b.beside(entry.path))
+		read, problems := b.source.extension(entry.Path)
 		b.extensions, b.Problems = append(b.extensions, read), append(b.Problems, problems...)
 		for _, s := range read.Skills {
 			b.Skills = append(b.Skills, skillEntry{position: entry.position, skill: s})

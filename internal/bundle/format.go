@@ -1,7 +1,7 @@
-// Package bundle reads configuration from YAML and applies it, all or nothing.
+// Package bundle reads configuration from YAML and applies it, all or nothing, and exports it.
 //
-// Only the entries that changed since they were last applied take effect. A
-// restart therefore undoes nothing that an administrator has done in the console,
+// At start-up only the entries that changed since they were last applied take effect.
+// A restart therefore undoes nothing that an administrator has done in the console,
 // and approves no definition that has changed. A bundle removes nothing.
 package bundle
 
@@ -42,15 +42,20 @@ type document struct {
 // position is filled in by the decoder, and counts in no digest.
 type position struct {
 	line int
+	// same is set if a sent bundle's entry says just what the server has.
+	same bool
 }
 
-func (p *position) setLine(line int) { p.line = line }
+func (p *position) place() *position { return p }
 
-// skillEntry is the path to a skill.
+// skillEntry is the path to a skill, by itself or with what its files cannot say.
 type skillEntry struct {
 	position
-	path  string
-	skill skill.Skill
+	Path string `json:"path"`
+	// Extension is the id of that which it came with.
+	Extension string `json:"extension"`
+	Disabled  bool   `json:"disabled"`
+	skill     skill.Skill
 }
 
 // settingsEntry keeps what was written, so that each setting is applied by itself.
@@ -107,6 +112,14 @@ func (s *secretSource) reveal() string {
 	return s.value
 }
 
+// given is [secretSource.reveal], or nil where a sent bundle leaves the stored secret as it is.
+func (s *secretSource) given() *string {
+	if s != nil && s.value == "" {
+		return nil
+	}
+	return new(s.reveal())
+}
+
 // secretsEntry is a credential: a token, or a user name and a password.
 type secretsEntry struct {
 	Token    *secretSource `json:"token"`
@@ -148,6 +161,8 @@ type connectionEntry struct {
 		Secrets map[string]*secretSource `json:"secrets"`
 	} `json:"auth"`
 	Headers map[string]string `json:"headers"`
+	// SecretHeaders are more headers, whose values are kept out of the bundle.
+	SecretHeaders map[string]*secretSource `json:"secretHeaders"`
 	// CA names a PEM file.
 	CA            string        `json:"ca"`
 	Proxy         string        `json:"proxy"`
@@ -166,7 +181,10 @@ type connectionEntry struct {
 		Tags         []string `json:"tags"`
 		PathPrefixes []string `json:"pathPrefixes"`
 	} `json:"import"`
+	// Operations names the file in which an export has them, each under its code.
+	Operations string `json:"operations"`
 
+	operations   []catalog.Portable
 	timeout      time.Duration
 	description  []byte
 	certificates []byte
@@ -178,6 +196,7 @@ type capabilityEntry struct {
 	Connection string         `json:"connection"`
 	Status     catalog.Status `json:"status"`
 	// Operation names one that was imported. Template and InputSchema write one by hand.
+	// With neither, the code is among its connection's operations.
 	Operation   string          `json:"operation"`
 	Template    json.RawMessage `json:"template"`
 	InputSchema json.RawMessage `json:"inputSchema"`

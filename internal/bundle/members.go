@@ -15,6 +15,9 @@ import (
 func (a *application) applyMembers(ctx context.Context) error {
 	passwords := a.hashChangedPasswords()
 	for i, m := range a.Members {
+		if m.same {
+			continue
+		}
 		if err := a.note(m.line, a.applyMember(ctx, m, passwords[i])); err != nil {
 			return err
 		}
@@ -22,7 +25,7 @@ func (a *application) applyMembers(ctx context.Context) error {
 	return nil
 }
 
-func (m *memberEntry) entryName() string { return "member " + identity.NormalLogin(m.Login) }
+func (m *memberEntry) entryName() string { return "member " + m.key() }
 
 func (a *application) hashChangedPasswords() []identity.PasswordHash {
 	hashes := make([]identity.PasswordHash, len(a.Members))
@@ -50,7 +53,7 @@ func (a *application) applyMember(ctx context.Context, m memberEntry, password i
 		return fault.Invalid.New("whether %s is a test member was fixed when they were added; use another login", m.Login)
 	default:
 		if profileChanged {
-			_, err = members.Update(ctx, a.tx, member.ID, profile)
+			member, err = members.Update(ctx, a.tx, member.ID, profile)
 		}
 		if password != "" && err == nil {
 			err = members.ResetPassword(ctx, a.tx, member.ID, password)
@@ -59,6 +62,7 @@ func (a *application) applyMember(ctx context.Context, m memberEntry, password i
 	if err != nil {
 		return err
 	}
+	a.state.members[member.Login] = member
 	for _, code := range slices.Sorted(maps.Keys(m.Credentials)) {
 		connection, credential := a.connections[code], m.Credentials[code].credential()
 		if connection == nil || !connection.Auth.PerMember {

@@ -2,22 +2,19 @@ package bundle
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/countersign/countersign/internal/assistant/extension"
-	"github.com/countersign/countersign/internal/assistant/skill"
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
@@ -27,6 +24,10 @@ import (
 const (
 	maxBundleBytes = 32 << 20
 	maxSecretBytes = 64 << 10
+	// maxOperationsBytes is above an API description's limit, since each schema is written out.
+	maxOperationsBytes = 128 << 20
+	// standIn takes the place of a secret in a run that keeps nothing.
+	standIn = "not at hand in a check"
 )
 
 // Options say how to read a bundle.
@@ -46,6 +47,11 @@ type Bundle struct {
 	document
 	file    string
 	options Options
+	source  source
+	actor   audit.Actor
+	// sent is set for a bundle that is sent to a running server, and before and after once it has been applied there.
+	sent          *Terms
+	before, after *state
 	// extensions has an element for each of the document's.
 	extensions []extension.Extension
 	// partial is set if a check has left an app's manifest unfetched.
@@ -54,56 +60,73 @@ type Bundle struct {
 
 // Read reads the bundle at path, with its secrets, skills and API descriptions.
 func Read(path string, options Options) *Bundle {
-	if options.Getenv == nil {
-		options.Getenv = os.Getenv
+	b := &Bundle{file: path, options: options, source: newDisk(path, options), actor: audit.Bundle}
+	b.read(ReadText(path, maxBundleBytes))
+	return b
+}
+
+func (b *Bundle) read(text []byte, unreadable error) {
+	if unreadable != nil {
+		b.errorf(0, "%v", unreadable)
+		return
 	}
-	b := &Bundle{file: path, options: options}
-	root := b.parse()
+	root := b.parse(text)
 	if root == nil {
-		return b
+		return
 	}
-	d := decoder{file: path, problems: &b.Problems}
+	d := decoder{file: b.file, problems: &b.Problems}
 	d.decode(root, "a bundle", reflect.ValueOf(&b.document).Elem())
 	if b.Version != formatVersion {
 		b.errorf(root.Line, "a bundle starts with version: %d", formatVersion)
 	}
+	if b.sent != nil {
+		b.narrow()
+	}
+	wanted := map[*secretSource]bool{}
+	for _, source := range secretsIn(&b.document) {
+		wanted[source] = true
+	}
 	for _, source := range d.secrets {
-		b.readSecret(source)
+		if wanted[source] {
+			b.readSecret(source)
+		}
 	}
 	for i := range b.Connections {
 		b.readConnection(&b.Connections[i])
 	}
+	for i := range b.Apps {
+		b.readApp(&b.Apps[i])
+	}
+	for i := range b.Knowledge {
+		b.readDocument(&b.Knowledge[i])
+	}
 	for i := range b.Skills {
 		var problems fault.Problems
-		b.Skills[i].skill, problems = skill.Read(b.beside(b.Skills[i].path))
-		b.Problems = append(b.Problems, problems...)
+		entry := &b.Skills[i]
+		entry.skill, problems = b.source.skill(entry.Path, entry.Extension)
+		entry.skill.Disabled, b.Problems = entry.Disabled, append(b.Problems, problems...)
 	}
 	b.readExtensions()
 	b.checkEntries()
-	return b
 }
 
 func (b *Bundle) errorf(line int, format string, args ...any) {
 	b.Problems.Errorf(b.file, line, format, args...)
 }
 
-// beside resolves a path, whichever slashes it was written with, from the bundle's folder.
-func (b *Bundle) beside(path string) string {
-	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); filepath.IsAbs(path) {
-		return path
+func (b *Bundle) readText(path string, limit int64) ([]byte, error) {
+	data, err := b.source.file(path, limit)
+	if err != nil {
+		return nil, err
 	}
-	return filepath.Join(filepath.Dir(b.file), path)
+	return asText(beside(b.file, path), data, limit)
 }
 
-func (b *Bundle) parse() *yaml.Node {
-	text, err := ReadText(b.file, maxBundleBytes)
-	if err != nil {
-		b.errorf(0, "%v", err)
-		return nil
-	}
+func (b *Bundle) parse(text []byte) *yaml.Node {
 	var first, second yaml.Node
 	documents := yaml.NewDecoder(bytes.NewReader(text))
-	if err = documents.Decode(&first); err == nil {
+	err := documents.Decode(&first)
+	if err == nil {
 		if err = documents.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].ShortTag() == "!!null" {
 			return first.Content[0]
 		}
@@ -118,43 +141,37 @@ func (b *Bundle) parse() *yaml.Node {
 	return nil
 }
 
-// ReadText reads a text file of at most limit bytes.
-func ReadText(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case int64(len(text)) > limit:
-		return nil, fmt.Errorf("%s is larger than %d KiB", path, limit>>10)
-	case !utf8.Valid(text):
-		return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", path)
-	}
-	return text, nil
-}
-
 func (b *Bundle) readSecret(source *secretSource) {
-	missing := fmt.Errorf("the environment variable %s is not set, or empty", source.Env)
-	if source.File == "" {
-		source.value = b.options.Getenv(source.Env)
-	} else if text, err := ReadText(b.beside(source.File), maxSecretBytes); err != nil {
-		missing = err
-	} else {
-		source.value, missing = string(text), fmt.Errorf("%s is empty", source.File)
-	}
-	if source.value = strings.TrimRight(source.value, "\r\n"); source.value != "" {
+	value, missing := b.source.secret(source)
+	if source.value = strings.TrimRight(value, "\r\n"); source.value != "" || missing == nil && b.sent != nil {
 		return
+	}
+	if missing == nil && source.File == "" {
+		missing = fmt.Errorf("the environment variable %s is not set, or empty", source.Env)
+	} else if missing == nil {
+		missing = fmt.Errorf("%s is empty", source.File)
 	}
 	if !b.options.Checking {
 		b.errorf(source.line, "%v", missing)
 		return
 	}
 	b.Problems.Warnf(b.file, source.line, "%v; the server will need this secret", missing)
-	source.value = "not at hand in a check"
+	source.value = standIn
+}
+
+// readOperations refuses an unknown key, as the bundle itself does.
+func (b *Bundle) readOperations(c *connectionEntry) error {
+	text, err := b.readText(c.Operations, maxOperationsBytes)
+	if err != nil {
+		return err
+	}
+	var compact bytes.Buffer // as they are stored, and compared
+	if err := json.Compact(&compact, text); err != nil {
+		return err
+	}
+	operations := json.NewDecoder(&compact)
+	operations.DisallowUnknownFields()
+	return operations.Decode(&c.operations)
 }
 
 func (b *Bundle) readConnection(c *connectionEntry) {
@@ -167,8 +184,13 @@ func (b *Bundle) readConnection(c *connectionEntry) {
 		b.errorf(c.line, "%s has a shared secret, so its auth needs a type (header, bearer or basic) and no perMember", c.Code)
 	}
 	if c.CA != "" {
-		if c.certificates, err = ReadText(b.beside(c.CA), catalog.MaxCABytes); err != nil {
+		if c.certificates, err = b.readText(c.CA, catalog.MaxCABytes); err != nil {
 			b.errorf(c.line, "ca: %v", err)
+		}
+	}
+	if c.Operations != "" {
+		if err := b.readOperations(c); err != nil {
+			b.errorf(c.line, "operations: %s: %v", c.Operations, err)
 		}
 	}
 	switch {
@@ -176,7 +198,7 @@ func (b *Bundle) readConnection(c *connectionEntry) {
 	case strings.Contains(c.OpenAPI, "://"):
 		b.errorf(c.line, "openapi names a file, so that a start does not depend on another server; save the document beside the bundle")
 	default:
-		if c.description, err = ReadText(b.beside(c.OpenAPI), openapi.MaxBytes); err != nil {
+		if c.description, err = b.readText(c.OpenAPI, openapi.MaxBytes); err != nil {
 			b.errorf(c.line, "openapi: %v", err)
 		}
 	}
@@ -204,11 +226,18 @@ func (b *Bundle) checkEntries() {
 	}
 	for _, c := range b.Connections {
 		unique("connection", c.Code, c.line)
+		for _, operation := range c.operations {
+			unique("operation", operation.Code, c.line)
+		}
 	}
 	for _, c := range b.Capabilities {
-		if unique("capability", c.Code, c.line); (c.Operation == "") == (c.Template == nil) || c.Operation != "" && c.InputSchema != nil {
+		_, exported := seen["operation "+c.Code]
+		if unique("capability", c.Code, c.line); c.Template == nil && (c.InputSchema != nil || c.Operation == "" && !exported) || c.Template != nil && c.Operation != "" {
 			b.errorf(c.line, "%s needs either an operation, or a template and its inputSchema", c.Code)
 		}
+	}
+	for _, d := range b.Knowledge {
+		unique("document", d.name(), d.line)
 	}
 	for _, s := range b.Skills {
 		unique("skill", s.skill.Code, s.line)

@@ -51,7 +51,7 @@ func (a *application) awaitsList(e *catalog.Editor, c capabilityEntry) bool {
 func (a *application) list(ctx context.Context) map[string][]adapter.Operation {
 	listed := map[string][]adapter.Operation{}
 	for _, c := range a.unlisted {
-		if a.options.Checking {
+		if a.options.Checking || a.isDryRun() {
 			a.Problems.Warnf(a.file, c.line, "a check is offline, so what the bundle says of %s's tools is not checked", c.Code)
 		} else if operations, err := a.to.Gate.List(ctx, a.to.Catalog.Now().Connection(c.Code)); err != nil {
 			a.Problems.Warnf(a.file, c.line, "%s is not synced: %v", c.Code, err)

@@ -109,7 +109,7 @@ func (d *Directory) add(ctx context.Context, tx *audit.Tx, login string, profile
 	} else if !errors.Is(err, fault.NotFound) {
 		return nil, err
 	}
-	member.ID, member.Login, member.Profile = db.NewID("mem"), login, profile.normal(login)
+	member.ID, member.Login, member.Profile = db.NewID("mem"), login, profile.Normal(login)
 	tx.Record(audit.Entry{Action: "member.add", Subject: member.ID, Detail: member})
 	return member, d.save(ctx, tx, member)
 }
@@ -125,7 +125,7 @@ func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile
 		return nil, err
 	}
 	before := member.Profile
-	member.Profile = profile.normal(member.Login)
+	member.Profile = profile.Normal(member.Login)
 	if id == tx.Actor.MemberID && (member.Disabled || !member.HasRole(RoleAdmin)) {
 		return nil, fault.Invalid.New("you cannot disable yourself or give up your own admin role; ask another administrator")
 	}

@@ -126,7 +126,7 @@ func (d *Directory) follow(ctx context.Context, tx *audit.Tx, provider Provider,
 			return role != RoleMember && slices.Contains(provider.Roles, role)
 		}), account.Roles...)
 	}
-	if profile = profile.normal(known.Login); link == old && reflect.DeepEqual(profile, known.Profile) {
+	if profile = profile.Normal(known.Login); link == old && reflect.DeepEqual(profile, known.Profile) {
 		return known, nil
 	}
 	member, err := d.load(ctx, tx, "id", known.ID)

@@ -160,7 +160,8 @@ func Check(login string, p Profile) error {
 	return CheckRoles(p.Roles)
 }
 
-func (p Profile) normal(login string) Profile {
+// Normal returns the profile as it is stored.
+func (p Profile) Normal(login string) Profile {
 	if p.Name = strings.TrimSpace(p.Name); p.Name == "" {
 		p.Name = login
 	}

@@ -84,6 +84,11 @@ func (s *Suites) Cases(ctx context.Context, agent string) ([]Case, error) {
 	return s.cases(ctx, s.config.DB, "agent", agent)
 }
 
+// All returns the cases of every agent that exists.
+func (s *Suites) All(ctx context.Context, q db.Querier) ([]Case, error) {
+	return db.List(ctx, q, db.Sealed[Case](s.config.Keys, casePlace), `SELECT id, content FROM eval_cases WHERE agent = '' OR agent IN (SELECT code FROM agents)`)
+}
+
 func (s *Suites) cases(ctx context.Context, q db.Querier, column, value string) ([]Case, error) {
 	return db.List(ctx, q, db.Sealed[Case](s.config.Keys, casePlace), `SELECT id, content FROM eval_cases WHERE `+column+` = $1 ORDER BY id`, value)
 }

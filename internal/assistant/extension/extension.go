@@ -40,11 +40,19 @@ type Operation struct {
 func (o Operation) Code() string { return template.Code(o.Operation) }
 
 // Read reads an extension from its folder, its manifest or its zip. It can be used if the problems are OK.
-func Read(location string) (Extension, fault.Problems) {
+func Read(location string) (Extension, fault.Problems) { return read(packageAt(location)) }
+
+// Zipped returns what [Read] would read as a zip, to send it to a server.
+func Zipped(location string) ([]byte, fault.Problems) {
+	files, problems := packageAt(location)
+	return files.Zipped(), problems
+}
+
+func packageAt(location string) (*skill.Package, fault.Problems) {
 	if filepath.Base(location) == FileName {
 		location = filepath.Dir(location)
 	}
-	return read(skill.ReadPackage(location))
+	return skill.ReadPackage(location)
 }
 
 // ReadUploads reads an extension from a zip, or the files of a folder.

@@ -82,14 +82,11 @@ func (b *Base) read(ctx context.Context, d Document) error {
 	stage := func(from, to int) func(done, total int) {
 		return func(done, total int) { b.current.Store(&progress{d.ID, from + (to-from)*done/total}) }
 	}
-	file := extract.File{Name: d.Name}
-	var sealed []byte
-	if err := b.db.QueryRowContext(ctx, `SELECT content FROM document_files WHERE document_id = $1`, d.ID).Scan(&sealed); err != nil {
+	data, err := b.File(ctx, d.ID)
+	if err != nil {
 		return err
 	}
-	if err := b.keys.Open(filePlace(d.ID), sealed, &file.Data); err != nil {
-		return err
-	}
+	file := extract.File{Name: d.Name, Data: data}
 	content, err := file.Read(ctx, stage(0, 60))
 	if problem, ok := errors.AsType[*fault.Error](err); ok {
 		d.Problem = problem
@@ -123,6 +120,9 @@ func (b *Base) finish(ctx context.Context, d Document, state State, terms int) e
 			state, d.Passages, terms, b.keys.Seal(documentPlace(d.ID), d.Details), d.ID)
 		if changed == 1 && state == Ready {
 			err = exec(ctx, tx, `UPDATE documents SET state = 'removed' WHERE name_digest = $1 AND id < $2`, b.nameDigest(d.Name), d.ID)
+		}
+		if state == Ready { // its file stays, for an export
+			return err
 		}
 		return cmp.Or(err, exec(ctx, tx, `DELETE FROM document_files WHERE document_id = $1`, d.ID))
 	})

@@ -56,6 +56,7 @@ type Document struct {
 type Details struct {
 	Name        string       `json:"name"`
 	Bytes       int          `json:"bytes"`
+	Digest      string       `json:"digest,omitempty" doc:"The file's SHA-256."`
 	UploadedAt  db.Time      `json:"uploadedAt"`
 	UnreadPages int          `json:"unreadPages,omitempty" doc:"Pages of a PDF that gave no text, such as scans."`
 	Problem     *fault.Error `json:"problem,omitempty" doc:"Why it failed."`
@@ -150,7 +151,7 @@ func (b *Base) Add(ctx context.Context, tx *audit.Tx, upload Upload) (Document, 
 	} else if id = max(id+1, tx.Now.UnixMicro()); count >= maxDocuments {
 		return Document{}, fault.TooLarge.New("there are %d documents, which is the limit; remove some first", maxDocuments)
 	}
-	digest, details := b.nameDigest(upload.Name), Details{Name: upload.Name, Bytes: len(upload.Data), UploadedAt: tx.Now}
+	digest, details := b.nameDigest(upload.Name), Details{Name: upload.Name, Bytes: len(upload.Data), Digest: Digest(upload.Data), UploadedAt: tx.Now}
 	err = errors.Join(
 		exec(ctx, tx.Tx, `UPDATE documents SET state = 'removed' WHERE name_digest = $1 AND state <> 'ready'`, digest),
 		exec(ctx, tx.Tx, `INSERT INTO documents (id, name_digest, state, content) VALUES ($1, $2, 'waiting', $3)`, id, digest, b.keys.Seal(documentPlace(id), details)),

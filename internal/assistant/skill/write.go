@@ -2,6 +2,8 @@ package skill
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -81,25 +83,58 @@ func (s *Skill) FolderName() string {
 // Zip writes a zip of the skill's folder.
 func (l *Library) Zip(ctx context.Context, w io.Writer, s *Skill) error {
 	archive := zip.NewWriter(w)
+	if err := l.ZipInto(ctx, archive, s.FolderName(), s); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+// ZipInto adds a stored skill to an archive, as a folder.
+func (l *Library) ZipInto(ctx context.Context, archive *zip.Writer, folder string, s *Skill) (err error) {
+	for _, file := range s.allFiles() {
+		if file.content == nil {
+			file.content, err = l.Content(ctx, file)
+		}
+		if err = cmp.Or(err, ZipFile(archive, path.Join(folder, file.Path), file.content, file.Executable)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Skill) allFiles() []File {
 	own := []File{NewFile(fileName, []byte(s.Markdown()))}
 	if s.Flow != "" {
 		own = append(own, NewFile(flow.FileName, []byte(s.Flow)))
 	}
-	for _, file := range append(own, s.Files...) {
-		header := &zip.FileHeader{Name: path.Join(s.FolderName(), file.Path), Method: zip.Deflate}
-		if header.SetMode(0o644); file.Executable {
-			header.SetMode(0o755)
-		}
-		entry, err := archive.CreateHeader(header)
-		if err == nil && file.content == nil {
-			file.content, err = l.Content(ctx, file)
-		}
-		if err == nil {
-			_, err = entry.Write(file.content)
-		}
-		if err != nil {
-			return err
-		}
+	return append(own, s.Files...)
+}
+
+// Zipped returns a skill that has just been read as a zip, to send it to a server.
+func (s *Skill) Zipped() []byte { return zipped(s.allFiles()) }
+
+// Zipped returns the package as a zip, to send it to a server.
+func (p *Package) Zipped() []byte { return zipped(p.files) }
+
+func zipped(files []File) []byte {
+	var content bytes.Buffer
+	archive := zip.NewWriter(&content)
+	for _, file := range files {
+		_ = ZipFile(archive, file.Path, file.content, file.Executable) // a buffer takes everything
 	}
-	return archive.Close()
+	_ = archive.Close()
+	return content.Bytes()
+}
+
+// ZipFile adds a file without a date, so that the same files give the same zip.
+func ZipFile(archive *zip.Writer, name string, content []byte, executable bool) error {
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+	if header.SetMode(0o644); executable {
+		header.SetMode(0o755)
+	}
+	entry, err := archive.CreateHeader(header)
+	if err == nil {
+		_, err = entry.Write(content)
+	}
+	return err
 }

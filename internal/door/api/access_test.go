@@ -58,6 +58,9 @@ func TestEveryRouteRefusesWhoItIsNotFor(t *testing.T) {
 				op.Access == auditor && method != "get" && !strings.HasPrefix(path, Prefix+"/admin/audit/") {
 				t.Errorf("%s %s admits %q", method, path, op.Access)
 			}
+			if !slices.Contains([]access{public, gated, member, inPerson, admin, adminInPerson, auditor}, op.Access) {
+				t.Errorf("%s %s declares no rule", method, path)
+			}
 			for _, caller := range callers {
 				if !slices.Contains(caller.refusedBy, op.Access) {
 					continue

@@ -6,10 +6,6 @@ import (
 	"github.com/countersign/countersign/internal/assistant/skill"
 )
 
-type configuredAgents struct {
-	Items []*skill.Agent `json:"items"`
-}
-
 type agentInput struct {
 	skill.Agent
 	NewSkill *skill.Skill `json:"newSkill,omitempty" doc:"A skill to add and give to the agent, in the same transaction."`
@@ -17,8 +13,8 @@ type agentInput struct {
 
 func (s *Server) agentRoutes() {
 	route(s, operation{pattern: "GET /admin/agents", id: "listAllAgents", summary: "List agents", access: admin},
-		func(context.Context, exchange, *nothing) (configuredAgents, error) {
-			return configuredAgents{s.Library.Now().Agents()}, nil
+		func(_ context.Context, _ exchange, in *Paging) (page[*skill.Agent], error) {
+			return pageBy(s.Library.Now().Agents(), *in, func(a *skill.Agent) string { return a.Code }), nil
 		})
 	route(s, operation{pattern: "POST /admin/agents", id: "addAgent", summary: "Add an agent", access: admin, maxBody: maxSkillBody},
 		func(ctx context.Context, x exchange, in *consented[agentInput]) (*skill.Agent, error) {

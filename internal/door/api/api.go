@@ -35,6 +35,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/question"
 	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/bundle"
 	"github.com/countersign/countersign/internal/door/oauth"
 	"github.com/countersign/countersign/internal/erasure"
 	"github.com/countersign/countersign/internal/fault"
@@ -79,6 +80,8 @@ type Config struct {
 
 	SignIn   *sso.Providers
 	Notifier *notify.Notifier
+	// Installation is what a bundle configures.
+	Installation bundle.Installation
 	// Demo is nil outside the demo.
 	Demo *Demo
 }
@@ -117,6 +120,7 @@ func New(config Config) *Server {
 	s.vendorRoutes()
 	s.appRoutes()
 	s.reviewRoutes()
+	s.bundleRoutes()
 	s.auditRoutes()
 	s.erasureRoutes()
 	s.usageRoutes()
@@ -175,6 +179,7 @@ var schemaPrefixes = map[string]string{
 	reflect.TypeFor[form.View]().PkgPath(): "Form", reflect.TypeFor[template.Step]().PkgPath(): "Form", reflect.TypeFor[field.Field]().PkgPath(): "Form",
 	reflect.TypeFor[app.App]().PkgPath(): "App", reflect.TypeFor[k3wire.Op]().PkgPath(): "K3",
 	reflect.TypeFor[sso.Spec]().PkgPath(): "Sso", reflect.TypeFor[notify.Spec]().PkgPath(): "Notify",
+	reflect.TypeFor[bundle.Report]().PkgPath(): "Bundle",
 	reflect.TypeFor[roster.Report]().PkgPath(): "Roster",
 	reflect.TypeFor[usage.Report]().PkgPath():  "Usage", reflect.TypeFor[eval.Run]().PkgPath(): "Eval"}
 

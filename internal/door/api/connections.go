@@ -30,6 +30,7 @@ type managedConnection struct {
 
 type connectionList struct {
 	Items       []managedConnection `json:"items"`
+	Next        string              `json:"next,omitempty" doc:"The cursor of the next page."`
 	RedirectURL string              `json:"redirectUrl" doc:"What to register with a system that members authorise on."`
 	Adapters    []adapter.Info      `json:"adapters"`
 }
@@ -80,7 +81,7 @@ func (s *Server) edit(ctx context.Context, x exchange, fn func(*catalog.Editor) 
 	return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Catalog.Edit(ctx, tx, fn) })
 }
 
-func (s *Server) listConnections(context.Context, exchange, *nothing) (connectionList, error) {
+func (s *Server) listConnections(_ context.Context, _ exchange, in *Paging) (connectionList, error) {
 	snapshot := s.Catalog.Now()
 	list, counts := connectionList{Items: []managedConnection{}, Adapters: s.Catalog.Adapters(), RedirectURL: s.PublicURL.String() + gate.AuthorisedPage}, map[string]map[catalog.Status]int{}
 	for _, connection := range snapshot.Connections() {
@@ -90,6 +91,8 @@ func (s *Server) listConnections(context.Context, exchange, *nothing) (connectio
 	for _, capability := range snapshot.Capabilities() {
 		counts[capability.Connection][capability.Status]++
 	}
+	shown := pageBy(list.Items, *in, func(c managedConnection) string { return c.Code })
+	list.Items, list.Next = shown.Items, shown.Next
 	return list, nil
 }
 

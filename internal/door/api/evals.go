@@ -13,16 +13,22 @@ type ofAgent struct {
 	Agent string `query:"agent" doc:"Empty for the general agent."`
 }
 
+type caseQuery struct {
+	Paging
+	Agent string `query:"agent" doc:"Empty for the general agent."`
+}
+
 func (s *Server) evalRoutes() {
 	route(s, operation{pattern: "GET /admin/suites", id: "listSuites", summary: "List the agents that have cases", access: admin},
 		func(ctx context.Context, _ exchange, _ *nothing) ([]eval.Suite, error) { return s.Suites.List(ctx) })
 	route(s, operation{pattern: "GET /admin/test-members", id: "listTestMembers", summary: "List whom cases can be replayed as", access: admin},
-		func(context.Context, exchange, *nothing) ([]*identity.Member, error) {
-			return s.Members.TestMembers(), nil
+		func(_ context.Context, _ exchange, in *Paging) (page[*identity.Member], error) {
+			return pageBy(s.Members.TestMembers(), *in, func(m *identity.Member) string { return m.Login }), nil
 		})
 	route(s, operation{pattern: "GET /admin/cases", id: "listCases", summary: "List an agent's cases", access: admin},
-		func(ctx context.Context, _ exchange, in *ofAgent) ([]eval.Case, error) {
-			return s.Suites.Cases(ctx, in.Agent)
+		func(ctx context.Context, _ exchange, in *caseQuery) (page[eval.Case], error) {
+			cases, err := s.Suites.Cases(ctx, in.Agent)
+			return pageBy(cases, in.Paging, func(c eval.Case) string { return c.ID }), err
 		})
 	route(s, operation{pattern: "POST /admin/cases", id: "addCase", summary: "Add a case", access: admin},
 		func(ctx context.Context, x exchange, in *body[eval.Spec]) (eval.Case, error) {

@@ -18,10 +18,6 @@ type flowAnswer struct {
 	Arguments []json.RawMessage `json:"arguments,omitempty" doc:"An object for each of the run's questions."`
 }
 
-type flowRunList struct {
-	Items []flow.Run `json:"items"`
-}
-
 type flowText struct {
 	Text  string          `json:"text" doc:"That of a flow.json."`
 	Input json.RawMessage `json:"input,omitempty" doc:"For a trial."`
@@ -39,9 +35,9 @@ func (s *Server) flowRoutes() {
 			return s.Assistant.RunFlow(ctx, x.Caller, in.ID, in.Body.Flow, in.Body.Input)
 		})
 	route(s, operation{pattern: "GET /flow-runs", id: "listAskingRuns", summary: "List my flows that wait for an answer", access: inPerson},
-		func(ctx context.Context, x exchange, _ *nothing) (flowRunList, error) {
+		func(ctx context.Context, x exchange, in *Paging) (page[flow.Run], error) {
 			runs, err := s.Assistant.Flows.Asking(ctx, x.Member.ID)
-			return flowRunList{runs}, err
+			return pageAt(runs, *in, 0, itself), err
 		})
 	route(s, operation{pattern: "GET /flow-runs/{id}", id: "getFlowRun", summary: "Get what has and has not happened in a flow", access: member},
 		func(ctx context.Context, x exchange, in *byID) (flow.Run, error) {

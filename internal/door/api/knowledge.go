@@ -15,6 +15,7 @@ const maxUploadBytes = extract.MaxBytes * 3 / 2
 
 type documentList struct {
 	Items  []knowledge.Document `json:"items"`
+	Next   string               `json:"next,omitempty" doc:"The cursor of the next page."`
 	Search catalog.Status       `json:"search,omitempty" enum:"pending,published,withdrawn" doc:"The status of knowledge_search, once it exists."`
 }
 
@@ -31,11 +32,13 @@ type documentRoles struct {
 
 func (s *Server) knowledgeRoutes() {
 	route(s, operation{pattern: "GET /admin/documents", id: "listDocuments", summary: "List the knowledge base's documents", access: admin},
-		func(ctx context.Context, _ exchange, _ *nothing) (list documentList, err error) {
+		func(ctx context.Context, _ exchange, in *Paging) (list documentList, err error) {
 			if search := s.Catalog.Now().Capability(knowledge.Search); search != nil {
 				list.Search = search.Status
 			}
-			list.Items, err = s.Knowledge.Documents(ctx)
+			documents, err := s.Knowledge.Documents(ctx)
+			shown := pageBy(documents, *in, func(d knowledge.Document) string { return highestFirst(d.ID) })
+			list.Items, list.Next = shown.Items, shown.Next
 			return list, err
 		})
 	route(s, operation{pattern: "POST /admin/documents", id: "addDocument", summary: "Upload a document; it is indexed in the background", access: admin,

@@ -62,8 +62,8 @@ func (s *Server) memberRoutes() {
 			return people.Import(ctx, x.Actor(), in.Body)
 		})
 	route(s, operation{pattern: "GET /admin/members/unmapped", id: "listUnmapped", summary: "List who lacks an identity that they need", access: auditor},
-		func(context.Context, exchange, *nothing) (page[roster.Unmapped], error) {
-			return page[roster.Unmapped]{Items: people.Unmapped()}, nil
+		func(_ context.Context, _ exchange, in *Paging) (page[roster.Unmapped], error) {
+			return pageAt(people.Unmapped(), *in, 0, itself), nil
 		})
 	route(s, operation{pattern: "GET /admin/roles", id: "listRoles", summary: "List the built-in roles and those that members have", access: admin},
 		func(context.Context, exchange, *nothing) ([]string, error) {

@@ -46,8 +46,14 @@ type skillDetail struct {
 	FormProblems []fault.Problem `json:"formProblems,omitempty" doc:"Why some of them cannot be used."`
 }
 
+type skillQuery struct {
+	Reader
+	Paging
+}
+
 type skillList struct {
 	Items   []skillDetail `json:"items" doc:"Without their prompts, front matter and files. With a locale, by their display names."`
+	Next    string        `json:"next,omitempty" doc:"The cursor of the next page."`
 	Advised int           `json:"advised" doc:"Past this many capabilities, a skill is better split."`
 }
 
@@ -75,8 +81,9 @@ type revisionEntry struct {
 	Member string `json:"member,omitempty" doc:"The name of who saved it."`
 }
 
-type revisionList struct {
-	Items []revisionEntry `json:"items" doc:"The latest first."`
+type pageByCode struct {
+	Code string `path:"code"`
+	Paging
 }
 
 type revisionDetail struct {
@@ -108,7 +115,7 @@ func (s *Server) skillRoutes() {
 			func(x exchange) error { return s.exportSkill(x, name == "zip") })
 	}
 
-	route(s, operation{pattern: "GET /admin/skills/{code}/revisions", id: "listRevisions", summary: "List a skill's revisions", access: admin}, s.listRevisions)
+	route(s, operation{pattern: "GET /admin/skills/{code}/revisions", id: "listRevisions", summary: "List a skill's revisions, the latest first", access: admin}, s.listRevisions)
 	route(s, operation{pattern: "GET /admin/skills/{code}/revisions/{number}", id: "getRevision", summary: "Get a skill as it was", access: admin},
 		func(ctx context.Context, _ exchange, in *revisionPath) (revisionDetail, error) {
 			old, err := s.Library.At(ctx, in.Code, in.Number)
@@ -152,9 +159,11 @@ func (s *Server) storedSkill(code string) (skillDetail, error) {
 	return skillDetail{}, expect("skill", code, false, false)
 }
 
-func (s *Server) listSkills(_ context.Context, _ exchange, in *Reader) (skillList, error) {
-	library, list := s.Library.Now(), skillList{Items: []skillDetail{}, Advised: skill.AdvisedCapabilities}
-	for _, k := range library.Skills() {
+func (s *Server) listSkills(_ context.Context, _ exchange, in *skillQuery) (skillList, error) {
+	library := s.Library.Now()
+	shown := pageBy(library.Skills(), in.Paging, func(k *skill.Skill) string { return k.Code })
+	list := skillList{Items: []skillDetail{}, Next: shown.Next, Advised: skill.AdvisedCapabilities}
+	for _, k := range shown.Items {
 		summary := s.describeSkill(library, k)
 		if in.Locale != "" {
 			summary.Name, summary.Description = k.Displayed(in.Locale)
@@ -233,32 +242,27 @@ func addToAgent(e *skill.Editor, agentCode, skillCode string) error {
 	return e.PutAgent(agent)
 }
 
+func attach(w http.ResponseWriter, mediaType, name string) {
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
 func (s *Server) exportSkill(x exchange, zipped bool) error {
 	k, err := s.storedSkill(x.r.PathValue("code"))
 	if err != nil {
 		return err
 	}
-	attach := func(mediaType, name string) {
-		x.w.Header().Set("Content-Type", mediaType)
-		x.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	}
 	if zipped {
-		attach("application/zip", k.FolderName()+".zip")
+		attach(x.w, "application/zip", k.FolderName()+".zip")
 		return s.Library.Zip(x.r.Context(), x.w, &k.Skill)
 	}
-	attach("text/markdown; charset=utf-8", "SKILL.md")
+	attach(x.w, "text/markdown; charset=utf-8", "SKILL.md")
 	_, err = x.w.Write([]byte(k.Markdown()))
 	return err
 }
 
-func (s *Server) listRevisions(ctx context.Context, _ exchange, in *byCode) (revisionList, error) {
+func (s *Server) listRevisions(ctx context.Context, _ exchange, in *pageByCode) (page[revisionEntry], error) {
 	revisions, err := s.Library.Revisions(ctx, in.Code)
-	list := revisionList{Items: make([]revisionEntry, len(revisions))}
-	for i, revision := range revisions {
-		list.Items[i].Revision = revision
-		if member := s.Members.Member(revision.MemberID); member != nil {
-			list.Items[i].Member = member.Name
-		}
-	}
-	return list, err
+	return pageFrom(revisions, in.Paging, func(r skill.Revision) string { return highestFirst(int64(r.Number)) }, func(skill.Revision) bool { return true },
+		func(r skill.Revision) revisionEntry { return revisionEntry{r, s.Members.Name(r.MemberID)} }), err
 }

@@ -20,6 +20,7 @@ type usageQuery struct {
 }
 
 type rankingQuery struct {
+	Paging
 	LastDays
 	By usage.Dimension `path:"by" enum:"agent,capability,member,door,model"`
 }
@@ -43,8 +44,9 @@ func (s *Server) usageRoutes() {
 			return s.Usage.Report(ctx, in.Days, in.By, in.Name)
 		})
 	route(s, operation{pattern: "GET /admin/usage/{by}", id: "rankUsage", summary: "Count by agent, capability, member, door or model", access: auditor},
-		func(ctx context.Context, _ exchange, in *rankingQuery) ([]usage.Row, error) {
-			return s.Usage.Ranking(ctx, in.Days, in.By)
+		func(ctx context.Context, _ exchange, in *rankingQuery) (page[usage.Row], error) {
+			rows, err := s.Usage.Ranking(ctx, in.Days, in.By)
+			return pageAt(rows, in.Paging, 0, itself), err
 		})
 	route(s, operation{pattern: "GET /admin/traces", id: "listTraces", summary: "List turns, and refusals and failures outside them", access: auditor},
 		func(ctx context.Context, _ exchange, in *traceQuery) (page[usage.Span], error) {

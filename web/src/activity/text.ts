@@ -166,6 +166,7 @@ const en = {
     feedback_remove: 'Removed a marked answer',
     feedback_export: 'Exported inaccurate answers',
     bundle_apply: 'Applied a bundle',
+    bundle_export: 'Exported a bundle',
     route_use: 'Asked the API for',
   },
 } as const;
@@ -342,6 +343,7 @@ export const useActivityText = defineText('activity', en, {
     feedback_remove: '移除不准的回答',
     feedback_export: '导出不准的回答',
     bundle_apply: '应用配置包',
+    bundle_export: '导出配置包',
     route_use: '请求接口',
   },
 });

@@ -66,3 +66,17 @@ export const api = {
   patch: call('patch'),
   delete: call('delete'),
 };
+
+/** Follows a list's cursors to its end, for a screen that shows or searches all of it. */
+export async function allPages<Page extends { items: unknown[]; next?: string }>(
+  fetchPage: (paging: { cursor?: string; limit: number }) => Promise<Page>,
+) {
+  const limit = 500;
+  const all = await fetchPage({ limit });
+  while (all.next) {
+    const page = await fetchPage({ cursor: all.next, limit });
+    all.items.push(...page.items);
+    all.next = page.next;
+  }
+  return all;
+}

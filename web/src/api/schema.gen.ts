@@ -229,6 +229,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/admin/bundle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export all configuration as a zip, without secrets */
+        get: operations["exportBundle"];
+        put?: never;
+        /** Apply a bundle, all or nothing, or say what it would change */
+        post: operations["applyBundle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/admin/capabilities": {
         parameters: {
             query?: never;
@@ -1123,7 +1141,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a skill's revisions */
+        /** List a skill's revisions, the latest first */
         get: operations["listRevisions"];
         put?: never;
         post?: never;
@@ -2944,6 +2962,53 @@ export interface components {
             from?: string;
             value?: unknown;
         };
+        BundleChange: {
+            /** @enum {string} */
+            action: "add" | "change" | "remove";
+            /** @description A unified diff of its YAML and its files. */
+            diff: string;
+            /** @description Such as settings or connections/crm. */
+            entry: string;
+        };
+        BundleParcel: {
+            /** @description In place of the bundle's, by entry, such as connections/crm. */
+            addresses?: {
+                [key: string]: string;
+            };
+            /** @description The YAML. */
+            bundle: string;
+            /** @description Say what would change, and change nothing. */
+            dryRun?: boolean;
+            /** @description By the paths that the bundle writes. A skill or an extension is a zip. */
+            files?: {
+                [key: string]: string;
+            };
+            /**
+             * @description What becomes of addresses, members and precautions that differ here. Left out, the bundle is refused.
+             * @enum {string}
+             */
+            local?: "keep" | "replace";
+            /** @description What problems call the bundle's file. */
+            name?: string;
+            /** @description Go ahead even if capabilities that only their agents' roles limit become open to everyone. */
+            open?: boolean;
+            /** @description By env:NAME or file:PATH. Where one is left out, the stored secret stays. */
+            secrets?: {
+                [key: string]: string;
+            };
+            /** @description Top-level keys to leave out, such as members. */
+            skip?: string[];
+        };
+        BundleReport: {
+            /** @description False after a dry run, and after an error, unless that came with an MCP server's tools, which are applied last. */
+            applied: boolean;
+            changes: components["schemas"]["BundleChange"][];
+            /** @description Entries that only the server has. A bundle removes nothing. */
+            extra: string[];
+            problems: components["schemas"]["FileProblem"][];
+            /** @description Those that were sent, to be stored. They are never compared. */
+            secrets: string[];
+        };
         CallRequest: {
             arguments?: unknown;
             /** @description Drafts one create or update for each object, laid over the arguments. */
@@ -3203,9 +3268,6 @@ export interface components {
             /** @description What a reply says when the record has moved on, if its status is not 409 or 412. */
             stale?: components["schemas"]["Condition"];
         };
-        ConfiguredAgents: {
-            items: components["schemas"]["Agent"][];
-        };
         Connection: {
             adapter: string;
             auth: components["schemas"]["Auth"];
@@ -3286,6 +3348,8 @@ export interface components {
         ConnectionList: {
             adapters: components["schemas"]["AdapterInfo"][];
             items: components["schemas"]["ManagedConnection"][];
+            /** @description The cursor of the next page. */
+            next?: string;
             /** @description What to register with a system that members authorise on. */
             redirectUrl: string;
         };
@@ -3399,6 +3463,8 @@ export interface components {
         Document: {
             /** Format: int64 */
             bytes: number;
+            /** @description The file's SHA-256. */
+            digest?: string;
             /** Format: int64 */
             id: number;
             name: string;
@@ -3424,6 +3490,8 @@ export interface components {
         };
         DocumentList: {
             items: components["schemas"]["Document"][];
+            /** @description The cursor of the next page. */
+            next?: string;
             /**
              * @description The status of knowledge_search, once it exists.
              * @enum {string}
@@ -4092,9 +4160,6 @@ export interface components {
             /** @enum {string} */
             state: "running" | "asking" | "waiting" | "done" | "stopped";
             steps: components["schemas"]["FlowProgress"][];
-        };
-        FlowRunList: {
-            items: components["schemas"]["FlowRun"][];
         };
         FlowStart: {
             /** @description The code of one of the agent's skills that has steps. */
@@ -4991,8 +5056,28 @@ export interface components {
             /** @description The connection takes each member's own credential. */
             needsCredential: boolean;
         };
+        PageAgent: {
+            items: components["schemas"]["Agent"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
         PageAuditEntry: {
             items: components["schemas"]["AuditEntry"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageCase: {
+            items: components["schemas"]["EvalCase"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -5023,6 +5108,16 @@ export interface components {
         };
         PageMark: {
             items: components["schemas"]["Mark"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageMember: {
+            items: components["schemas"]["Member"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -5071,6 +5166,26 @@ export interface components {
              */
             total?: number;
         };
+        PageRevisionEntry: {
+            items: components["schemas"]["RevisionEntry"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageRow: {
+            items: components["schemas"]["UsageRow"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
         PageRule: {
             items: components["schemas"]["Rule"][];
             /** @description The cursor of the next page, if there may be one. */
@@ -5083,6 +5198,16 @@ export interface components {
         };
         PageRuledItem: {
             items: components["schemas"]["RuledItem"][];
+            /** @description The cursor of the next page, if there may be one. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description The length of the whole list, where that is known and not 0.
+             */
+            total?: number;
+        };
+        PageRun: {
+            items: components["schemas"]["FlowRun"][];
             /** @description The cursor of the next page, if there may be one. */
             next?: string;
             /**
@@ -5514,10 +5639,6 @@ export interface components {
             number: number;
             savedAt: string;
         };
-        RevisionList: {
-            /** @description The latest first. */
-            items: components["schemas"]["RevisionEntry"][];
-        };
         RosterChange: {
             after: components["schemas"]["Profile"];
             /** @description Absent for a new member. */
@@ -5837,6 +5958,8 @@ export interface components {
             advised: number;
             /** @description Without their prompts, front matter and files. With a locale, by their display names. */
             items: components["schemas"]["SkillDetail"][];
+            /** @description The cursor of the next page. */
+            next?: string;
         };
         Skipped: {
             method: string;
@@ -6286,7 +6409,11 @@ export interface operations {
     };
     listAllAgents: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -6299,7 +6426,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ConfiguredAgents"];
+                    "application/json": components["schemas"]["PageAgent"];
                 };
             };
             /** @description Error */
@@ -6800,6 +6927,68 @@ export interface operations {
             };
         };
     };
+    exportBundle: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    applyBundle: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["BundleParcel"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BundleReport"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listCapabilities: {
         parameters: {
             query?: {
@@ -7009,6 +7198,9 @@ export interface operations {
     listCases: {
         parameters: {
             query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
                 /** @description Empty for the general agent. */
                 agent?: string;
             };
@@ -7024,7 +7216,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["EvalCase"][];
+                    "application/json": components["schemas"]["PageCase"];
                 };
             };
             /** @description Error */
@@ -7137,7 +7329,11 @@ export interface operations {
     };
     listConnections: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -7426,7 +7622,11 @@ export interface operations {
     };
     listDocuments: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -8097,7 +8297,11 @@ export interface operations {
     };
     listUnmapped: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -8886,6 +9090,9 @@ export interface operations {
             query?: {
                 /** @description A BCP 47 tag, for a template's %key% texts. */
                 locale?: string;
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
             };
             header?: never;
             path?: never;
@@ -9080,7 +9287,11 @@ export interface operations {
     };
     listRevisions: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path: {
                 code: string;
@@ -9095,7 +9306,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["RevisionList"];
+                    "application/json": components["schemas"]["PageRevisionEntry"];
                 };
             };
             /** @description Error */
@@ -9277,7 +9488,11 @@ export interface operations {
     };
     listTestMembers: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -9290,7 +9505,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Member"][];
+                    "application/json": components["schemas"]["PageMember"];
                 };
             };
             /** @description Error */
@@ -9443,6 +9658,9 @@ export interface operations {
     rankUsage: {
         parameters: {
             query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
                 /** @description Today is one of them. */
                 days?: number;
             };
@@ -9460,7 +9678,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["UsageRow"][];
+                    "application/json": components["schemas"]["PageRow"];
                 };
             };
             /** @description Error */
@@ -10540,7 +10758,11 @@ export interface operations {
     };
     listAskingRuns: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The previous page's next. */
+                cursor?: string;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -10553,7 +10775,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["FlowRunList"];
+                    "application/json": components["schemas"]["PageRun"];
                 };
             };
             /** @description Error */

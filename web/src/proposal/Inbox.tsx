@@ -2,7 +2,7 @@ import { Segmented } from 'antd';
 import { Inbox as InboxIcon } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { useSearchParams } from 'react-router';
-import { api } from '../api/client';
+import { allPages, api } from '../api/client';
 import { usePages } from '../api/queries';
 import { RunCard } from '../flow/RunCard';
 import { useAccount } from '../session/account';
@@ -22,7 +22,10 @@ export default function Inbox() {
     const page = await api.get('/proposals', { params: { query: { state: views[view], cursor, limit: 20 } } });
     page.items.forEach(keepProposal);
     // A flow that asks something may have no proposal yet.
-    const asking = view === 'waiting' && !cursor ? (await api.get('/flow-runs')).items : [];
+    const asking =
+      view === 'waiting' && !cursor
+        ? (await allPages((query) => api.get('/flow-runs', { params: { query } }))).items
+        : [];
     const entries = page.items.map(({ id, run }) => ({ id: run ?? id, isRun: !!run }));
     return { ...page, items: [...asking.map(({ id }) => ({ id, isRun: true })), ...entries] };
   });

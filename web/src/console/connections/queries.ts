@@ -1,10 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
-import { api, type Schemas } from '../../api/client';
+import { allPages, api, type Schemas } from '../../api/client';
 
 export type Connection = Schemas['ManagedConnection'];
 
 export const useConnections = () =>
-  useQuery({ queryKey: ['admin', 'connections'], queryFn: () => api.get('/admin/connections'), staleTime: 5_000 });
+  useQuery({
+    queryKey: ['admin', 'connections'],
+    queryFn: () => allPages((query) => api.get('/admin/connections', { params: { query } })),
+    staleTime: 5_000,
+  });
 
 export const useConnection = (code: string | undefined) =>
   useConnections().data?.items.find((connection) => connection.code === code);

@@ -1,5 +1,5 @@
 import { skipToken, useQuery } from '@tanstack/react-query';
-import { api, type Schemas } from '../../api/client';
+import { allPages, api, type Schemas } from '../../api/client';
 import { useOperationsText } from '../operations/text';
 
 export type Case = Schemas['EvalCase'];
@@ -12,7 +12,7 @@ export function useAgentOptions() {
   const t = useOperationsText();
   return useQuery({
     queryKey: ['admin', 'agent options'],
-    queryFn: () => api.get('/admin/agents'),
+    queryFn: () => allPages((query) => api.get('/admin/agents', { params: { query } })),
     select: ({ items }) => [
       ...items.map(({ code, name }) => ({ value: code, label: name })),
       { value: '', label: t('generalAgent') },
@@ -23,14 +23,15 @@ export function useAgentOptions() {
 export const useTestMembers = () =>
   useQuery({
     queryKey: ['admin', 'test members'],
-    queryFn: () => api.get('/admin/test-members'),
-    select: (members) => members.map(({ login, name }) => ({ value: login, label: name })),
+    queryFn: () => allPages((query) => api.get('/admin/test-members', { params: { query } })),
+    select: ({ items }) => items.map(({ login, name }) => ({ value: login, label: name })),
   });
 
 export const useCases = (agent: string) =>
   useQuery({
     queryKey: ['admin', 'cases', agent],
-    queryFn: () => api.get('/admin/cases', { params: { query: { agent } } }),
+    queryFn: () => allPages((paging) => api.get('/admin/cases', { params: { query: { agent, ...paging } } })),
+    select: ({ items }) => items,
   });
 
 export const useRuns = (agent: string) =>

@@ -3,7 +3,7 @@ import { Button, Form, Progress } from 'antd';
 import { BookOpenText, FileUp } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'react-router';
-import { api, type Schemas } from '../../api/client';
+import { allPages, api, type Schemas } from '../../api/client';
 import { useKnowledgeText } from '../../knowledge/text';
 import { FormDialog } from '../../ui/FormDialog';
 import { Badge, Note } from '../../ui/Note';
@@ -34,7 +34,7 @@ export function Knowledge() {
   const [uploading, setUploading] = useState(false);
   const query = useQuery({
     queryKey: ['admin', 'documents'],
-    queryFn: () => api.get('/admin/documents'),
+    queryFn: () => allPages((query) => api.get('/admin/documents', { params: { query } })),
     refetchInterval: ({ state }) =>
       state.data?.items.some((d) => d.state === 'waiting' || d.state === 'indexing') ? progressInterval : false,
   });

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Button, Checkbox } from 'antd';
 import { FileUp } from 'lucide-react';
 import { useState } from 'react';
-import { api, type Schemas } from '../../api/client';
+import { allPages, api, type Schemas } from '../../api/client';
 import { encode, takeFiles } from '../../knowledge/files';
 import { Note } from '../../ui/Note';
 import { Problem } from '../../ui/Problem';
@@ -37,7 +37,10 @@ export function ImportMembers({ onClose }: { onClose: () => void }) {
     enabled: !!chosen && apply.isIdle,
     gcTime: 0,
   });
-  const unmapped = useQuery({ queryKey: ['admin', 'unmapped'], queryFn: () => api.get('/admin/members/unmapped') });
+  const unmapped = useQuery({
+    queryKey: ['admin', 'unmapped'],
+    queryFn: () => allPages((query) => api.get('/admin/members/unmapped', { params: { query } })),
+  });
   const ready = !!trial.data?.changes.length && trial.data.problems.every(({ severity }) => severity !== 'error');
 
   function choose(file?: File) {

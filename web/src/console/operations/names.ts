@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEntryWords } from '../../activity/words';
-import { api } from '../../api/client';
+import { allPages, api } from '../../api/client';
 import { useOperationsText } from './text';
 
 export const dimensions = ['agent', 'capability', 'member', 'door', 'model'] as const;
@@ -12,7 +12,9 @@ export const refetchInterval = 15_000;
 export const useRanking = (by: Dimension, days: number) =>
   useQuery({
     queryKey: ['admin', 'usage', by, days],
-    queryFn: () => api.get('/admin/usage/{by}', { params: { path: { by }, query: { days } } }),
+    queryFn: () =>
+      allPages((paging) => api.get('/admin/usage/{by}', { params: { path: { by }, query: { days, ...paging } } })),
+    select: ({ items }) => items,
     refetchInterval,
   });
 

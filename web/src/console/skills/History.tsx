@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Button, Segmented } from 'antd';
 import { useState } from 'react';
 import { useEntryWords } from '../../activity/words';
-import { api } from '../../api/client';
+import { allPages, api } from '../../api/client';
 import { Badge } from '../../ui/Note';
 import { Section } from '../../ui/Page';
 import { Problem } from '../../ui/Problem';
@@ -19,7 +19,8 @@ export function History({ code, onRestored }: { code: string; onRestored: () => 
   const [shown, setShown] = useState<number>();
   const revisions = useQuery({
     queryKey: ['admin', 'revisions', code],
-    queryFn: () => api.get('/admin/skills/{code}/revisions', { params: { path: { code } } }),
+    queryFn: () =>
+      allPages((query) => api.get('/admin/skills/{code}/revisions', { params: { path: { code }, query } })),
   });
   const latest = revisions.data?.items[0]?.number ?? 0;
   return (

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { api, type Schemas } from '../../api/client';
+import { allPages, api, type Schemas } from '../../api/client';
 import { useLanguage } from '../../i18n';
 import { listCapabilities } from '../capabilities/queries';
 
@@ -19,7 +19,7 @@ export function useSkills() {
   const query = { locale: useLanguage() };
   return useQuery({
     queryKey: ['admin', 'skills', query],
-    queryFn: () => api.get('/admin/skills', { params: { query } }),
+    queryFn: () => allPages((paging) => api.get('/admin/skills', { params: { query: { ...query, ...paging } } })),
   });
 }
 
