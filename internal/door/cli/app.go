@@ -60,7 +60,7 @@ func appTestCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			var installation remote
 			if server != "" {
-				if installation, err = newRemote(server, os.Getenv(tokenVariable)); err != nil {
+				if installation, err = (&target{address: server}).connect(command); err != nil {
 					return err
 				}
 			}

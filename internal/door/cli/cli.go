@@ -59,12 +59,16 @@ func Run(ctx context.Context, program Program, args []string, stdout, stderr io.
 	root.AddCommand(evalCommand(), appCommand(program))
 	root.AddCommand(backupCommand(program), restoreCommand(program), migrateCommand(program), keyCommand(program), eraseCommand(program))
 	root.AddCommand(doctorCommand(program))
+	root.AddCommand(connectionCommand(), capabilityCommand(), skillCommand(), bundleCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, errDiffers) {
+		return 2
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(stderr, "countersign:", err)

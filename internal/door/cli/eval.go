@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -16,10 +15,7 @@ import (
 	"github.com/countersign/countersign/internal/assistant/eval"
 )
 
-const (
-	tokenVariable = "COUNTERSIGN_TOKEN"
-	pollInterval  = 250 * time.Millisecond
-)
+const pollInterval = 250 * time.Millisecond
 
 // evalReport is what eval --json prints.
 type evalReport struct {
@@ -31,20 +27,22 @@ type evalReport struct {
 }
 
 func evalCommand() *cobra.Command {
-	var address, member string
-	var asJSON, strict bool
+	var t target
+	var member string
+	var strict bool
 	command := &cobra.Command{
 		Use:   "eval [AGENT...]",
 		Short: "Replay agents' acceptance tests on a running server",
 		Long: "Replay the cases of the named agents, or of all, on a running server. It takes an admin token from " + tokenVariable +
 			".\nThe exit status is 1 if a case fails, or if none could be run.",
+		ValidArgsFunction: t.completes("/admin/agents"),
 		RunE: func(command *cobra.Command, agents []string) error {
-			server, err := newRemote(address, os.Getenv(tokenVariable))
+			server, err := t.connect(command)
 			if err != nil {
 				return err
 			}
 			progress := command.OutOrStdout()
-			if asJSON {
+			if t.asJSON {
 				progress = io.Discard
 			}
 			report, err := evaluate(command.Context(), server, agents, member, progress)
@@ -53,7 +51,7 @@ func evalCommand() *cobra.Command {
 			}
 			report.OK = report.OK && report.Passed > 0 && (!strict || report.Skipped == 0)
 			fmt.Fprintf(progress, "\n%d passed, %d failed, %d skipped\n", report.Passed, report.Failed, report.Skipped)
-			if asJSON {
+			if t.asJSON {
 				err = json.NewEncoder(command.OutOrStdout()).Encode(report)
 			}
 			if err == nil && !report.OK {
@@ -62,9 +60,8 @@ func evalCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().StringVar(&address, "url", "http://"+defaultListen, "where the server is")
+	t.addFlags(command)
 	command.Flags().StringVar(&member, "member", "", "the test member for cases that name none; needed if there are several")
-	command.Flags().BoolVar(&asJSON, "json", false, "print the runs as JSON")
 	command.Flags().BoolVar(&strict, "strict", false, "also exit 1 if a case is skipped")
 	return command
 }
