@@ -20,6 +20,7 @@ const Connected = lazy(() => import('./outside/Connected'));
 const Focus = lazy(() => import('./outside/Focus'));
 const Consent = lazy(() => import('./outside/Consent'));
 const Decide = lazy(() => import('./outside/Decide'));
+const Reference = lazy(() => import('./reference/Reference'));
 const Console = lazy(() => import('./console'));
 
 export const routes: RouteObject[] = [
@@ -28,6 +29,7 @@ export const routes: RouteObject[] = [
     children: [
       { path: 'setup', Component: Setup },
       { path: 'proved', Component: Proved },
+      { path: 'reference', Component: Reference },
       { path: 'password', Component: ChoosePassword },
       {
         Component: SignedIn,

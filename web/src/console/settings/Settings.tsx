@@ -10,6 +10,7 @@ import { useCommonText } from '../../ui/text';
 import { useChange } from '../kit/change';
 import { Choices, Labelled } from '../kit/fields';
 import { WebSearch } from '../knowledge/WebSearch';
+import { Export } from './Export';
 import { Lowered } from './Lowered';
 import { Retention } from './Retention';
 import { useSettingsText } from './text';
@@ -56,6 +57,7 @@ export function Settings() {
             <SettingsForm saved={settings} />
             <TwoPerson saved={settings} change={saveChanges} />
             <WebSearch />
+            <Export />
           </>
         )}
       </Loaded>

@@ -3,6 +3,14 @@ import { defineText } from '../../i18n';
 const en = {
   title: 'Settings',
   description: 'They hold for the whole organisation, from the moment they are saved.',
+  export: {
+    title: 'Bundle',
+    description:
+      'All configuration as YAML, with the files of skills and the knowledge base. It holds no secret and no password.',
+    download: 'Export',
+    apply: 'To see what it would change on another installation, and then apply it there:',
+    reference: 'API reference',
+  },
   stop: {
     label: 'Stop all writes',
     on: 'All writes are stopped',
@@ -89,6 +97,13 @@ declare module '../../i18n' {
 export const useSettingsText = defineText('settings', en, {
   title: '设置',
   description: '对整个组织生效，保存后立即执行。',
+  export: {
+    title: '配置包',
+    description: '全部配置的 YAML，连同技能和知识库的文件。其中不含任何密钥或密码。',
+    download: '导出',
+    apply: '先查看它会给另一套环境带来哪些变化，再在那里应用：',
+    reference: 'API 参考',
+  },
   stop: {
     label: '停止所有写入',
     on: '所有写入已停止',
