@@ -110,6 +110,13 @@ func (r reply) Value(path string) any {
 	return pick(value, strings.Split(path, "."))
 }
 
+// Object returns the whole reply.
+func (r reply) Object() object {
+	value, _ := exact.Decode(r.Body) // what is not JSON has no values
+	fields, _ := value.(object)
+	return fields
+}
+
 // Text returns a value as text: a string as it is, and anything else as JSON.
 func (r reply) Text(path string) string { return exact.Text(r.Value(path)) }
 

@@ -128,9 +128,9 @@ func (s *server) SetUp() *client {
 }
 
 // AddMember has an administrator add a member, and returns the member's browser.
-func (s *server) AddMember(admin *client, login string, identities map[string]string) *client {
+func (s *server) AddMember(admin *client, login string, identities map[string]string, roles ...string) *client {
 	s.t.Helper()
-	id := admin.Post("/admin/members", object{"login": login, "name": login, "roles": []string{"member"},
+	id := admin.Post("/admin/members", object{"login": login, "name": login, "roles": append(roles, "member"),
 		"identities": identities, "disabled": false}).Want(http.StatusOK).Text("id")
 	_, token, _ := strings.Cut(admin.Post("/admin/members/"+id+"/password-link", nil).Want(http.StatusOK).Text("url"), "#")
 	browser := s.Client()
