@@ -1,5 +1,5 @@
 # The web client is committed, so Go alone builds the image, for any platform.
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM golang:1.27 AS build
 WORKDIR /source
 COPY go.mod go.sum ./
 RUN go mod download

@@ -64,14 +64,11 @@ func TestANewAppNeedsAUsableID(t *testing.T) {
 // lockers returns the command that runs the Python app on fresh data.
 func lockers(t *testing.T, flags ...string) *exec.Cmd {
 	t.Helper()
-	// The second is Debian's, for when another is ahead of it on the path.
-	for _, python := range []string{"python3", "/usr/bin/python3"} {
-		if exec.Command(python, "-c", "import cryptography").Run() == nil {
-			return exec.Command(python, append([]string{"-B", "../examples/python-app/app.py", "--database", filepath.Join(t.TempDir(), "lockers.db")}, flags...)...)
-		}
+	python := os.Getenv("COUNTERSIGN_PYTHON")
+	if python == "" {
+		t.Skip("COUNTERSIGN_PYTHON names no Python that has the package cryptography")
 	}
-	t.Skip("there is no python3 with the package cryptography")
-	return nil
+	return exec.Command(python, append([]string{"-B", "../examples/python-app/app.py", "--database", filepath.Join(t.TempDir(), "lockers.db")}, flags...)...)
 }
 
 func TestThePythonAppProvesLevel3AndWorksBehindTheGate(t *testing.T) {

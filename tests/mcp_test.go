@@ -16,12 +16,12 @@ func mcpTool(t *testing.T, script string, args ...string) *exec.Cmd {
 	t.Helper()
 	folder := os.Getenv("COUNTERSIGN_MCP_TOOLS")
 	if folder == "" {
-		t.Skip("COUNTERSIGN_MCP_TOOLS does not name a folder with bin/node and the official MCP packages")
+		t.Skip("COUNTERSIGN_MCP_TOOLS does not name a folder with the official MCP packages")
 	}
-	command := exec.Command(filepath.Join(folder, "bin", "node"), append([]string{"--import", "./testdata/mcp/loopback.mjs",
+	command := exec.Command("node", append([]string{"--import", "./testdata/mcp/loopback.mjs",
 		filepath.Join(folder, "node_modules", "@modelcontextprotocol", script)}, args...)...)
 	// One of the reference server's tools returns its environment.
-	command.Env = []string{"PATH=" + filepath.Join(folder, "bin")}
+	command.Env = []string{"PATH=" + os.Getenv("PATH")}
 	return command
 }
 

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+
 	"go.yaml.in/yaml/v4"
 
 	"github.com/countersign/countersign/internal/exact"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	jsonv2 "github.com/go-json-experiment/json"
+	jsonv2 "encoding/json/v2"
 
 	"github.com/countersign/countersign/internal/fault"
 )

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	json "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/fault"

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/countersign/countersign/adapter"
