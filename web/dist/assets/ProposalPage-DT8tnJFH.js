@@ -1,1 +1,0 @@
-import{ci as e,h as o,hi as n}from"./index-D386eMdI.js";import{t}from"./RunCard-BoITLimH.js";import{t as a}from"./Page-7F73peeb.js";import{i,r}from"./StepLine-D-pDwB0_.js";var s=n();function c(){let n=i(),{id:c=``}=e(),l=o(c).data?.run;return s.jsx(a,{title:n(`page.title`),description:n(`page.description`),children:l?s.jsx(t,{id:l}):s.jsx(r,{id:c},c)})}export{c as default};

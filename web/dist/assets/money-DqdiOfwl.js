@@ -1,0 +1,1 @@
+function e(e){let[,t,n]=/^(-?)(\d+)$/.exec(e)??[];return n&&`${t??``}${n.padStart(3,`0`).replace(/..$/,`.$&`)}`}function t(e){let[,t,n,r=``]=/^(-?)(\d+|\d{1,3}(?:,\d{3})+)(?:\.(\d{1,2}))?$/.exec(e)??[];return n&&BigInt(`${t??``}${n.replaceAll(`,`,``)}${r.padEnd(2,`0`)}`).toString()}var n=e=>e.replace(/\d(?=(\d{3})+\.)/g,`$&,`);export{t as n,n as r,e as t};

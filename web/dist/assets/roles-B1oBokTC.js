@@ -1,1 +1,0 @@
-import{U as e}from"./index-D386eMdI.js";function t(){let t=e();return e=>e.map(e=>e===`member`||e===`admin`||e===`auditor`?t(`role.${e}`):e).join(` · `)}export{t};

@@ -1,1 +1,0 @@
-import{U as e}from"./index-D386eMdI.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

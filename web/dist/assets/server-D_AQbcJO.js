@@ -1,1 +1,0 @@
-import{fi as e,rt as t}from"./index-D386eMdI.js";var n=()=>e({queryKey:[`server`],queryFn:()=>t.get(`/server`),staleTime:6e4}).data;export{n as t};
