@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/http/pprof"
 	"net/url"
 	"os"
 	"strconv"
@@ -47,6 +48,11 @@ func (s *server) serveMetrics(ctx context.Context, f *front) {
 		}
 		gauge("database_up", oneIf(s.readStored(ctx, gauge) == nil))
 	}))
+	// Not the command line, which may hold a password.
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	for _, name := range []string{"heap", "allocs", "goroutine"} {
+		mux.Handle("GET /debug/pprof/"+name, pprof.Handler(name))
+	}
 	web := s.httpServer(mux)
 	defer context.AfterFunc(ctx, func() { s.report("closing the metrics", web.Close()) })()
 	s.logger.Info("serving metrics", "url", "http://"+f.metrics.Addr().String()+"/metrics")

@@ -1,107 +1,167 @@
 package tests
 
 import (
-	"bytes"
+	"cmp"
+	"encoding/json"
+	"flag"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
-	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/countersign/countersign/internal/db"
 )
 
-const (
-	clients = 32
-	// proxyVariable makes the test binary a bare reverse proxy, so that the baseline is a process too.
-	proxyVariable = "COUNTERSIGN_TEST_PROXY_TO"
+var (
+	peerURL   = flag.String("peer", "", "the MCP address of another gateway, which leads to -upstream")
+	peerToken = flag.String("peer-token", "", "the bearer token that it takes")
 )
 
-func serveBareProxy(upstream string) error {
-	target, _ := url.Parse(upstream)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	fmt.Printf("ready at http://%s/\n", listener.Addr())
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, proxy.BufferPool = &http.Transport{MaxIdleConnsPerHost: clients}, &buffers{}
-	return http.Serve(listener, proxy)
+// gateways are the product and the bare proxy, before one business system.
+type gateways struct {
+	bare     *process
+	proxy    *client
+	servers  []*process
+	browsers []*client
+	tokens   []*client
 }
 
-type buffers struct{ pool sync.Pool }
-
-func (b *buffers) Put(buffer []byte) { b.pool.Put(&buffer) }
-
-func (b *buffers) Get() []byte {
-	if buffer, ok := b.pool.Get().(*[]byte); ok {
-		return *buffer
+// startGateways starts some nodes of one installation. More than one need PostgreSQL.
+func startGateways(b *testing.B, nodes int) gateways {
+	upstream := startUpstream(b)
+	first := serveBundle(b, upstream)
+	if nodes > 1 && !slices.ContainsFunc(first.Storage, db.IsURL) {
+		b.Skip("several nodes need COUNTERSIGN_TEST_DATABASE")
 	}
-	return make([]byte, 32<<10)
-}
-
-// BenchmarkCalls drives the binary with 32 clients, beside a proxy that only forwards the same upstream requests.
-func BenchmarkCalls(b *testing.B) {
-	const customer = `{"id":1,"owner":"1042","name":"远山科技有限公司","email":"office@example.com","phone":"010-5550-0101",` +
-		`"plan":"enterprise","balance":"12345.00","updatedAt":"2027-01-02T09:30:00Z","note":"下周再跟进"}`
-	list := `{"total":10,"list":[` + strings.Repeat(customer+",", 9) + customer + `]}`
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		if r.URL.Path == "/customers" {
-			fmt.Fprint(w, list)
-		} else {
-			fmt.Fprint(w, customer)
+	var g gateways
+	g.bare, g.proxy = startBareProxy(b, upstream)
+	for node := range nodes {
+		s := first
+		if node > 0 {
+			s = (&server{t: b, Env: first.Env, Storage: first.Storage, URL: "http://127.0.0.1:0"}).Start()
 		}
-	}))
-	defer upstream.Close()
-
-	command := exec.Command(os.Args[0])
-	command.Env = append(os.Environ(), proxyVariable+"="+upstream.URL)
-	proxy := newClient(b, startProcess(b, command).Await(`ready at (\S+)/\n`))
-	browser := serveBundle(b, upstream.URL).SignIn("owner", password)
-	assistant := browser.Assistant()
-	assistant.Header.Set("Accept", "application/json, text/event-stream")
-	for _, c := range []*client{proxy, browser, assistant} {
-		c.HTTP.Transport = &http.Transport{MaxIdleConnsPerHost: clients}
+		browser := s.SignIn("owner", password)
+		g.servers, g.tokens = append(g.servers, s.process), append(g.tokens, pooled(browser.Assistant()))
+		g.browsers = append(g.browsers, pooled(browser))
 	}
-	mcp := *assistant
-	mcp.Base = strings.TrimSuffix(mcp.Base, "/api/v1")
+	return g
+}
 
-	run := func(name, wanted string, call func(n int64) reply) {
-		b.Run(name, func(b *testing.B) {
-			var started atomic.Int64
-			var callers sync.WaitGroup
-			for range clients {
-				callers.Go(func() {
-					for n := started.Add(1); n <= int64(b.N); n = started.Add(1) {
-						if answer := call(n); !bytes.Contains(answer.Body, []byte(wanted)) {
-							b.Errorf("got %d %s", answer.Status, answer.Body)
-							return
-						}
-					}
-				})
+// eachSize runs a benchmark on one node and on two.
+func eachSize(b *testing.B, run func(*testing.B, gateways)) {
+	for _, nodes := range []int{1, 2} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) { run(b, startGateways(b, nodes)) })
+	}
+}
+
+func inTurn(list []*client, n int64) *client { return list[n%int64(len(list))] }
+
+func (g gateways) restReads() []contender {
+	return []contender{
+		{"proxy", func(int64) error { return g.proxy.Get("/customers?owner=1042").holding("010-5550") }, []*process{g.bare}},
+		{"countersign", func(n int64) error { return inTurn(g.tokens, n).Call("crm_list_customers", nil).holding("[redacted]") }, g.servers},
+	}
+}
+
+func (g gateways) mcpReads(b *testing.B) []contender {
+	var sessions []*client
+	for _, token := range g.tokens {
+		sessions = append(sessions, mcpSession(b, strings.TrimSuffix(token.Base, "/api/v1")+"/mcp", token.Header.Get("Authorization")))
+	}
+	calling := func(tool, wanted string, sessions ...*client) func(int64) error {
+		return func(n int64) error {
+			return inTurn(sessions, n).Post("", json.RawMessage(fmt.Sprintf(
+				`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{}}}`, n, tool))).holding(wanted)
+		}
+	}
+	contenders := []contender{
+		{"proxy", calling("list_customers", "010-5550", mcpSession(b, g.proxy.Base+"/mcp", "")), []*process{g.bare}},
+		{"countersign", calling("crm_list_customers", "[redacted]", sessions...), g.servers},
+	}
+	if *peerURL != "" {
+		contenders = append(contenders, contender{name: "peer", call: calling("list_customers", "010-5550", mcpSession(b, *peerURL, "Bearer "+*peerToken))})
+	}
+	return contenders
+}
+
+// mcpSession waits for a gateway to answer, since a peer may only start once the business system is there.
+func mcpSession(b *testing.B, address, authorization string) *client {
+	const revision = "2025-06-18"
+	c := pooled(newClient(b, address))
+	c.Header = http.Header{"Accept": {"application/json, text/event-stream"}, "Authorization": {authorization}}
+	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+		opened := c.Post("", object{"jsonrpc": "2.0", "id": 0, "method": "initialize",
+			"params": object{"protocolVersion": revision, "capabilities": object{}, "clientInfo": object{"name": "benchmark", "version": "1"}}})
+		if opened.Status == http.StatusOK || time.Since(began) > patience {
+			if id := opened.Want(http.StatusOK).Header.Get("Mcp-Session-Id"); id != "" {
+				c.Header.Set("Mcp-Session-Id", id)
 			}
-			callers.Wait()
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "calls/s")
-		})
+			c.Header.Set("Mcp-Protocol-Version", revision)
+			c.Post("", object{"jsonrpc": "2.0", "method": "notifications/initialized"})
+			return c
+		}
 	}
-	run("read/bare-proxy", "010-5550", func(int64) reply { return proxy.Get("/customers?owner=1042") })
-	run("read/rest", "[redacted]", func(int64) reply { return assistant.Call("crm_list_customers", nil) })
-	run("read/mcp", "[redacted]", func(n int64) reply {
-		return mcp.Post("/mcp", object{"jsonrpc": "2.0", "id": n, "method": "tools/call", "params": object{"name": "crm_list_customers"}})
+}
+
+// BenchmarkRead checks the token and the arguments, scopes and redacts ten records, and commits an audit entry.
+func BenchmarkRead(b *testing.B) {
+	eachSize(b, func(b *testing.B, g gateways) {
+		b.Run("rest", func(b *testing.B) { contest(b, clients, g.restReads()...) })
+		b.Run("mcp", func(b *testing.B) { contest(b, clients, g.mcpReads(b)...) })
 	})
-	run("write/bare-proxy", "010-5550", func(n int64) reply {
-		path := fmt.Sprint("/customers/", n)
-		proxy.Get(path)
-		proxy.Get(path)
-		return proxy.Do(http.MethodPatch, path, object{"name": "x"})
-	})
-	run("write/propose-and-apply", `"state":"applied"`, func(n int64) reply {
-		return browser.Apply(assistant.Call("crm_update_customer", object{"id": n, "name": "x"}))
+}
+
+// BenchmarkOneClient reports the median time of a read as a share of twice the proxy's plus one flush.
+func BenchmarkOneClient(b *testing.B) {
+	g := startGateways(b, 1)
+	run := func(b *testing.B, contenders []contender) {
+		results, flush := contest(b, 1, contenders...), flushTime(b)
+		b.ReportMetric(flush.Seconds()*1000, "ms/flush")
+		b.ReportMetric(float64(results[1].p50)/float64(2*results[0].p50+flush), "p50/allowed")
+	}
+	b.Run("rest", func(b *testing.B) { run(b, g.restReads()) })
+	b.Run("mcp", func(b *testing.B) { run(b, g.mcpReads(b)) })
+}
+
+// flushTime is the median time that this disk takes to make one page durable.
+func flushTime(b *testing.B) time.Duration {
+	file, err := os.Create(filepath.Join(b.TempDir(), "page"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer file.Close()
+	return contender{name: "flush", call: func(n int64) error {
+		_, err := file.WriteAt(fmt.Appendf(nil, "%4096d", n), 0)
+		return cmp.Or(err, file.Sync())
+	}}.drive(b, 1, *roundLength/3).p50
+}
+
+// BenchmarkWrite proposes and applies a previewed update, for which the business system sees two reads and a write.
+func BenchmarkWrite(b *testing.B) {
+	eachSize(b, func(b *testing.B, g gateways) {
+		contest(b, clients, contender{"proxy", func(n int64) error {
+			path := fmt.Sprint("/customers/", n)
+			return cmp.Or(g.proxy.Get(path).holding("010-5550"), g.proxy.Get(path).holding("010-5550"),
+				g.proxy.Do(http.MethodPatch, path, object{"name": "x"}).holding("010-5550"))
+		}, []*process{g.bare}}, contender{"countersign", func(n int64) error {
+			proposed := inTurn(g.tokens, n).Call("crm_update_customer", object{"id": n, "name": "x"})
+			var answer struct {
+				Proposal struct {
+					ID    string
+					Items []struct {
+						ID       string `json:"id"`
+						Revision int    `json:"revision"`
+					}
+				}
+			}
+			if err := cmp.Or(proposed.holding(`"state":"pending"`), json.Unmarshal(proposed.Body, &answer)); err != nil {
+				return err
+			}
+			return inTurn(g.browsers, n+1).Post("/proposals/"+answer.Proposal.ID+"/apply", object{"items": answer.Proposal.Items}).holding(`"state":"applied"`)
+		}, g.servers})
 	})
 }

@@ -27,8 +27,8 @@ const (
 var buildFolder string
 
 func TestMain(m *testing.M) {
-	if upstream := os.Getenv(proxyVariable); upstream != "" {
-		panic(serveBareProxy(upstream))
+	if part := os.Getenv(partVariable); part != "" {
+		panic(servePart(part))
 	}
 	var err error
 	if buildFolder, err = os.MkdirTemp("", "countersign-tests-"); err != nil {
