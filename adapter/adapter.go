@@ -80,6 +80,9 @@ type Member struct {
 	// Roles are their roles in Countersign, for a system that has no accounts of its
 	// own and keeps its records by role. The list is shared: do not change it.
 	Roles []string
+	// Language is the one that they read, "zh-CN" or "en", or empty if it is not known.
+	// It stays the same from a write's dry-run to its sending.
+	Language string
 }
 
 // Request is one call.

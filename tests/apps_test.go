@@ -140,6 +140,17 @@ func TestWhatWasShownIsWhatRunsEvenIfTheRecordChangesAfterTheLastDryRun(t *testi
 		Want(http.StatusOK).Has("item.mark", "ready").Has("item.fields.owner.base", "wangfang")
 }
 
+func TestAnItemKeepsTheLanguageThatItWasProposedIn(t *testing.T) {
+	s := newAppScene(t).published()
+	propose := func(language, id string) reply {
+		s.member.Header.Set("Accept-Language", language)
+		return s.member.Call("crm_deleteAccount", object{"id": id}).Want(http.StatusAccepted)
+	}
+	chinese := propose("zh-CN,zh;q=0.9,en;q=0.8", "c1").Has("proposal.items.0.consequences.0", "永久删除客户「云栖茶业」")
+	propose("en-GB", "c2").Has("proposal.items.0.consequences.0", "Permanently deletes the customer “青禾食品”")
+	s.member.Apply(chinese).Want(http.StatusOK).Has("items.0.state", "applied")
+}
+
 func TestRedactedAPhoneNumberReachesNoModelThoughTheReviewLeftItOut(t *testing.T) {
 	s := newAppScene(t).published()
 	script := modeltest.New(t,

@@ -87,6 +87,7 @@ func (g *Gate) permit(snapshot *catalog.Snapshot, caller identity.Caller, code s
 	}
 	caller.Member = g.members.Member(caller.Member.ID)
 	facts, as := g.facts(snapshot, caller.Member, capability)
+	as.Language = caller.Language
 	if facts.Pass = caller.Pass; caller.Member.Test {
 		facts.Tester = g.members.Member(caller.TesterID)
 		// A system that keeps its records by role must not show an administrator those of a role that they lack.

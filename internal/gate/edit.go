@@ -162,6 +162,7 @@ func (g *Gate) revise(ctx context.Context, caller identity.Caller, item proposal
 
 // readmit admits an item's write again, still hiding what its earlier dry-runs called sensitive.
 func (g *Gate) readmit(caller identity.Caller, item proposal.Item, input json.RawMessage) (*admitted, error) {
+	caller.Language = item.Private.Language
 	call, err := g.permit(g.catalog.Now(), caller, item.Capability)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 			Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
 			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{},
 			Review: proposal.Review{Card: review.Card, Confirm: review.Confirm, Asks: call.asks()}},
-		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(),
+		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(), Language: call.as.Language,
 			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
 		secrets: call.secret.Values(call.arguments),
 	}

@@ -74,6 +74,8 @@ type Caller struct {
 	Door string
 	// TesterID is the administrator on whose behalf a test member calls.
 	TesterID string
+	// Language is that of the screen they came from, "zh-CN" or "en", or empty if there is none.
+	Language string
 }
 
 // Actor is the caller as the audit log names them.

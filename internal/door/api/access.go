@@ -78,6 +78,7 @@ func (s *Server) admit(r *http.Request, op operation) (identity.Caller, error) {
 	if err != nil {
 		return caller, err
 	}
+	caller.Language = languageOf(r)
 	refusal := op.access.check(caller)
 	if refusal == nil && caller.Pass.Kind == identity.Admin && r.Method != http.MethodGet {
 		refusal = caller.Pass.RequireWriter()
@@ -87,6 +88,17 @@ func (s *Server) admit(r *http.Request, op operation) (identity.Caller, error) {
 	}
 	return caller, s.Log.Refuse(caller.Actor(), audit.Entry{Action: "route.use", Subject: op.id,
 		Detail: map[string]string{"client": caller.Pass.Name}}, refusal)
+}
+
+// languageOf is that of the workbench, which speaks English to whoever does not ask for Chinese first.
+func languageOf(r *http.Request) string {
+	switch asked := r.Header.Get("Accept-Language"); {
+	case asked == "" || asked == "*":
+		return ""
+	case strings.HasPrefix(asked, "zh"):
+		return "zh-CN"
+	}
+	return "en"
 }
 
 // authenticate takes a request with a token for that token's, whatever cookie comes with it.

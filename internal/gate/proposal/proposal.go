@@ -178,6 +178,8 @@ type Binding struct {
 	RecordVersion     string
 	// SubjectField is where the record has its name.
 	SubjectField string
+	// Language is the one that the system was asked in. In another, its words would seem to have changed.
+	Language string `json:",omitempty"`
 	// Redacted names the fields to mask for anyone but the owner.
 	Redacted []string
 	// Secrets are their values, in the clear, where a system's own words may quote them.

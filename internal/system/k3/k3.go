@@ -48,7 +48,7 @@ type client struct {
 
 // open returns a client that sends each call's credential in a header.
 func (c *client) open(address, header string) (adapter.Client, error) {
-	return rest.Adapter{}.Open(adapter.Endpoint{BaseURL: address, HTTP: c.endpoint.HTTP, Auth: adapter.Auth{Type: "header", Header: header}})
+	return rest.Adapter{Localised: true}.Open(adapter.Endpoint{BaseURL: address, HTTP: c.endpoint.HTTP, Auth: adapter.Auth{Type: "header", Header: header}})
 }
 
 func (c *client) Close() {}
@@ -120,7 +120,7 @@ func (r read) Do(ctx context.Context, request adapter.Request) (json.RawMessage,
 	// Whatever door it came through, a result may reach a model.
 	claims.Agent = k3wire.Assistant
 	maps.DeleteFunc(claims.Permissions, func(point string, _ k3wire.Scope) bool { return !k3wire.ReadsOnly(point) })
-	request.Member = bearing(r.client.issuer.Sign(k3wire.AppToken, claims))
+	request.Member = bearing(request.Member, r.client.issuer.Sign(k3wire.AppToken, claims))
 	reply, err := r.Call.Do(ctx, request)
 	if err != nil {
 		return nil, err
@@ -128,6 +128,6 @@ func (r read) Do(ctx context.Context, request adapter.Request) (json.RawMessage,
 	return filtered(reply, ownFilters(r.filters, request.Arguments)), nil
 }
 
-func bearing(token string) adapter.Member {
-	return adapter.Member{Credential: adapter.Credential{Secret: token}}
+func bearing(member adapter.Member, token string) adapter.Member {
+	return adapter.Member{Language: member.Language, Credential: adapter.Credential{Secret: token}}
 }

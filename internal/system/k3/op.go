@@ -154,7 +154,7 @@ func (o *op) send(ctx context.Context, phase adapter.Call, request adapter.Reque
 		claims.DraftID, claims.ItemID, claims.Revision, claims.PolicyID = a.Proposal, a.Item, a.Revision, a.Rule
 		body["idempotencyKey"] = a.Key
 	}
-	reply, err := phase.Do(ctx, adapter.Request{Member: bearing(o.client.issuer.Sign(k3wire.Assertion, claims)), Arguments: body, Write: request.Write})
+	reply, err := phase.Do(ctx, adapter.Request{Member: bearing(request.Member, o.client.issuer.Sign(k3wire.Assertion, claims)), Arguments: body, Write: request.Write})
 	if failure, ok := errors.AsType[*adapter.Error](err); ok {
 		return result, judge(failure)
 	} else if err != nil {

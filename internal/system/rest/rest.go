@@ -15,7 +15,11 @@ import (
 )
 
 // Adapter implements [adapter.Adapter].
-type Adapter struct{}
+type Adapter struct {
+	// Localised asks for replies in the member's language. It is for a protocol that translates only its
+	// messages: any other system might translate values, which a merge or an undo would write back.
+	Localised bool
+}
 
 // Describe implements [adapter.Adapter].
 func (Adapter) Describe() adapter.Info {
@@ -25,7 +29,7 @@ func (Adapter) Describe() adapter.Info {
 }
 
 // Open implements [adapter.Adapter].
-func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
+func (a Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	base, err := outbound.ParseURL(endpoint.BaseURL)
 	if err != nil {
 		return nil, err
@@ -33,7 +37,7 @@ func (Adapter) Open(endpoint adapter.Endpoint) (adapter.Client, error) {
 	if base.RawQuery != "" || base.Fragment != "" {
 		return nil, errors.New("a connection's address cannot have a query or a fragment")
 	}
-	c := &client{Client: oauth.New(endpoint), origin: base.Scheme + "://" + base.Host, auth: endpoint.Auth, http: endpoint.HTTP}
+	c := &client{Client: oauth.New(endpoint), origin: base.Scheme + "://" + base.Host, auth: endpoint.Auth, http: endpoint.HTTP, localised: a.Localised}
 	if path := strings.TrimRight(base.EscapedPath(), "/"); path != "" {
 		// "/." is the way to say that the API lies at the root, whatever its templates say.
 		c.basePath = new(strings.TrimSuffix(path, "/."))
@@ -48,10 +52,11 @@ type client struct {
 	*oauth.Client
 	origin string
 	// basePath is nil if the connection's address has no path.
-	basePath *string
-	envelope *Envelope
-	auth     adapter.Auth
-	http     *adapter.HTTP
+	basePath  *string
+	envelope  *Envelope
+	auth      adapter.Auth
+	http      *adapter.HTTP
+	localised bool
 }
 
 func (c *client) Close() {}
@@ -118,6 +123,9 @@ func (c *client) Test(ctx context.Context, as adapter.Member) (string, error) {
 func (c *client) send(request *http.Request, call adapter.Request) (*http.Response, error) {
 	if err := c.auth.Sign(request, call.Member); err != nil {
 		return nil, err
+	}
+	if c.localised && call.Member.Language != "" {
+		request.Header.Set("Accept-Language", call.Member.Language)
 	}
 	return c.http.Do(request, call.Write)
 }

@@ -39,6 +39,9 @@ const client = createClient<Record<string, Record<HttpMethod, object>>>({
   querySerializer: { array: { style: 'form', explode: false } },
 });
 
+// Apps word their consequences in the language that the member has chosen here.
+client.use({ onRequest: ({ request }) => request.headers.set('Accept-Language', document.documentElement.lang) });
+
 function problemOf(body: unknown) {
   if (!isRecord(body) || !('code' in body && 'detail' in body)) return new ApiError('unreachable');
   const { code, detail, params, status, traceId } = body as Schemas['Problem'];
