@@ -123,6 +123,30 @@ func TestOnlyTheOwnerAppliesAnAppsItem(t *testing.T) {
 	page.Get("/drafts").Want(http.StatusUnauthorized)
 }
 
+func TestOnlyTheOwnerAppliesWhatAnAppsPageDrafts(t *testing.T) {
+	s := newAppScene(t).published()
+	page := s.page(s.member)
+	move := func(id string) object {
+		return object{"op": "updateAccount", "proposed": object{"id": id, "owner": "lina"}}
+	}
+	drafted := page.Post("/drafts", object{"items": []object{move("c1"), move("none"), move("c2"),
+		{"op": "deleteAccount", "proposed": object{"id": "c3"}}}}).Want(http.StatusOK).
+		Has("status", "open").Has("items.*.target", `["k3://crm/account/c1","k3://crm/account/c2"]`)
+	if refused := drafted.Value("refused").(object); len(refused) != 2 || refused["1"] == nil || refused["3"] == nil {
+		t.Errorf("refused %v", refused)
+	}
+	page.Post("/drafts", object{"for": "lina", "items": []object{move("c1")}}).Want(http.StatusForbidden)
+	for _, items := range [][]object{{}, {{"op": "none"}}, {{"app": "other", "op": "updateAccount"}}, {{"op": "updateAccount", "dependsOn": []string{"a"}}}} {
+		page.Post("/drafts", object{"items": items}).Has("error.code", "invalid")
+	}
+	page.Post("/drafts", object{"items": []object{{"op": "createAccount", "proposed": object{"name": "新客户"}}}}).Has("error.code", "not_published")
+	page.Post("/drafts/"+drafted.Text("id")+"/apply", object{}).Want(http.StatusForbidden)
+	if page.Get("/drafts").Has("drafts.*.id", `["`+drafted.Text("id")+`"]`); s.executes.Load() != 0 {
+		t.Fatal("the CRM received a write before the member applied it")
+	}
+	applyItem(s.member, drafted.Text("id")).Has("items.*.state", `["applied","pending"]`)
+}
+
 func TestWhatWasShownIsWhatRunsEvenIfTheRecordChangesAfterTheLastDryRun(t *testing.T) {
 	s := newAppScene(t).published()
 	proposed := s.member.Call("crm_updateAccount", object{"id": "c1", "owner": "chenjing"}).Want(http.StatusAccepted)

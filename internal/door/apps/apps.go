@@ -152,6 +152,9 @@ func (d *door) draftRoutes() {
 		drafts, err := d.apps.Drafts(r.Context(), v, app.DraftFilter{All: query.Get("status") == "all", Target: query.Get("target"), Session: query.Get("session")})
 		return object{"drafts": drafts}, err
 	})
+	d.route("POST /drafts", withBody(func(r *http.Request, v app.Visit, body app.NewDraft) (any, error) {
+		return d.apps.Propose(r.Context(), v, body)
+	}))
 	d.route("GET /drafts/{id}", func(r *http.Request, v app.Visit) (any, error) {
 		if r.URL.Query().Get("revalidate") == "1" {
 			return d.apps.Revalidate(r.Context(), v, r.PathValue("id"))

@@ -105,6 +105,9 @@ func (r *reader) checkAnnotations(path, name string, s schema) {
 	}
 	need("x-sensitive", s["x-sensitive"] == false || s["x-sensitive"] == true && fieldName.MatchString(name), "must be true or false, on a property with a plain name")
 	isFile, accepted := s["x-ref"] == "storage/file", texts(s["x-accept"])
+	if isFile {
+		r.warn(member(path, "x-ref"), "Countersign keeps no files for apps, so this takes only the id of one that the app has already")
+	}
 	need("x-accept", isFile && len(accepted) >= 1 && len(accepted) <= maxAcceptedTypes, `needs 1 to %d media types, and the x-ref "storage/file"`, maxAcceptedTypes)
 	number, _ := s["x-maxBytes"].(json.Number)
 	size, err := number.Int64()
