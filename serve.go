@@ -87,6 +87,7 @@ func (s *server) run(told context.Context, f *front) error {
 	every(time.Hour, "erasing the results of flows", s.assistant.Flows.EraseResults)
 	onceEvery(5*time.Minute, "checking servers' definitions", s.gate.Recheck)
 	onceEvery(time.Hour, "syncing members", s.gate.SyncAllMembers)
+	onceEvery(2*time.Minute, "following leavers", s.gate.FollowLeavers)
 	onceEvery(2*time.Minute, "following directories", s.signIn.SyncAll)
 	onceEvery(30*time.Second, "telling members of their items", func(ctx context.Context) error { return s.notifier.Sweep(ctx, time.Now()) })
 	every(time.Hour, "removing expired sign-ins", s.members.Sweep)

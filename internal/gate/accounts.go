@@ -21,7 +21,7 @@ type accountKeeper interface {
 	Provider() (identity.Provider, bool)
 	// Lists reports whether Roster can be asked.
 	Lists() bool
-	Roster(context.Context) (identity.Roster, error)
+	Roster(ctx context.Context, withRoles bool) (identity.Roster, error)
 }
 
 // SignInProviders lists the connections by which members can sign in.
@@ -70,7 +70,12 @@ func (v gatedVerifier) Verify(ctx context.Context, proof identity.Proof) (accoun
 }
 
 // SyncMembers brings the members into line with a connection's users: joiners, names, roles, managers and leavers.
-func (g *Gate) SyncMembers(ctx context.Context, actor audit.Actor, code string) (synced identity.Synced, err error) {
+func (g *Gate) SyncMembers(ctx context.Context, actor audit.Actor, code string) (identity.Synced, error) {
+	return g.syncMembers(ctx, actor, code, true)
+}
+
+// syncMembers, unless it is to be full, passes over joiners and roles, and is on record only if it changes something.
+func (g *Gate) syncMembers(ctx context.Context, actor audit.Actor, code string, full bool) (synced identity.Synced, err error) {
 	connection, _, err := g.client(code)
 	if err != nil {
 		return synced, err
@@ -84,11 +89,14 @@ func (g *Gate) SyncMembers(ctx context.Context, actor audit.Actor, code string) 
 	defer cancel()
 	var roster identity.Roster
 	if err := g.reach(ctx, connection, adapter.Member{}, false, func(context.Context, adapter.Member) error {
-		roster, err = keeper.Roster(listing)
+		roster, err = keeper.Roster(listing, full)
 		return err
-	}); err != nil {
+	}); err != nil && full {
 		return synced, g.log.Refuse(actor, entry, forAdministrator(connection, err))
+	} else if err != nil {
+		return synced, forAdministrator(connection, err)
 	}
+	roster.KnownOnly = !full
 	provider, _ := g.providerOf(connection, keeper)
 	err = g.log.Configure(ctx, actor, func(tx *audit.Tx) error {
 		if g.catalog.Now().Connection(code) != connection {
@@ -96,17 +104,24 @@ func (g *Gate) SyncMembers(ctx context.Context, actor audit.Actor, code string) 
 		}
 		synced, err = g.members.Sync(ctx, tx, provider, roster)
 		entry.Detail = map[string]int{"listed": len(roster.Accounts), "added": len(synced.Added), "updated": len(synced.Updated), "left": len(synced.Left)}
-		tx.Record(entry)
+		if full || len(synced.Updated)+len(synced.Left) > 0 {
+			tx.Record(entry)
+		}
 		return err
 	})
 	return synced, err
 }
 
 // SyncAllMembers syncs each connection that has an account for it.
-func (g *Gate) SyncAllMembers(ctx context.Context) (err error) {
+func (g *Gate) SyncAllMembers(ctx context.Context) error { return g.syncEach(ctx, true) }
+
+// FollowLeavers is the part of [Gate.SyncAllMembers] that cannot wait, and is cheap enough to run often.
+func (g *Gate) FollowLeavers(ctx context.Context) error { return g.syncEach(ctx, false) }
+
+func (g *Gate) syncEach(ctx context.Context, full bool) (err error) {
 	for _, connection := range g.catalog.Now().Connections() {
 		if keeper := keeperOf(connection); keeper != nil && keeper.Lists() {
-			if _, failed := g.SyncMembers(ctx, audit.Server, connection.Code); failed != nil {
+			if _, failed := g.syncMembers(ctx, audit.Server, connection.Code, full); failed != nil {
 				err = errors.Join(err, fmt.Errorf("%s: %w", connection.Code, failed))
 			}
 		}

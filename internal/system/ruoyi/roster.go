@@ -43,8 +43,8 @@ type role struct {
 // Lists reports whether the connection has an account with which to read the roster.
 func (c *client) Lists() bool { return c.endpoint.Setting("syncUsername") != "" }
 
-// Roster lists RuoYi's users, with their managers and, if it may read them, their roles.
-func (c *client) Roster(ctx context.Context) (roster identity.Roster, err error) {
+// Roster lists RuoYi's users, with their managers. Their roles take a request each, and a permission that the account may lack.
+func (c *client) Roster(ctx context.Context, withRoles bool) (roster identity.Roster, err error) {
 	token, err := c.grant(ctx, values{"grant_type": "password", "username": c.endpoint.Setting("syncUsername"), "password": c.endpoint.Setting("syncPassword")})
 	if err != nil {
 		return roster, err
@@ -82,7 +82,9 @@ func (c *client) Roster(ctx context.Context) (roster identity.Roster, err error)
 	if err := c.get(ctx, token, "/system/dept/list", nil, &departments); err != nil {
 		return roster, err
 	}
-	roster.Accounts = withManagers(users, departments)
+	if roster.Accounts = withManagers(users, departments); !withRoles {
+		return roster, nil
+	}
 	return roster, c.addRoles(ctx, token, roster.Accounts, roles)
 }
 

@@ -214,7 +214,7 @@ func TestTheTodoDetailIsOfOwnTasksAndHidesWhatTheStepDoes(t *testing.T) {
 
 func (s *scene) roster() string {
 	s.t.Helper()
-	roster, err := s.client.Roster(s.t.Context())
+	roster, err := s.client.Roster(s.t.Context(), true)
 	equals(s.t, err, nil)
 	parts := []string{fmt.Sprint(roster.Complete, len(roster.Accounts))}
 	for _, a := range roster.Accounts {
