@@ -1,7 +1,9 @@
 package form
 
 import (
+	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/form/field"
 	"github.com/countersign/countersign/internal/assistant/form/source"
@@ -38,15 +40,28 @@ func (e *Engine) fit(operation string, arguments map[string]any) map[string]any 
 	return arguments
 }
 
-// requireResults refuses an action that takes from a step whose result was lost, as when
-// a person has settled its write. Left out, that argument could make it another write.
-func (in *instance) requireResults(action *template.Action) error {
+// requireResults refuses an action that takes from a step whose result was lost, as when a person has settled
+// its write, or lacks what its extension promises. Left out, that argument could make it another write.
+func (e *Engine) requireResults(in *instance, action *template.Action) error {
 	for _, mapping := range action.Input {
-		if step, _, isResult := mapping.Result(); isResult && !exact.IsObject(in.Ran[step].Result) {
+		step, key, isResult := mapping.Result()
+		if !isResult {
+			continue
+		} else if !exact.IsObject(in.Ran[step].Result) {
 			return ErrNoResult.New("this needs the result of the step %s, which is not known; finish it in the business system", step)
+		}
+		if value, _ := in.result(mapping); value == nil && e.promises(in.Template.ActionOf(in.Template.Position(step)).Operation, key) {
+			return ErrNoResult.New("this needs %s, which the step %s should have given and did not; finish it in the business system", key, step)
 		}
 	}
 	return nil
+}
+
+// promises reports whether an extension's output schema requires a key of an operation's result.
+func (e *Engine) promises(operation, key string) bool {
+	var output struct{ Required []string }
+	capability := e.config.Catalog.Now().Capability(template.Code(operation))
+	return capability != nil && json.Unmarshal(capability.Declared.OutputSchema, &output) == nil && slices.Contains(output.Required, key)
 }
 
 // argument returns an answer as an operation gets it.

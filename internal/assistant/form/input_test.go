@@ -71,3 +71,17 @@ func TestAWriteIsNotSentWithoutTheResultThatItTakes(t *testing.T) {
 	refused(t, d.try(form.Command{Action: "next"}), form.ErrNoResult)
 	d.wantSent("/claims")
 }
+
+func TestAWriteIsNotSentWithoutWhatAnExtensionPromisedOfAnEarlierOne(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, toSystem(lookedUp))
+	d.Edit(func(e *catalog.Editor) error {
+		return e.Declare("save_trip", "Save", "", catalog.Declared{OutputSchema: []byte(`{"type":"object","required":["draftId"]}`)})
+	})
+	d.Review("save_trip", catalog.Published, nil)
+	d.answer("/trips", `{"id":7}`)
+	refused(t, d.toReview().try(form.Command{Action: "next"}), form.ErrNoResult)
+	d.wantSent("/claims")
+	d.answer("/trips", `{"draftId":7,"more":true}`)
+	d.open().toReview().do("next").want(form.Completed, 2)
+}

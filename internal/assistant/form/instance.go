@@ -80,8 +80,8 @@ type instance struct {
 
 // ran is an operation's result, with the digest of its input.
 type ran struct {
-	Input, SubmissionID string
-	Result              json.RawMessage `json:",omitempty"`
+	Input, SubmissionID, Proposal string
+	Result                        json.RawMessage `json:",omitempty"`
 }
 
 type waiting struct{ Input, Proposal, Item string }

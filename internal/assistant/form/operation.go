@@ -33,7 +33,7 @@ func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instan
 	if in.Ran[step].Input == digest && in.writtenFromHere() {
 		in.advance(in.Ran[step].SubmissionID)
 		return e.put(ctx, in)
-	} else if err := in.requireResults(action); err != nil {
+	} else if err := e.requireResults(in, action); err != nil {
 		return err
 	}
 	arguments, displayed := in.input(action.Input, submissionID)
@@ -109,7 +109,7 @@ func (e *Engine) Follow(ctx context.Context, tx *audit.Tx, item proposal.Item) e
 	}
 	switch item.State {
 	case proposal.Applied:
-		in.Ran[form.StepID] = ran{in.Waiting.Input, form.SubmissionID, item.Result}
+		in.Ran[form.StepID] = ran{in.Waiting.Input, form.SubmissionID, in.Waiting.Proposal, item.Result}
 		in.advance(form.SubmissionID)
 	case proposal.Unknown:
 		in.Status = Unknown

@@ -47,6 +47,11 @@ func TestOneGateAClickWritesWithItsContextAndTheReceiptReachesTheModel(t *testin
 	d := newDesk(t, toSystem(lookedUp)).toReview()
 	has(t, string(exact.Encode(d.form.Carried)), `"label":"Trip","value":9007199254740993`)
 	d.do("next").want(form.Completed, 2).wantSent("/claims", claim)
+	progress, err := d.engine.Progress(t.Context(), d.caller, d.form.ID)
+	d.Check(err)
+	completing, err := d.Gate.Proposal(t.Context(), d.caller, progress.Proposal)
+	d.Check(err)
+	has(t, string(completing.Items[0].Result), `{"expenseId":"e1"}`)
 	var context adapter.Form
 	header := d.sent("/claims")[0].Header
 	d.Check(json.Unmarshal([]byte(header.Get(rest.FormHeader)), &context))

@@ -13,6 +13,8 @@ type Progress struct {
 	Step         int    `json:"step"`
 	Status       Status `json:"status"`
 	SubmissionID string `json:"submissionId,omitempty"`
+	// Proposal holds the write that the form waits for, or that completed it, and so its receipt.
+	Proposal string `json:"proposal,omitempty"`
 }
 
 // Progress reports on a form in one of the caller's conversations.
@@ -21,7 +23,13 @@ func (e *Engine) Progress(ctx context.Context, caller identity.Caller, id string
 	if err != nil {
 		return Progress{}, err
 	}
-	return Progress{in.ID, in.Step, in.Status, in.SubmissionID}, nil
+	progress := Progress{ID: in.ID, Step: in.Step, Status: in.Status, SubmissionID: in.SubmissionID}
+	if in.Waiting != nil {
+		progress.Proposal = in.Waiting.Proposal
+	} else if in.Status == Completed {
+		progress.Proposal = in.Ran[in.step().ID].Proposal
+	}
+	return progress, nil
 }
 
 // SceneOf returns that of the caller's conversation in which a submission was made.

@@ -71,9 +71,14 @@ type head struct {
 	turn   string
 }
 
-func (s store) heads(ctx context.Context, q db.Querier, conversation string) ([]head, error) {
+func (s store) heads(ctx context.Context, q db.Querier, conversations ...string) ([]head, error) {
+	var among db.Where
+	places := []string{"NULL"} // a list cannot be empty
+	for _, id := range conversations {
+		places = append(places, among.Bind(id))
+	}
 	return db.List(ctx, q, func(row db.Row) (h head, err error) {
 		err = row.Scan(&h.ID, &h.Key, &h.Step, &h.Status, &h.turn)
 		return h, err
-	}, `SELECT id, source, step, status, turn FROM forms WHERE conversation_id = $1 ORDER BY id`, conversation)
+	}, `SELECT id, source, step, status, turn FROM forms WHERE conversation_id IN (`+strings.Join(places, ", ")+`) ORDER BY id`, among.Args...)
 }

@@ -52,6 +52,11 @@ func announce(context.Context, host.Scene, struct{}) (any, error) {
 }
 
 func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ struct{}) (any, error) {
+	return e.List(ctx, scene.Skills, scene.Conversation)
+}
+
+// List answers forms_list, with the instances of conversations that the caller has been admitted to.
+func (e *Engine) List(ctx context.Context, skills []*skill.Skill, conversations ...string) (any, error) {
 	type keyed struct {
 		Key      string             `json:"key"`
 		Template *template.Template `json:"template"`
@@ -62,7 +67,7 @@ func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ struct{}) (an
 		Line    int    `json:"line,omitempty"`
 	}
 	templates, faults := []keyed{}, []located{}
-	forms, problems := list(scene.Skills, e.config.Catalog.Now())
+	forms, problems := list(skills, e.config.Catalog.Now())
 	for _, f := range forms {
 		templates = append(templates, keyed{f.key, source.Localise(f.template, f.skill.Templates().Strings, "")})
 	}
@@ -71,7 +76,7 @@ func (e *Engine) listTool(ctx context.Context, scene host.Scene, _ struct{}) (an
 			faults = append(faults, located{problem.File, problem.Message, problem.Line})
 		}
 	}
-	instances, err := e.store.heads(ctx, e.config.DB, scene.Conversation)
+	instances, err := e.store.heads(ctx, e.config.DB, conversations...)
 	return map[string]any{"templates": templates, "instances": append([]head{}, instances...), "errors": faults}, err
 }
 

@@ -38,11 +38,11 @@ var own = map[string]func(visit, context.Context, json.RawMessage) (any, error){
 	flowStatusTool: typed(visit.flowStatus),
 	skillFileTool:  typed(visit.readSkillFile),
 
-	"forms_capabilities": formTool("forms_capabilities"),
-	"forms_list":         formTool("forms_list"),
-	presentTool:          visit.presentForm,
-	formStatusTool:       typed(visit.formStatus),
-	submissionTool:       visit.readSubmission,
+	featuresTool:   visit.formFeatures,
+	listTool:       visit.listForms,
+	presentTool:    visit.presentForm,
+	formStatusTool: typed(visit.formStatus),
+	submissionTool: visit.readSubmission,
 }
 
 func typed[In any](run func(visit, context.Context, In) (any, error)) func(visit, context.Context, json.RawMessage) (any, error) {

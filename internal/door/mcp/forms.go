@@ -16,6 +16,8 @@ import (
 
 // The forms_* tools keep their names, so that a skill's prompt works here as it does in chat.
 const (
+	featuresTool   = "forms_capabilities"
+	listTool       = "forms_list"
 	presentTool    = "forms_present"
 	submissionTool = "forms_read_submission"
 	formStatusTool = "countersign_form_status"
@@ -31,15 +33,12 @@ func (v visit) formTools(skills []*skill.Skill) (tools []*sdk.Tool) {
 		}
 		tools = append(tools, ownTool(tool.Name, tool.Description, string(tool.Schema), tool.Name != presentTool))
 	}
-	return append(tools, ownTool(formStatusTool, "Reports whether the member has submitted a form, and gives the submissionId.",
+	return append(tools, ownTool(formStatusTool, "Reports whether the member has submitted a form, and gives the submissionId. If it writes, its proposal has the receipt.",
 		`{"type":"object","required":["id"],"properties":{"id":{"type":"string","description":"The form's id."},`+waitProperty+`}}`, true))
 }
 
-// formTool returns one of the engine's tools that needs no conversation.
-func formTool(name string) func(visit, context.Context, json.RawMessage) (any, error) {
-	return func(v visit, ctx context.Context, arguments json.RawMessage) (any, error) {
-		return v.runFormTool(ctx, name, host.Scene{Caller: v.caller, Skills: v.skills()}, arguments)
-	}
+func (v visit) formFeatures(ctx context.Context, arguments json.RawMessage) (any, error) {
+	return v.runFormTool(ctx, featuresTool, host.Scene{}, arguments)
 }
 
 func (v visit) runFormTool(ctx context.Context, name string, scene host.Scene, arguments json.RawMessage) (any, error) {
@@ -48,6 +47,21 @@ func (v visit) runFormTool(ctx context.Context, name string, scene host.Scene, a
 	}
 	tools := v.Forms.Tools()
 	return tools[slices.IndexFunc(tools, func(tool host.Tool) bool { return tool.Name == name })].Run(ctx, scene, arguments)
+}
+
+// listedForms is how many of a client's latest forms it is told of.
+const listedForms = 100
+
+func (v visit) listForms(ctx context.Context, _ json.RawMessage) (any, error) {
+	conversations, err := v.Assistant.Conversations(ctx, v.caller, "", listedForms)
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(conversations))
+	for i, conversation := range conversations {
+		ids[i] = conversation.ID
+	}
+	return v.Forms.List(ctx, v.skills(), ids...)
 }
 
 // presentForm gives each form a conversation of its own, in which the member can also find it.

@@ -27,6 +27,8 @@ func TestAFormIsPresentedByLinkAndItsSubmissionRead(t *testing.T) {
 	var progress struct{ ID, URL, Status, SubmissionID string }
 	s.check(json.Unmarshal([]byte(s.call(session, "forms_present", `{"key":"skill:visit:visit","prefill":{"main":{"city":"苏州"}}}`, false)), &progress))
 	s.has(progress.URL, "/decide/"+progress.ID)
+	s.has(s.call(session, "forms_list", `{}`, false), `"instances":[{"id":"`+progress.ID+`","key":"skill:visit:visit","step":0,"status":"editing"}]`)
+	s.has(s.call(other, "forms_list", `{}`, false), `"instances":[]`)
 	_, err := s.forms.Do(t.Context(), s.browser, progress.ID, form.Command{Action: "next"})
 	s.check(err)
 
