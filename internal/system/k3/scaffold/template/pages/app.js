@@ -40,11 +40,16 @@ form.onsubmit = async (event) => {
   await save('addTask', { title: form.elements.title.value });
   form.reset();
 };
-addEventListener('unhandledrejection', ({ reason }) => (problem.textContent = reason.message));
+const report = ({ message }) => (problem.textContent = message);
+addEventListener('unhandledrejection', ({ reason }) => report(reason));
 
-k3.ready.then(({ theme }) => {
+k3.on('changed', draw);
+k3.on('fill', ({ values }) => (form.elements.title.value = values.title ?? ''));
+k3.on('context', adopt);
+function adopt({ theme }) {
   document.documentElement.style.colorScheme = theme;
-  k3.on('changed', draw);
-  k3.on('fill', ({ values }) => (form.elements.title.value = values.title ?? ''));
-  return draw();
-});
+}
+
+// Only Countersign's panel can sign this page in.
+if (k3.framed) k3.ready.then(adopt).then(draw, report);
+else form.replaceWith(element('a', { href: `${k3.home}/apps/APP_ID`, textContent: 'Open this app in Countersign' }));
