@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -65,6 +66,8 @@ func (s *server) run(told context.Context, f *front) error {
 	if err != nil {
 		return err
 	}
+
+	defer runtime.KeepAlive(settleMemory())
 
 	var background sync.WaitGroup
 	every := func(interval time.Duration, what string, job func(context.Context) error) {

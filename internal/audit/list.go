@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -70,13 +71,16 @@ func (l *Log) Length(ctx context.Context) (int64, error) {
 	return end.seq, err
 }
 
-const selectRecords = `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash, content IS NULL, COALESCE(content, '{}') FROM audit_entries`
+const selectRecords = `SELECT seq, at, member_id, door, action, subject, outcome, reference, hash, content FROM audit_entries`
 
 func scanRecord(row db.Row) (Record, error) {
 	r := Record{Detail: json.RawMessage(`null`)}
-	var stored []byte
-	err := row.Scan(&r.Seq, &r.At, &r.MemberID, &r.Door, &r.Action, &r.Subject, &r.Outcome, &r.Reference, &stored, &r.Erased,
-		db.JSON(&content{Detail: &r.Detail}))
-	r.Hash = hex.EncodeToString(stored)
+	var stored, content []byte
+	err := row.Scan(&r.Seq, &r.At, &r.MemberID, &r.Door, &r.Action, &r.Subject, &r.Outcome, &r.Reference, &stored, &content)
+	// Every entry is read once to be counted, so its content is cut apart and not parsed.
+	if _, detail, found := bytes.Cut(content, []byte(`,"detail":`)); found {
+		r.Detail = bytes.TrimSuffix(detail, []byte("}"))
+	}
+	r.Hash, r.Erased = hex.EncodeToString(stored), content == nil
 	return r, err
 }

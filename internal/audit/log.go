@@ -12,26 +12,15 @@ import (
 	"github.com/countersign/countersign/internal/secret"
 )
 
-// maxBatch limits the entries that share one commit.
-const maxBatch = 512
-
 // Log appends to the chain.
 type Log struct {
-	db                         *db.DB
-	keys                       *secret.Keys
-	lockHead, insert, moveHead *sql.Stmt
+	db   *db.DB
+	keys *secret.Keys
 
-	queue   chan queued
+	queue   chan *share
 	stop    chan struct{}
 	stopped chan struct{}
 }
-
-type queued struct {
-	link    link
-	durable chan error
-}
-
-var errClosed = errors.New("the audit log is closed")
 
 // ErrHead means that the chain's end does not match the installation's key.
 var ErrHead = errors.New("the end of the audit chain was not sealed with this key: " +
@@ -39,18 +28,8 @@ var ErrHead = errors.New("the end of the audit chain was not sealed with this ke
 
 // Open starts the log's writer. It refuses a chain that another key sealed.
 func Open(ctx context.Context, database *db.DB, keys *secret.Keys) (*Log, error) {
-	l := &Log{db: database, keys: keys, queue: make(chan queued, maxBatch),
+	l := &Log{db: database, keys: keys, queue: make(chan *share, maxBatch),
 		stop: make(chan struct{}), stopped: make(chan struct{})}
-	var errs [3]error
-	// The update changes nothing. It takes the lock that keeps numbers gapless.
-	l.lockHead, errs[0] = database.PrepareWrite(ctx, `UPDATE audit_head SET seq = seq RETURNING seq, hash, seal`)
-	l.moveHead, errs[1] = database.PrepareWrite(ctx, `UPDATE audit_head SET seq = $1, hash = $2, seal = $3`)
-	l.insert, errs[2] = database.PrepareWrite(ctx, `INSERT INTO audit_entries
-		(seq, at, member_id, door, action, subject, outcome, reference, content_digest, hash, content)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`)
-	if err := errors.Join(errs[:]...); err != nil {
-		return nil, err
-	}
 	err := database.Write(ctx, func(tx *db.Tx) error {
 		var start head
 		_, err := tx.Exec(ctx, `INSERT INTO audit_head (seq, hash, seal) SELECT 0, $1, $2
@@ -80,23 +59,6 @@ func (l *Log) Close() {
 	<-l.stopped
 }
 
-// Append returns once the entry is durable. Concurrent appends share one commit.
-// It takes no context because what has happened is recorded even if the caller has left.
-func (l *Log) Append(entry Entry) error {
-	request := queued{newLink(entry), make(chan error, 1)}
-	select {
-	case l.queue <- request:
-	case <-l.stopped:
-		return errClosed
-	}
-	select {
-	case err := <-request.durable:
-		return err
-	case <-l.stopped:
-		return errClosed
-	}
-}
-
 // Refuse puts a refusal on record, with its code as the outcome, and returns it.
 // If that fails it returns the failure.
 func (l *Log) Refuse(actor Actor, entry Entry, refusal error) error {
@@ -107,44 +69,20 @@ func (l *Log) Refuse(actor Actor, entry Entry, refusal error) error {
 	return refusal
 }
 
-// write commits whatever has queued while the last commit was being flushed.
-func (l *Log) write(ctx context.Context) {
-	defer close(l.stopped)
-	var links []link
-	var waiting []chan error
-	for {
-		select {
-		case <-l.stop:
-			return
-		case first := <-l.queue:
-			links, waiting = append(links[:0], first.link), append(waiting[:0], first.durable)
-		}
-		for range len(l.queue) {
-			next := <-l.queue
-			links, waiting = append(links, next.link), append(waiting, next.durable)
-		}
-		err := l.Write(ctx, Server, func(tx *Tx) error {
-			tx.links = links // each has its own actor already
-			return nil
-		})
-		for _, durable := range waiting {
-			durable <- err
-		}
-	}
-}
-
-func (l *Log) chain(ctx context.Context, tx *db.Tx, end head, links []link) error {
-	insert := tx.StmtContext(ctx, l.insert)
-	for _, e := range links {
+// chain appends links after the end, and seals the new one.
+func chain(ctx context.Context, tx *db.Tx, keys *secret.Keys, end head, links []link) error {
+	rows := make([][]any, len(links))
+	for i := range links {
+		e := &links[i]
 		e.seq, e.at = end.seq+1, tx.Now.UnixMilli()
-		end = head{e.seq, e.hashAfter(end.hash)}
-		_, err := insert.ExecContext(ctx, e.seq, e.at, e.memberID, e.door, e.action, e.subject, e.outcome, e.reference,
-			e.contentDigest[:], end.hash[:], e.content)
-		if err != nil {
-			return fmt.Errorf("appending to the audit log: %w", err)
-		}
+		hash := e.hashAfter(end.hash)
+		rows[i] = []any{e.seq, e.at, e.memberID, e.door, e.action, e.subject, e.outcome, e.reference, e.contentDigest[:], hash[:], e.content}
+		end = head{e.seq, hash}
 	}
-	_, err := tx.StmtContext(ctx, l.moveHead).ExecContext(ctx, end.seq, end.hash[:], end.seal(l.keys))
+	if err := tx.Insert(ctx, `audit_entries (seq, at, member_id, door, action, subject, outcome, reference, content_digest, hash, content)`, rows); err != nil {
+		return fmt.Errorf("appending to the audit log: %w", err)
+	}
+	_, err := tx.Exec(ctx, `UPDATE audit_head SET seq = $1, hash = $2, seal = $3`, end.seq, end.hash[:], end.seal(keys))
 	return err
 }
 
@@ -168,7 +106,7 @@ func (tx *Tx) Record(entry Entry) {
 // fn has counted still holds when it commits.
 func (l *Log) Write(ctx context.Context, actor Actor, fn func(*Tx) error) error {
 	return l.db.Write(ctx, func(inner *db.Tx) error {
-		end, err := scanHead(inner.StmtContext(ctx, l.lockHead).QueryRowContext(ctx), l.keys)
+		end, err := l.lockHead(ctx, inner)
 		if err != nil {
 			return err
 		}
@@ -176,7 +114,7 @@ func (l *Log) Write(ctx context.Context, actor Actor, fn func(*Tx) error) error 
 		if err := fn(tx); err != nil || tx.links == nil {
 			return err
 		}
-		return l.chain(ctx, inner, end, tx.links)
+		return chain(ctx, inner, l.keys, end, tx.links)
 	})
 }
 
@@ -202,6 +140,14 @@ type head struct {
 
 func (h head) seal(keys *secret.Keys) string {
 	return keys.Stamp("audit head", strconv.FormatInt(h.seq, 10), string(h.hash[:]))
+}
+
+// lockHead takes the lock that keeps numbers gapless. SQLite's one writer has it already.
+func (l *Log) lockHead(ctx context.Context, tx *db.Tx) (head, error) {
+	if !l.db.Shared() {
+		return readHead(ctx, tx, l.keys)
+	}
+	return scanHead(tx.QueryRowContext(ctx, `UPDATE audit_head SET seq = seq RETURNING seq, hash, seal`), l.keys)
 }
 
 func readHead(ctx context.Context, q db.Querier, keys *secret.Keys) (head, error) {

@@ -36,12 +36,11 @@ func (l *Log) HandOver(ctx context.Context, actor Actor, to *secret.Keys) error 
 		signers = append(signers, later)
 	}
 	return l.db.Write(ctx, func(tx *db.Tx) error {
-		end, err := scanHead(tx.StmtContext(ctx, l.lockHead).QueryRowContext(ctx), l.keys)
+		end, err := l.lockHead(ctx, tx)
 		if err != nil {
 			return err
 		}
-		next := Log{keys: to, insert: l.insert, moveHead: l.moveHead}
-		if err := next.chain(ctx, tx, end, []link{newLink(Entry{Actor: actor, Action: rotateAction, Subject: publicKeys(to)[0]})}); err != nil {
+		if err := chain(ctx, tx, to, end, []link{newLink(Entry{Actor: actor, Action: rotateAction, Subject: publicKeys(to)[0]})}); err != nil {
 			return err
 		}
 		if end, err = readHead(ctx, tx, to); err != nil {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
 const (
@@ -94,12 +93,12 @@ func openSQLite(path string) (*DB, error) {
 	// FULL makes each commit durable, which "on record first" rests on.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
-	writer, err := sql.Open("sqlite", source+"&_pragma=secure_delete(1)&_txlock=immediate") // what is erased is overwritten
+	writer, err := openKeepingStatements(source + "&_pragma=secure_delete(1)&_txlock=immediate") // what is erased is overwritten
 	if err != nil {
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	readers, err := sql.Open("sqlite", source+"&_pragma=query_only(1)")
+	readers, err := openKeepingStatements(source + "&_pragma=query_only(1)")
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
@@ -131,10 +130,4 @@ func (d *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.
 // QueryRowContext runs a query for one row outside any transaction.
 func (d *DB) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	return d.readers.QueryRowContext(ctx, query, args...)
-}
-
-// PrepareWrite prepares a statement of a hot path, for use with [sql.Tx.StmtContext].
-// It must not be called inside a transaction.
-func (d *DB) PrepareWrite(ctx context.Context, query string) (*sql.Stmt, error) {
-	return d.writer.PrepareContext(ctx, query)
 }

@@ -5,6 +5,7 @@ package exact
 import (
 	"bytes"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 
@@ -89,14 +90,14 @@ func decode(decoder *jsontext.Decoder) (any, error) {
 // Encode returns value as compact JSON with sorted map keys. It is for values
 // that always encode, such as those from [Decode] and the program's own structs.
 func Encode(value any) json.RawMessage {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := jsonv2.Marshal(value, encoding)
+	if err != nil {
 		panic(fmt.Sprintf("exact: encoding %T: %v", value, err))
 	}
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	return text
 }
+
+var encoding = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // Text returns a decoded value as text: a string as it is, a number with its
 // digits, null as nothing and anything else as JSON.

@@ -119,7 +119,7 @@ func (g *Gate) attempt(ctx context.Context, caller identity.Caller, seen proposa
 
 	attempt := item
 	attempt.State, attempt.Private.Node = proposal.Executing, g.db.Node()
-	err = g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+	err = g.log.WriteShared(ctx, caller.Actor(), func(tx *audit.Tx) error {
 		if err := unchanged(tx); err != nil {
 			return err
 		}

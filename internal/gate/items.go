@@ -139,7 +139,7 @@ func stale(item proposal.Item, reason error) *proposal.Item {
 }
 
 func (g *Gate) move(ctx context.Context, actor audit.Actor, action string, from proposal.Item, to *proposal.Item) error {
-	return g.log.Write(ctx, actor, func(tx *audit.Tx) error { return g.moveIn(ctx, tx, action, from, to) })
+	return g.log.WriteShared(ctx, actor, func(tx *audit.Tx) error { return g.moveIn(ctx, tx, action, from, to) })
 }
 
 // moveIn is the one place where an item changes state, always together with its audit entry.

@@ -36,7 +36,7 @@ func (g *Gate) store(ctx context.Context, caller identity.Caller, request Reques
 		answer.ItemID, proposalID = item.ID, item.Private.ProposalID
 		answer.Each[at] = Proposed{Item: item.ID, Mark: item.Mark, Merged: item.Revision > 1, Kept: writes[at].kept, Warnings: g.masked(item).Issues}
 	}
-	err := g.log.Write(ctx, caller.Actor(), func(tx *audit.Tx) error {
+	err := g.log.WriteShared(ctx, caller.Actor(), func(tx *audit.Tx) error {
 		var plans []*plan
 		var places []int
 		for i, write := range writes {

@@ -95,7 +95,7 @@ func (g *Gate) conclude(ctx context.Context, call *admitted, sent *plan, attempt
 		return nil //nolint:nilerr // the write stands, and its undo will start out stale
 	}
 	outcome.Private.Reversal.Left = g.recordState(left)
-	return g.log.Write(ctx, call.caller.Actor(), func(tx *audit.Tx) error { return g.proposals.Amend(ctx, tx.Tx, *outcome) })
+	return g.log.WriteShared(ctx, call.caller.Actor(), func(tx *audit.Tx) error { return g.proposals.Amend(ctx, tx.Tx, *outcome) })
 }
 
 // reverse returns the call that would undo an item, or nil unless it would undo all of it.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -70,25 +72,37 @@ func (f fact) failed() bool {
 
 func (f fact) refused() bool { return f.counts() && fault.StatusOf(f.Outcome) != 0 && !f.failed() }
 
-func (m *Meter) factOf(ctx context.Context, record audit.Record) (fact, error) {
+type origin struct{ agent, door string }
+
+// origins remembers, by proposal, where it came from.
+type origins map[string]origin
+
+func (m *Meter) factOf(ctx context.Context, record audit.Record, known origins) (fact, error) {
 	f := fact{Record: record}
 	if !f.counts() {
 		return f, nil
 	}
-	_ = json.Unmarshal(record.Detail, &f.detail) // an entry counts even without its detail
+	_ = jsonv2.Unmarshal(record.Detail, &f.detail, jsontext.AllowDuplicateNames(true)) // an entry counts even without its detail
 	f.MemberID = cmp.Or(f.Owner, f.MemberID)
 	if f.Conversation != "" {
 		f.Agent = cmp.Or(f.Agent, GeneralAgent)
+	}
+	if f.Action == "item.propose" {
+		known[f.Reference] = origin{f.Agent, f.Door}
 	}
 	if f.isCall() || f.Reference == "" {
 		return f, nil
 	}
 	// What becomes of a write belongs to the agent and the door that proposed it.
-	proposed, err := m.config.Log.List(ctx, audit.Filter{Reference: f.Reference, Action: "item.propose", Limit: 1})
-	if err != nil || len(proposed) == 0 {
-		return f, err
+	if _, ok := known[f.Reference]; !ok {
+		proposed, err := m.config.Log.List(ctx, audit.Filter{Reference: f.Reference, Action: "item.propose", Limit: 1})
+		if err != nil || len(proposed) == 0 {
+			return f, err
+		}
+		if _, err := m.factOf(ctx, proposed[0], known); err != nil {
+			return f, err
+		}
 	}
-	origin, err := m.factOf(ctx, proposed[0])
-	f.Agent, f.Door = origin.Agent, origin.Door
-	return f, err
+	f.Agent, f.Door = known[f.Reference].agent, known[f.Reference].door
+	return f, nil
 }

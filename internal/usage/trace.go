@@ -99,7 +99,7 @@ func (m *Meter) factsOf(ctx context.Context, id string) (Span, []fact, error) {
 			return Span{}, nil, err
 		}
 		for _, record := range records {
-			if f, err := m.factOf(ctx, record); err != nil {
+			if f, err := m.factOf(ctx, record, origins{}); err != nil {
 				return Span{}, nil, err
 			} else if filter.Before = f.Seq; f.Turn == id || f.Seq == span.first {
 				facts = append(facts, f)

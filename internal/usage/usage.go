@@ -90,9 +90,9 @@ func (m *Meter) advance(ctx context.Context) (behind int64, err error) {
 	if err != nil || len(records) == 0 {
 		return 0, err
 	}
-	counts, traces := newTally(zone), spans{}
+	counts, traces, known := newTally(zone), spans{}, origins{}
 	for _, record := range records {
-		f, err := m.factOf(ctx, record)
+		f, err := m.factOf(ctx, record, known)
 		if err != nil {
 			return 0, err
 		}

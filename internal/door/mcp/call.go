@@ -76,16 +76,21 @@ func (v visit) callTool(ctx context.Context, call *sdk.CallToolRequest) *sdk.Cal
 		return v.result(run(v, ctx, call.Params.Arguments))
 	}
 	answer, err := v.callCapability(ctx, call.Params.Name, call.Params.Arguments)
-	switch {
-	case err != nil:
-		return v.result(nil, err)
-	case answer.Proposal == nil:
-		return textResult(answer.Result)
-	case opensLinks(call) && waits(answer.Proposal):
+	if err == nil && answer.Proposal != nil && opensLinks(call) && waits(answer.Proposal) {
 		return &sdk.CallToolResult{RequestState: answer.Proposal.ID, InputRequests: sdk.InputRequestMap{linkRequest: &sdk.ElicitParams{
 			Mode: "url", URL: answer.Proposal.URL, Message: "Countersign: " + answer.Proposal.Items[0].Title}}}
 	}
-	return v.result(told(answer.Proposal), nil)
+	return textResult(v.answerText(answer, err))
+}
+
+func (v visit) answerText(answer gate.Answer, err error) (text []byte, failed bool) {
+	switch {
+	case err != nil:
+		return v.text(nil, err)
+	case answer.Proposal != nil:
+		return v.text(told(answer.Proposal), nil)
+	}
+	return answer.Result, false
 }
 
 const linkRequest = "decide"
@@ -191,18 +196,20 @@ func (v visit) status(ctx context.Context, asked watch) (any, error) {
 }
 
 func (v visit) result(value any, err error) *sdk.CallToolResult {
+	return textResult(v.text(value, err))
+}
+
+func (v visit) text(value any, err error) (text []byte, failed bool) {
 	if err != nil {
 		value = map[string]any{"error": v.public(err)}
 	}
-	result := textResult(exact.Encode(value))
 	_, refused := value.(host.Refusal)
-	result.IsError = err != nil || refused
-	return result
+	return exact.Encode(value), err != nil || refused
 }
 
 // textResult carries JSON as text only, because clients round the long numbers of structured content.
-func textResult(text []byte) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
+func textResult(text []byte, failed bool) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, IsError: failed}
 }
 
 func (v visit) public(err error) *fault.Error {

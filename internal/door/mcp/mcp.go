@@ -63,7 +63,7 @@ type visitKey struct{}
 
 // Handler serves /mcp.
 func Handler(c Config) http.Handler {
-	server := sdk.NewServer(&sdk.Implementation{Name: "countersign", Title: "Countersign", Version: c.Version}, &sdk.ServerOptions{
+	server := sdk.NewServer(c.self(), &sdk.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}},
 	})
@@ -71,7 +71,6 @@ func Handler(c Config) http.Handler {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			v := ctx.Value(visitKey{}).(visit)
-			v.traceID = telemetry.TraceID(ctx)
 			result, err := v.answer(ctx, request)
 			if errors.Is(err, errNotOurs) {
 				return next(ctx, method, request)
@@ -89,7 +88,9 @@ func Handler(c Config) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v, err := c.admit(r)
 		if err == nil {
-			streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+			if v.traceID = telemetry.TraceID(r.Context()); !v.answerPlainly(w, r) {
+				streamable.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+			}
 			return
 		}
 		if fault.Public(err).Status == http.StatusUnauthorized {
@@ -97,6 +98,10 @@ func Handler(c Config) http.Handler {
 		}
 		c.Refuse(w, r, err)
 	})
+}
+
+func (c *Config) self() *sdk.Implementation {
+	return &sdk.Implementation{Name: "countersign", Title: "Countersign", Version: c.Version}
 }
 
 // errNotOurs leaves a request to the SDK.

@@ -1,6 +1,7 @@
 package sieve
 
 import (
+	"encoding/json/jsontext"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,7 +66,10 @@ func (r *Redaction) probes(name string, value any, namesFields bool) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(child any) bool { return r.probes("", child, namesFields) })
 	case string:
-		value = escaped.ReplaceAllStringFunc(value, func(escape string) string { return string(unquote([]byte(`"` + escape + `"`))) })
+		value = escaped.ReplaceAllStringFunc(value, func(escape string) string {
+			text, _ := jsontext.AppendUnquote(nil, `"`+escape+`"`) // half of a pair names nothing
+			return string(text)
+		})
 		return r.mentionedIn(value) && (namesFields && r.Selects(value) || r.listedIn(value) ||
 			slices.ContainsFunc(compared.FindAllStringSubmatch(value, -1), func(m []string) bool { return r.Selects(m[1] + m[2]) }))
 	}

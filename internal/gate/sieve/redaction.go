@@ -25,6 +25,8 @@ const (
 type Redaction struct {
 	// names are masked at any depth.
 	names []string
+	// initials has a bit for each byte that such a name can start with, which rules most keys out at once.
+	initials uint32
 	// leaves are the names, and the last name of each path.
 	leaves []string
 	// steps holds all paths end to end; starts and ends have a bit for the first
@@ -59,7 +61,8 @@ func (r *Redaction) add(field string) error {
 		if strings.ContainsAny(strings.ReplaceAll(field, "[*]", ""), ",;，、；*[") {
 			return fmt.Errorf("%q is not one field's name; separate fields with an ASCII comma, and start a JSONPath with $", field)
 		}
-		r.names, r.leaves = append(r.names, fold(field)), append(r.leaves, fold(field))
+		r.hide(fold(field))
+		r.leaves = append(r.leaves, fold(field))
 		if !strings.ContainsAny(field, ".[") {
 			return nil
 		}
@@ -88,6 +91,20 @@ func (r *Redaction) add(field string) error {
 	r.ends |= 1 << (len(r.steps) - 1)
 	r.leaves = append(r.leaves, leaf)
 	return nil
+}
+
+func (r *Redaction) hide(names ...string) {
+	for _, name := range names {
+		r.names, r.initials = append(r.names, name), r.initials|initial([]byte(name))|initial([]byte("_"))|initial([]byte("-"))
+	}
+}
+
+// initial gives both cases of a letter the same bit.
+func initial(name []byte) uint32 {
+	if len(name) == 0 {
+		return 1
+	}
+	return 1 << (name[0] % 32)
 }
 
 // Names returns the name of each redacted field, without any path to it.
@@ -119,7 +136,7 @@ func ByName(names ...[]string) *Redaction {
 	r := &Redaction{leaves: leaves}
 	for _, leaf := range leaves {
 		// Arguments whose names collide carry their location as a prefix.
-		r.names = append(r.names, leaf, "path"+leaf, "query"+leaf, "body"+leaf)
+		r.hide(leaf, "path"+leaf, "query"+leaf, "body"+leaf)
 	}
 	return r
 }
@@ -181,9 +198,6 @@ func (r *Redaction) quotedIn(text string) bool {
 // next returns the steps that are due at a child, given those due at its parent,
 // and whether the child is masked. The child is an object's member if index is byName.
 func (r *Redaction) next(due uint64, name []byte, index int) (next uint64, masked bool) {
-	if r == nil {
-		return 0, false
-	}
 	if index == byName {
 		for _, hidden := range r.names {
 			if foldsTo(name, hidden) {

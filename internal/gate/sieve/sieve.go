@@ -53,13 +53,9 @@ func Pass(reply []byte, scope *Scope, owners []string, redaction *Redaction) (Re
 	if scope == nil && redaction == nil {
 		return Result{JSON: reply}, nil
 	}
-	first := walker{scope: scope, owners: owners, redaction: redaction}
-	kept, err := first.run(reply)
-	if err == nil && first.lostSomething {
-		second := walker{scope: scope, onlyRecords: true}
-		kept, err = second.run(kept)
-	}
-	return Result{kept, first.dropped}, err
+	w := walker{scope: scope, owners: owners, redaction: redaction}
+	kept, err := w.run(reply)
+	return Result{kept, w.dropped}, err
 }
 
 // Apply masks a value whose loss does no harm: one that cannot be read is masked whole.

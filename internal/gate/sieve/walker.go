@@ -2,42 +2,39 @@ package sieve
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
-	"io"
 	"sort"
 	"strings"
-	"sync"
-
-	"encoding/json/jsontext"
+	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/exact"
 )
 
 const quotedMask = `"` + Mask + `"`
 
-var (
-	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-	// Duplicate names need no check of their own: each is masked, and each must name the owner.
-	allowDuplicates = jsontext.AllowDuplicateNames(true)
-)
+// Duplicate names need no check of their own: each is masked, and each must name the owner.
+var allowDuplicates = jsontext.AllowDuplicateNames(true)
 
-// walker copies JSON from its decoder to out, taking back what must not stay.
+// walker copies JSON, taking back what must not stay.
 type walker struct {
 	scope     *Scope
 	owners    []string
 	redaction *Redaction
-	// onlyRecords leaves out whatever is not on the way to the records.
-	onlyRecords bool
 	// textIsValue accepts a top-level string. In a reply it may be CSV or XML, which cannot be checked.
 	textIsValue bool
 
-	decoder *jsontext.Decoder
-	out     []byte
+	scanner
+	depth int
 	// ownedByMember and ownedByOther say what the current record has named so far.
 	ownedByMember, ownedByOther bool
 	dropped                     int
-	lostSomething               bool
+	// siblings are the parts of the copy that are not on the way to the records. They go once something is lost.
+	siblings      []span
+	lostSomething bool
 }
+
+type span struct{ from, to int }
 
 // position says how far along each path a value lies.
 type position struct {
@@ -55,8 +52,8 @@ func (w *walker) run(data []byte) ([]byte, error) {
 	if w.redaction != nil {
 		start.redact = w.redaction.starts
 	}
-	if text, isText := bytes.CutPrefix(bytes.TrimSpace(data), []byte(`"`)); isText && !w.textIsValue {
-		if inner, _ := jsontext.AppendUnquote(nil, `"`+string(text)); !isContainer(inner) {
+	if text := bytes.TrimSpace(data); bytes.HasPrefix(text, []byte(`"`)) && !w.textIsValue {
+		if inner, _ := jsontext.AppendUnquote(nil, text); !isContainer(inner) {
 			return nil, ErrUnreadable
 		}
 	}
@@ -64,181 +61,187 @@ func (w *walker) run(data []byte) ([]byte, error) {
 }
 
 func (w *walker) runFrom(data []byte, start position) ([]byte, error) {
-	w.decoder = decoders.Get().(*jsontext.Decoder)
-	defer func() {
-		w.decoder.Reset(&bytes.Buffer{})
-		decoders.Put(w.decoder)
-	}()
-	w.decoder.Reset(bytes.NewBuffer(data), allowDuplicates)
-	w.out = make([]byte, 0, len(data)+len(data)/16)
+	if !utf8.Valid(data) {
+		return nil, ErrUnreadable
+	}
+	w.scanner = scanner{data: data, out: make([]byte, 0, len(data)+len(data)/16)}
 	kept, err := w.value(start)
-	switch {
+	switch w.peek(); {
 	case errors.Is(err, ErrNoRecords) || errors.Is(err, ErrNotOwned):
 		return nil, err
 	case err != nil:
 		return nil, errors.Join(ErrUnreadable, err)
 	case !kept:
 		return nil, ErrNotOwned
-	}
-	if _, err := w.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+	case w.at < len(data):
 		return nil, ErrUnreadable
 	}
-	return w.out, nil
+	if w.cut(w.length()); !w.lostSomething {
+		return w.out, nil
+	}
+	rest, from := w.out[:0], 0
+	for _, sibling := range w.siblings {
+		rest, from = append(rest, w.out[from:sibling.from]...), sibling.to
+	}
+	return append(rest, w.out[from:]...), nil
 }
 
 // value copies the next value, and reports false if it is a record that must be dropped.
 func (w *walker) value(at position) (kept bool, err error) {
-	kind := w.decoder.PeekKind()
+	first := w.peek()
 	if at.records == offPath {
-		return true, w.copy(kind, at)
+		return true, w.copy(first, at)
 	}
 	steps := w.scope.records.steps
 	switch atRecords := at.records == len(steps); {
-	case atRecords && w.onlyRecords:
-		raw, err := w.decoder.ReadValue()
-		w.out = append(w.out, raw...)
-		return true, err
-	case atRecords && kind != '[':
+	case atRecords && first != '[':
 		w.ownedByMember, w.ownedByOther = false, false
 		at.records, at.owner = offPath, 0
-		err := w.copy(kind, at)
+		err := w.copy(first, at)
 		return w.ownedByMember && (w.scope.anyOwner || !w.ownedByOther), err
-	case atRecords, kind == '{' && steps[at.records].index == byName, kind == '[' && steps[at.records].index == wildcard:
-		return true, w.copy(kind, at)
-	case kind == 'n' && steps[at.records].index == wildcard:
+	case atRecords, first == '{' && steps[at.records].index == byName, first == '[' && steps[at.records].index == wildcard:
+		return true, w.copy(first, at)
+	case first == 'n' && steps[at.records].index == wildcard:
 		// Many servers write an empty list as null. What stands beside it is unchecked, and goes.
 		w.lostSomething = true
-		return true, w.copy(kind, outside)
+		return true, w.word()
 	}
 	return false, ErrNoRecords
 }
 
-func (w *walker) copy(kind jsontext.Kind, at position) error {
-	if kind == '{' || kind == '[' {
-		return w.container(kind, at)
+func (w *walker) copy(first byte, at position) (err error) {
+	var text []byte
+	before, plain := w.length(), true
+	switch first {
+	case '{', '[':
+		return w.container(first, at)
+	case '"':
+		if text = w.plain(); text == nil {
+			plain = false
+			text, err = w.quoted()
+		}
+	case 't', 'f', 'n':
+		err = w.word()
+	default:
+		text, err = w.number()
 	}
-	raw, err := w.decoder.ReadValue()
 	if err != nil {
 		return err
 	}
 	if at.owner != offPath && at.owner == len(w.scope.owner.steps) {
-		if (kind == '"' || kind == '0') && w.isOwner(unquote(raw)) {
+		if w.isOwner(text) {
 			w.ownedByMember = true
 		} else {
 			w.ownedByOther = true
 		}
 	}
-	if r := w.redaction; r != nil && (r.inProse || r.known != nil || kind == '"' && bytes.ContainsAny(raw, `{\`)) {
-		raw = r.text(raw, at.redact)
+	if r := w.redaction; r != nil && (!plain || r.inProse || r.known != nil) {
+		if masked := r.text(text, at.redact); masked != nil {
+			w.replace(before, masked)
+		}
 	}
-	w.out = append(w.out, raw...)
 	return nil
 }
 
-func (w *walker) container(open jsontext.Kind, at position) error {
-	if _, err := w.decoder.ReadToken(); err != nil {
-		return err
-	}
-	if w.decoder.StackDepth() > exact.MaxDepth {
+func (w *walker) container(open byte, at position) error {
+	if w.at, w.depth = w.at+1, w.depth+1; w.depth > exact.MaxDepth {
 		return exact.ErrTooDeep
 	}
-	w.out = append(w.out, byte(open))
-	end, empty, sawRecords := open+2, len(w.out), false // ] and } follow [ and { by two
-	for count := 0; w.decoder.PeekKind() != end; count++ {
-		before := len(w.out)
-		if before > empty {
-			w.out = append(w.out, ',')
+	end, empty := open+2, w.length() // ] and } follow [ and { by two
+	onTheWay, sawRecords := open == '{' && at.records != offPath, false
+	for count := 0; w.peek() != end; count++ {
+		before := w.length()
+		if count > 0 && !w.skip(',', ',') {
+			return errSyntax
+		} else if count > 0 && before == empty {
+			w.cut(empty)
 		}
-		var name []byte
-		index := count
-		if open == '{' {
-			raw, err := w.decoder.ReadValue()
-			if err != nil {
-				return err
-			}
-			w.out = append(append(w.out, raw...), ':')
-			name, index = unquote(raw), byName
+		start := w.length()
+		child, masked, err := w.enter(open, at, count)
+		if err != nil {
+			return err
 		}
-		child, masked := w.descend(at, name, index)
-		sawRecords = sawRecords || child.records != offPath
-		kept, err := w.child(child, masked)
-		switch {
+		if onTheWay && child.records != offPath && !sawRecords {
+			w.siblings, sawRecords = append(w.siblings, span{empty, start}), true
+		}
+		// A masked value is still walked: it may name the record's owner.
+		value, siblings := w.length(), len(w.siblings)
+		switch kept, err := w.value(child); {
 		case err != nil:
 			return err
-		case !kept && child.records != offPath && open == '{':
+		case !kept && open == '{':
 			return ErrNotOwned
 		case !kept:
-			w.out, w.lostSomething = w.out[:before], true
-			w.dropped++
+			w.cut(before)
+			w.dropped, w.lostSomething = w.dropped+1, true
+		case masked:
+			w.replace(value, []byte(quotedMask))
+			w.siblings = w.siblings[:siblings]
+		}
+		if sawRecords && child.records == offPath {
+			w.siblings = append(w.siblings, span{before, w.length()})
 		}
 	}
-	if at.records != offPath && open == '{' && !sawRecords {
+	if w.at, w.depth = w.at+1, w.depth-1; onTheWay && !sawRecords {
 		return ErrNoRecords
 	}
-	w.out = append(w.out, byte(end))
-	_, err := w.decoder.ReadToken()
-	return err
+	return nil
 }
 
-func (w *walker) descend(at position, name []byte, index int) (child position, masked bool) {
+// enter passes the name of a container's next child, if it has one, and says where the child lies.
+func (w *walker) enter(open byte, at position, index int) (child position, masked bool, err error) {
+	var name []byte
+	if open == '{' {
+		if index = byName; w.peek() != '"' {
+			return child, false, errSyntax
+		}
+		if name = w.plain(); name == nil {
+			name, err = w.quoted()
+		}
+		if err != nil || w.peek() != ':' {
+			return child, false, errSyntax
+		}
+		w.at++
+	}
 	child = outside
-	child.redact, masked = w.redaction.next(at.redact, name, index)
+	if r := w.redaction; r != nil && (at.redact != 0 || r.initials&initial(name) != 0) {
+		child.redact, masked = r.next(at.redact, name, index)
+	}
 	switch {
-	case at.records != offPath && at.records == len(w.scope.records.steps):
-		child.records = at.records // the path named a list, and these are its records
-	case at.records != offPath:
-		child.records = w.scope.records.next(at.records, name, index)
 	case at.owner != offPath:
 		child.owner = w.scope.owner.next(at.owner, name, index)
+	case at.records == offPath:
+	case at.records == len(w.scope.records.steps):
+		child.records = at.records // the path named a list, and these are its records
+	default:
+		child.records = w.scope.records.next(at.records, name, index)
 	}
-	return child, masked
+	return child, masked, nil
 }
 
-func (w *walker) child(at position, masked bool) (kept bool, err error) {
-	if w.onlyRecords && at.records == offPath {
-		return false, w.decoder.SkipValue()
-	}
-	// A masked value is still walked: it may name the record's owner.
-	before := len(w.out)
-	if kept, err = w.value(at); masked {
-		w.out = append(w.out[:before], quotedMask...)
-	}
-	return kept, err
-}
-
-// text redacts a string or number by what it says.
-func (r *Redaction) text(raw []byte, due uint64) []byte {
-	text := unquote(raw)
-	if bytes.IndexByte(text, '{') >= 0 && jsontext.Value(text).IsValid(allowDuplicates) {
+// text returns what stands in place of a string or number for what it says, or nil if it can stay.
+func (r *Redaction) text(text []byte, due uint64) []byte {
+	looksLikeJSON := bytes.IndexByte(text, '{') >= 0
+	if looksLikeJSON && jsontext.Value(text).IsValid(allowDuplicates) {
 		inner := walker{redaction: r}
 		masked, err := inner.runFrom(text, position{offPath, offPath, due})
 		if err != nil {
 			return []byte(quotedMask)
 		}
 		if !bytes.Contains(masked, []byte(Mask)) {
-			return raw
+			return nil
 		}
 		return exact.Encode(string(masked))
 	}
+	if !looksLikeJSON && !r.inProse && r.known == nil {
+		return nil
+	}
 	// JSON that is cut short or set in prose cannot be parsed, and an escape may hide a name.
 	prose := string(text)
-	looksLikeJSON := strings.Contains(prose, "{")
 	if r.quotedIn(prose) || (looksLikeJSON || r.inProse) && r.mentionedIn(prose) || looksLikeJSON && strings.Contains(prose, `\u`) {
 		return []byte(quotedMask)
 	}
-	return raw
-}
-
-// unquote returns the text of a valid JSON string, and any other value as it is.
-func unquote(raw []byte) []byte {
-	if raw[0] != '"' {
-		return raw
-	}
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return raw[1 : len(raw)-1]
-	}
-	text, _ := jsontext.AppendUnquote(nil, raw) // the decoder has checked it
-	return text
+	return nil
 }
 
 func isContainer(text []byte) bool {

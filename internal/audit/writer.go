@@ -1,0 +1,98 @@
+package audit
+
+import (
+	"context"
+	"errors"
+
+	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/fault"
+)
+
+// maxBatch limits the callers that share one commit.
+const maxBatch = 512
+
+var errClosed = errors.New("the audit log is closed")
+
+// share is one caller's part of a commit: an entry, or the work that records some.
+type share struct {
+	links []link
+	actor Actor
+	work  func(*Tx) error
+	// err is the work's own. It is final once done is closed.
+	err  error
+	done chan struct{}
+}
+
+// Append returns once the entry is durable. Concurrent appends share one commit.
+// It takes no context because what has happened is recorded even if the caller has left.
+func (l *Log) Append(entry Entry) error { return l.await(&share{links: []link{newLink(entry)}}) }
+
+// WriteShared is [Log.Write] for short work that many do at once. It shares its commit as
+// [Log.Append] does, and an error from fn takes back only what fn did.
+func (l *Log) WriteShared(ctx context.Context, actor Actor, fn func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return l.await(&share{actor: actor, work: fn})
+}
+
+func (l *Log) await(s *share) error {
+	s.done = make(chan struct{})
+	select {
+	case l.queue <- s:
+	case <-l.stopped:
+		return errClosed
+	}
+	select {
+	case <-s.done:
+		return s.err
+	case <-l.stopped:
+		return errClosed
+	}
+}
+
+// write commits whatever has queued while the last commit was being flushed.
+func (l *Log) write(ctx context.Context) {
+	defer close(l.stopped)
+	var batch []*share
+	for {
+		select {
+		case <-l.stop:
+			return
+		case first := <-l.queue:
+			batch = append(batch[:0], first)
+		}
+		for range len(l.queue) {
+			batch = append(batch, <-l.queue)
+		}
+		err := l.Write(ctx, Server, func(tx *Tx) error { return tx.gather(ctx, batch) })
+		for _, s := range batch {
+			if err != nil { // even a refusal may rest on what another share did
+				s.err = err
+			}
+			close(s.done)
+		}
+	}
+}
+
+// gather does each share's work, and takes the entries of those that succeed.
+func (tx *Tx) gather(ctx context.Context, batch []*share) error {
+	for _, s := range batch {
+		if s.work != nil {
+			if err := tx.Part(ctx, s.run); err != nil {
+				return errors.Join(err, s.err)
+			}
+		}
+		tx.links = append(tx.links, s.links...)
+	}
+	return nil
+}
+
+func (s *share) run(part *db.Tx) (keep bool) {
+	defer fault.Contain(&s.err)
+	tx := &Tx{Tx: part, Actor: s.actor}
+	if s.err = s.work(tx); s.err == nil {
+		s.links = tx.links
+	}
+	return s.err == nil
+}
