@@ -116,10 +116,24 @@ func (d *Directory) add(ctx context.Context, tx *audit.Tx, login string, profile
 
 // Update replaces a member's profile. Changing who they are on any connection,
 // or disabling them, ends their sign-ins, tokens, rules, pending items and stored credentials.
+// Whom it leaves disabled, no provider enables again.
 func (d *Directory) Update(ctx context.Context, tx *audit.Tx, id string, profile Profile) (*Member, error) {
+	return d.update(ctx, tx, id, profile, true)
+}
+
+// Amend is [Directory.Update] for a change that says nothing of whether the member is disabled.
+func (d *Directory) Amend(ctx context.Context, tx *audit.Tx, id string, profile Profile) (*Member, error) {
+	return d.update(ctx, tx, id, profile, false)
+}
+
+func (d *Directory) update(ctx context.Context, tx *audit.Tx, id string, profile Profile, overrule bool) (*Member, error) {
 	member, err := d.load(ctx, tx, "id", id)
 	if err != nil {
 		return nil, err
+	}
+	for code, link := range member.Links {
+		link.Left = link.Left && !overrule
+		member.Links[code] = link
 	}
 	if err := Check(member.Login, profile); err != nil {
 		return nil, err

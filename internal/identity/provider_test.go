@@ -184,6 +184,27 @@ func TestSyncFollowsJoinersManagersAndLeavers(t *testing.T) {
 	o.is("[]", o.sync(true).Left)
 }
 
+func TestALeaverWhomAnAdministratorHasDisabledTooStaysOut(t *testing.T) {
+	for name, c := range map[string]struct {
+		edits []bool
+		want  error
+	}{"untouched": {}, "disabled": {[]bool{true}, ErrNotAdmitted}, "enabled, then disabled": {[]bool{false, true}, ErrNotAdmitted}} {
+		t.Run(name, func(t *testing.T) {
+			o := newOffice(t)
+			o.sync(true)
+			everyone := o.accounts
+			o.accounts = everyone[:1]
+			o.is("[zhang]", o.sync(true).Left)
+			for _, disabled := range c.edits {
+				o.edit("zhang", func(p *Profile) { p.Disabled = disabled })
+			}
+			o.accounts = everyone
+			_, err := o.enter("Zhang", theirPassword)
+			want(t, err, c.want)
+		})
+	}
+}
+
 func TestWhomAnotherServerVouchesForInheritsNothing(t *testing.T) {
 	o := newOffice(t)
 	first, _ := o.enter("Zhang", theirPassword)

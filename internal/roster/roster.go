@@ -98,7 +98,7 @@ func (r Roster) save(ctx context.Context, tx *audit.Tx, file string, report *Rep
 		if change.Before == nil {
 			_, err = r.Members.Add(ctx, tx, change.Login, change.After, "")
 		} else {
-			_, err = r.Members.Update(ctx, tx, r.Members.ByLogin(change.Login).ID, change.After)
+			_, err = r.Members.Amend(ctx, tx, r.Members.ByLogin(change.Login).ID, change.After)
 		}
 		if refusal, ok := errors.AsType[*fault.Error](err); ok {
 			report.Problems.Errorf(file, change.line, "%s", refusal.Message)
