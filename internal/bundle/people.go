@@ -108,6 +108,9 @@ func (a *application) applyNotifications(ctx context.Context) error {
 	if entry.WebhookURL != nil {
 		entry.Webhook = cmp.Or(entry.Webhook, &notify.Webhook{})
 		entry.Webhook.URL = cmp.Or(entry.WebhookURL.reveal(), cmp.Or(a.state.notifications.Webhook, entry.Webhook).URL)
+		if entry.Webhook.URL == standIn {
+			entry.Webhook.URL = standInURL
+		}
 	}
 	a.state.notifications = entry.Spec
 	secrets := notify.Secrets{MailPassword: entry.MailPassword.reveal(), WebhookSecret: entry.WebhookSecret.reveal()}

@@ -28,6 +28,8 @@ const (
 	maxOperationsBytes = 128 << 20
 	// standIn takes the place of a secret in a run that keeps nothing.
 	standIn = "not at hand in a check"
+	// standInURL does so for a secret that must be an address. Such a run calls none.
+	standInURL = "https://stand-in.invalid"
 )
 
 // Options say how to read a bundle.
