@@ -15,27 +15,28 @@ import (
 
 // notOffered gives, by the start of their names, the reason for the server scenarios that are left out. Any other must pass.
 var notOffered = map[string]string{
-	"logging-":                      "no log messages are sent to clients",
-	"tools-call-with-":              "a call is answered once, without log messages or progress",
-	"completion-":                   "a prompt's one argument is free text",
-	"tools-call-image":              "results are JSON, the only thing that can be scoped and redacted",
-	"tools-call-audio":              "results are JSON",
-	"tools-call-embedded-resource":  "results are JSON",
-	"tools-call-mixed-content":      "results are JSON",
-	"tools-call-sampling":           "the client's model is never asked",
-	"tools-call-elicitation":        "a client's answer decides nothing, so no form is elicited",
-	"elicitation-":                  "no form is elicited",
-	"input-required-result-":        "they need tools that elicit forms, samples or roots, and only links are elicited",
-	"http-custom-header-":           "no argument is mirrored in a header",
-	"resources-":                    "there are no resources: every read is a tool call through the gate",
-	"sep-2164-":                     "there are no resources",
-	"prompts-get-with-args":         "a skill takes no named arguments",
-	"prompts-get-embedded-resource": "a skill's prompt is text",
-	"prompts-get-with-image":        "a skill's prompt is text",
-	"server-sse-polling":            "a stateless server has no stream to resume",
-	"server-session-":               "a stateless server has no sessions",
-	"sep-2640-":                     "an extension: skills are offered as prompts",
-	"tasks-":                        "an extension: a status tool reports on proposals",
+	"logging-":                         "no log messages are sent to clients",
+	"tools-call-with-":                 "a call is answered once, without log messages or progress",
+	"completion-":                      "a prompt's one argument is free text",
+	"tools-call-image":                 "results are JSON, the only thing that can be scoped and redacted",
+	"tools-call-audio":                 "results are JSON",
+	"tools-call-embedded-resource":     "results are JSON",
+	"tools-call-mixed-content":         "results are JSON",
+	"tools-call-sampling":              "the client's model is never asked",
+	"tools-call-elicitation":           "a client's answer decides nothing, so no form is elicited",
+	"elicitation-":                     "no form is elicited",
+	"input-required-result-":           "they need tools that elicit forms, samples or roots, and only links are elicited",
+	"http-custom-header-":              "no argument is mirrored in a header",
+	"resources-":                       "there are no resources: every read is a tool call through the gate",
+	"sep-2164-":                        "there are no resources",
+	"prompts-get-with-args":            "a skill takes no named arguments",
+	"prompts-get-embedded-resource":    "a skill's prompt is text",
+	"prompts-get-with-image":           "a skill's prompt is text",
+	"server-sse-polling":               "a stateless server has no stream to resume",
+	"server-session-":                  "a stateless server has no sessions",
+	"server-sse-multiple-streams@2025": "it needs a session",
+	"sep-2640-":                        "an extension: skills are offered as prompts",
+	"tasks-":                           "an extension: a status tool reports on proposals",
 }
 
 // needsAnotherTool lists checks that need a tool which demands a capability of the client. None of ours does.
@@ -53,9 +54,10 @@ func TestTheMCPConformanceSuiteAgainstTheDoor(t *testing.T) {
 	address := conformingDoor(t)
 	for _, listed := range scenarios {
 		for revision := range strings.SplitSeq(listed[2], ",") {
-			t.Run(listed[1]+"@"+revision, func(t *testing.T) {
+			name := listed[1] + "@" + revision
+			t.Run(name, func(t *testing.T) {
 				for start, reason := range notOffered {
-					if strings.HasPrefix(listed[1], start) {
+					if strings.HasPrefix(name, start) {
 						t.Skip(reason)
 					}
 				}

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +75,7 @@ func (o *busyOffice) fill(t *testing.T) {
 	turn := post(path+"/messages", object{"text": ownWords}).Text("turn")
 	collection, question := events.Until("presented"), events.Until("presented")
 	events.Until("end")
+	model.Script(slices.Repeat([]modeltest.Reply{modeltest.Say("Noted.")}, 10_000)...) // for the turns that a test's own requests begin
 	o.owner.Do(http.MethodPut, path+"/turns/"+turn+"/feedback", object{"note": ownWords}).Want(http.StatusOK)
 
 	run := post(path+"/flows", object{"flow": "reminders"})

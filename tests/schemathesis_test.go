@@ -46,6 +46,8 @@ type fence struct {
 	*busyOffice
 	mock   string
 	routes []route
+	// spared turns requests about the owner's account to another member's: a reset would end the run's sign-in.
+	spared *strings.Replacer
 
 	mu       sync.Mutex
 	statuses map[int]int
@@ -78,10 +80,12 @@ func (f *fence) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	if decoder.UseNumber(); decoder.Decode(&value) == nil {
 		body = exact.Encode(pinned(value, false, f.mock))
+	} else {
+		body = bytes.ReplaceAll(body, []byte("/"), nil) // what cannot be pinned names no address
 	}
 	path := r.URL.EscapedPath()
 	if below, ok := strings.CutPrefix(path, "/api/v1"); ok {
-		path = "/api/v1" + f.aim(r.Method, below)
+		path = "/api/v1" + f.spared.Replace(f.aim(r.Method, below))
 	}
 	request, err := http.NewRequestWithContext(r.Context(), r.Method, f.URL+path+"?"+r.URL.RawQuery, bytes.NewReader(body))
 	if err != nil {
@@ -123,6 +127,11 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 	f.owner.Post("/admin/connections", object{"code": "mock", "adapter": "http", "baseUrl": mock.URL, "auth": object{"type": "none"}}).Want(http.StatusOK)
 	f.owner.HTTP.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	f.routes = routesOf(t, f.owner)
+	members := map[string]string{}
+	for _, login := range []string{"admin", "lina"} {
+		members[login] = f.SignIn(login, password).Get("/me").Want(http.StatusOK).Text("id")
+	}
+	f.spared = strings.NewReplacer("/members/"+members["admin"], "/members/"+members["lina"])
 	front := httptest.NewServer(f)
 	t.Cleanup(front.Close)
 
@@ -131,8 +140,8 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 		"--generation-database", "none", "--request-timeout", "60", "--warnings", "off", "--no-color",
 		// The first would end the run's sign-in, and the second is a stream without an end.
 		"--exclude-operation-id", "signOut", "--exclude-operation-id", "followConversation",
-		// These take mail servers and directories, for which there is no mock.
-		"--exclude-path-regex", "/admin/(sign-in|notifications)")
+		// These rightly answer 502, since the mock is no identity provider.
+		"--exclude-path-regex", "/admin/sign-in/providers/.*/(test|sync)")
 	command.Dir = t.TempDir()
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, output[max(len(output)-4000, 0):])
