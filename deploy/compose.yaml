@@ -1,4 +1,6 @@
 # Two nodes on PostgreSQL, behind nginx at https://$COUNTERSIGN_HOST/assistant/. See docs/deploying.md.
+name: countersign
+
 x-node: &node
   build: ..
   command:

@@ -129,7 +129,7 @@ func TestSchemathesisFindsNoServerError(t *testing.T) {
 	f.routes = routesOf(t, f.owner)
 	members := map[string]string{}
 	for _, login := range []string{"admin", "lina"} {
-		members[login] = f.SignIn(login, password).Get("/me").Want(http.StatusOK).Text("id")
+		members[login] = f.SignIn(login, password).Get("/me").Want(http.StatusOK).Text("member.id")
 	}
 	f.spared = strings.NewReplacer("/members/"+members["admin"], "/members/"+members["lina"])
 	front := httptest.NewServer(f)
