@@ -124,3 +124,10 @@ func TestAnExportVerifiesOfflineAsPeopleSaveIt(t *testing.T) {
 	lines := bytes.SplitAfter(export, []byte("\n"))
 	wantCommand(t, 1, "entry 5 and any later ones are missing", "audit", "verify", "--export", fileWith(t, bytes.Join(lines[:5], nil)))
 }
+
+func TestAMisspeltCommandIsNotTakenForDone(t *testing.T) {
+	t.Parallel()
+	for _, group := range []string{"audit", "key", "app", "bundle"} {
+		wantCommand(t, 1, `unknown command "verfiy"`, group, "verfiy")
+	}
+}

@@ -24,9 +24,7 @@ import (
 const defaultTesterListen = "127.0.0.1:8099"
 
 func appCommand(program Program) *cobra.Command {
-	command := &cobra.Command{Use: "app", Short: "Write and test apps on the k3 protocol"}
-	command.AddCommand(appNewCommand(program), appTestCommand())
-	return command
+	return group("app", "Write and test apps on the k3 protocol", appNewCommand(program), appTestCommand())
 }
 
 func appNewCommand(program Program) *cobra.Command {

@@ -17,9 +17,7 @@ import (
 const maxCheckpoint = 64 << 10
 
 func auditCommand(program Program) *cobra.Command {
-	command := &cobra.Command{Use: "audit", Short: "Work with the audit log"}
-	command.AddCommand(verifyCommand(program), auditExportCommand(program), checkpointCommand(program))
-	return command
+	return group("audit", "Work with the audit log", verifyCommand(program), auditExportCommand(program), checkpointCommand(program))
 }
 
 func verifyCommand(program Program) *cobra.Command {

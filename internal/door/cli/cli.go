@@ -46,6 +46,13 @@ func Version() string {
 // errReported ends a command that has printed its own findings.
 var errReported = errors.New("reported")
 
+// group returns a command that only has subcommands. A misspelt one is an error, so that no script takes it for done.
+func group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command.AddCommand(subcommands...)
+	return command
+}
+
 // Run runs one command line, and returns its exit status.
 func Run(ctx context.Context, program Program, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{

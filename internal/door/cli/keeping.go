@@ -97,8 +97,7 @@ func migrateCommand(program Program) *cobra.Command {
 
 func keyCommand(program Program) *cobra.Command {
 	rotate := &cobra.Command{Use: "rotate", Short: "Seal and sign with a new key, while all servers are stopped", Args: cobra.NoArgs}
-	command := &cobra.Command{Use: "key", Short: "Work with the installation's key"}
-	command.AddCommand(onStorage(rotate, func(options Serving, _ []string) error {
+	return group("key", "Work with the installation's key", onStorage(rotate, func(options Serving, _ []string) error {
 		path, resealed, err := program.RotateKey(rotate.Context(), options)
 		if err == nil {
 			fmt.Fprintf(options.Out, "%s now begins with a new key, and %d values were sealed again with it.\n"+
@@ -106,7 +105,6 @@ func keyCommand(program Program) *cobra.Command {
 		}
 		return err
 	}))
-	return command
 }
 
 func eraseCommand(program Program) *cobra.Command {

@@ -36,10 +36,9 @@ type target struct {
 
 // group returns a command whose subcommands share the flags.
 func (t *target) group(name, short string, subcommands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: name, Short: short, Long: short + ". It takes an admin token from " + tokenVariable + ".",
-		Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command := group(name, short, subcommands...)
+	command.Long = short + ". It takes an admin token from " + tokenVariable + "."
 	t.addFlags(command)
-	command.AddCommand(subcommands...)
 	return command
 }
 
