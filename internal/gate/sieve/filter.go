@@ -2,10 +2,13 @@ package sieve
 
 import (
 	"encoding/json/jsontext"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // selectors are words in the names of arguments whose values name fields.
@@ -14,12 +17,21 @@ var selectors = []string{"aggregate", "by", "col", "column", "columns", "conditi
 	"order", "orderby", "ordering", "orders", "prop", "property", "select", "sidx", "sort", "sortby", "sorter",
 	"sorting", "sql", "where", "排序", "字段", "条件"}
 
-// compared finds a field in a query language: phone:138, phone like '138%', startswith(phone,'138').
-var compared = regexp.MustCompile(`(?i)([\pL\pN_.-]+)["'\])]*(?:\s*[:=<>~!^]|\s+(?:not\s+)?` +
-	`(?:eq|ne|gt|ge|lt|le|i?like|in|between|regexp|contains|is\s+(?:not\s+)?null|asc|desc)\b)|\w\(\s*([\pL\pN_.-]+)\s*[,)]`)
+// A name is a field of some query language if an operator follows or precedes it, or if it stands
+// alone in quotes or brackets: phone:138, '138' = phone, substringof('138',phone), [["phone","like","138"]].
+var (
+	operand       = regexp.MustCompile(`[\pL\pN_.-]+`)
+	operatorAfter = regexp.MustCompile(`(?i)^["'\x60\])]*(?:\s*[:=<>~!^|]|\s*/\*|\s+(?:not\s+)?` +
+		`(?:eq|ne|gt|ge|lt|le|[ir]?like|in|between|regexp?|contains|matches|(?:start|end)s\s?with|is\s+(?:not\s+)?null|asc|desc)\b)`)
+	operatorBefore = regexp.MustCompile(`(?i)(?:[:=<>~]|\b(?:order|sort|group)\s+by\s)[\s"'\x60(\[+]*$`)
+	enclosure      = regexp.MustCompile(`["'\x60(\[,]\s*\x00\s*["'\x60)\]]|\(\s*\x00\s*,`)
+)
 
-// escaped finds the escapes behind which JSON inside text could hide a name.
-var escaped = regexp.MustCompile(`\\u[[:xdigit:]]{4}`)
+// operatorReach is how many bytes around a name are searched for an operator.
+const operatorReach = 64
+
+// escaped finds the escapes of JSON and of addresses, behind which a text could hide a name.
+var escaped = regexp.MustCompile(`\\u[[:xdigit:]]{4}|(?:%[[:xdigit:]]{2})+`)
 
 // Selects reports whether an argument's name refers to a redacted field, as
 // phone, phoneLike, filter[phone] and contact__phone do.
@@ -52,7 +64,7 @@ func (r *Redaction) Probes(name string, value any) bool {
 }
 
 func (r *Redaction) probes(name string, value any, namesFields bool) bool {
-	if r.Selects(name) {
+	if plain := plainly(name); r.Selects(name) || plain != name && r.Selects(plain) {
 		return true
 	}
 	namesFields = namesFields || slices.ContainsFunc(words(name), func(word string) bool { return slices.Contains(selectors, word) })
@@ -66,14 +78,40 @@ func (r *Redaction) probes(name string, value any, namesFields bool) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(child any) bool { return r.probes("", child, namesFields) })
 	case string:
-		value = escaped.ReplaceAllStringFunc(value, func(escape string) string {
-			text, _ := jsontext.AppendUnquote(nil, `"`+escape+`"`) // half of a pair names nothing
-			return string(text)
-		})
-		return r.mentionedIn(value) && (namesFields && r.Selects(value) || r.listedIn(value) ||
-			slices.ContainsFunc(compared.FindAllStringSubmatch(value, -1), func(m []string) bool { return r.Selects(m[1] + m[2]) }))
+		plain := plainly(value)
+		return r.namedIn(value, namesFields) || plain != value && r.namedIn(plain, namesFields)
 	}
 	return false
+}
+
+// plainly returns a text as a lenient server reads it: unescaped, and with ｐｈｏｎｅ as phone.
+func plainly(text string) string {
+	if strings.ContainsAny(text, `\%`) {
+		text = escaped.ReplaceAllStringFunc(text, func(escape string) string {
+			if escape[0] == '%' {
+				decoded, _ := url.PathUnescape(escape) // the pattern has checked it
+				return decoded
+			}
+			decoded, _ := jsontext.AppendUnquote(nil, `"`+escape+`"`) // half of a pair names nothing
+			return string(decoded)
+		})
+	}
+	return norm.NFKC.String(text)
+}
+
+func (r *Redaction) namedIn(text string, namesFields bool) bool {
+	return r.mentionedIn(text) && (namesFields && r.Selects(text) || r.listedIn(text) || r.queriedIn(text))
+}
+
+// queriedIn reports whether a text has a redacted field's name as a query would, and not as prose does.
+func (r *Redaction) queriedIn(text string) bool {
+	text = strings.Join(strings.Fields(text), " ") // or spaces could push an operator out of reach
+	return slices.ContainsFunc(operand.FindAllStringIndex(text, -1), func(at []int) bool {
+		before, name, after := text[max(at[0]-operatorReach, 0):at[0]], text[at[0]:at[1]], text[at[1]:min(at[1]+operatorReach, len(text))]
+		isMethod := strings.Contains(name, ".") && strings.HasPrefix(after, "(")
+		return r.Selects(name) &&
+			(isMethod || operatorAfter.MatchString(after) || operatorBefore.MatchString(before) || enclosure.MatchString(before+"\x00"+after))
+	})
 }
 
 // listedIn reports whether a value is a redacted field's name, alone or in a list

@@ -119,6 +119,10 @@ func TestProbes(t *testing.T) {
 		`{"filter":"{\"\\u0070hone\":1}"}`: true, `{"q":"{\"\\u8eab份证\":1}"}`: true, `{"query":"startswith(phone,'1')"}`: true,
 		`{"q":"phone between 1 and 2"}`: true, `{"q":"phone not like '1%'"}`: true, `{"q":"phone is null"}`: true,
 		`{"sort":"Home Address"}`: true, `{"homeAddress":1}`: true,
+		`{"q":"substringof('1',phone)"}`: true, `{"q":"'1' = phone"}`: true, `{"q":"phone.startsWith('1')"}`: true, `{"q":"sort:phone"}`: true,
+		`{"q":"a order by phone"}`: true, `{"q":"[[\"phone\",\"like\",1]]"}`: true, `{"q":"\u0060phone\u0060 rlike 1"}`: true,
+		`{"q":"phone/**/like 1"}`: true, `{"q":"%70hone%3D1"}`: true, `{"sort":"ｐｈｏｎｅ"}`: true, `{"ｐｈｏｎｅ":1}`: true,
+		`{"q":"\"phone case\" (black), 50%"}`: false, `{"q":"contact by phone"}`: false, `{"q":"身份证复印件（正面）"}`: false,
 		`{"q":"the phone is broken"}`: false, `{"q":"cases, phone cases"}`: false, `{"q":"身份证复印件"}`: false,
 		`{"q":"phone case"}`: false, `{"headphones":1}`: false, `{"sort":"name"}`: false, `{"account":1}`: false,
 	} {
