@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -163,7 +164,9 @@ func systemsWords(call *admitted, reply json.RawMessage, secret *sieve.Redaction
 	}
 	value, _ := exact.Decode(redacted.JSON) // what cannot be read says nothing
 	said := messagesIn(value)
-	if said == nil && call.capability.Review.Scope.Kind == catalog.ScopeAll {
+	if call.capability.Review.Scope.Kind != catalog.ScopeAll {
+		said = slices.DeleteFunc(said, func(message string) bool { return strings.Contains(message, "{") }) // it may quote a record
+	} else if said == nil {
 		said = []string{exact.Text(value)}
 	}
 	return fmt.Sprintf("%.*s", maxSystemsWords, strings.Join(said, "; "))

@@ -102,7 +102,8 @@ func TestAsTheMemberFailsClosed(t *testing.T) {
 	s.CRM.Answer("GET /customers", http.StatusOK, `{"rows":[{"name":"北辰物流"}]}`)
 	_, err := s.call(s.token, "crm_list_customers", `{}`)
 	s.wantError(err, gate.ErrWithheld)
-	s.CRM.Answer("GET /customers/3", http.StatusConflict, `{"message":"locked","title":"北辰物流","record":{"name":"北辰物流"}}`)
+	s.CRM.Answer("GET /customers/3", http.StatusConflict, `{"message":"locked","title":"北辰物流","record":{"name":"北辰物流"},
+		"detail":"Not for you: {\"name\":\"北辰物流\"}"}`)
 	_, err = s.call(s.token, "crm_get_customer", `{"id":3}`)
 	holds(t, fault.Public(err), "locked")
 	lacks(t, fault.Public(err), "北辰物流")
