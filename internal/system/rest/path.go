@@ -68,13 +68,16 @@ func pathText(p Parameter, value any) (string, error) {
 	return lead + strings.Join(parts, separator), nil
 }
 
+var percentEscape = regexp.MustCompile(`%[[:xdigit:]]{2}`)
+
 // checkPathPart refuses what escaping cannot make safe. Many servers and proxies
 // unescape a path before they route it, and would read %2F as a slash.
 func checkPathPart(part string, allowSlash bool) error {
-	// Behind such a proxy, a path is unescaped twice.
-	if again, err := url.PathUnescape(part); err == nil {
-		part = again
-	}
+	// Behind such a proxy, a path is unescaped twice, and a stray % may be passed over.
+	part = percentEscape.ReplaceAllStringFunc(part, func(escape string) string {
+		unescaped, _ := url.PathUnescape(escape) // the pattern has checked it
+		return unescaped
+	})
 	if strings.Contains(part, `\`) || strings.Contains(part, "/") && !allowSlash {
 		return errors.New(`cannot hold / or \`)
 	}

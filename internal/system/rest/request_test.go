@@ -117,7 +117,7 @@ func TestArgumentsThatCannotBeSent(t *testing.T) {
 		{"name":"tags","in":"query","explode":false}]}`)
 	for _, arguments := range []string{
 		`{}`, `{"id":null}`, `{"id":""}`, `{"id":[]}`, `{"id":"."}`, `{"id":".."}`, `{"id":"..;"}`, `{"id":"a/b"}`, `{"id":"a\\b"}`,
-		`{"id":"%2e%2e"}`, `{"id":"a%2Fb"}`, `{"id":"a\u0000"}`, `{"id":["a",".."]}`, `{"id":1,"tags":["a,b"]}`,
+		`{"id":"%2e%2e"}`, `{"id":"a%2Fb"}`, `{"id":"%%2F..%2Fb"}`, `{"id":"a\u0000"}`, `{"id":["a",".."]}`, `{"id":1,"tags":["a,b"]}`,
 		`{"id":1,"owner_id":1,"filter":{"owner_id":2}}`, `{"id":1,"owner_id":1,"filter":{"OWNER_ID":2}}`, `{"id":1,"owner_id":1,"owner.id":2}`,
 		`{"id":1,"owner_id":1,"owner_id[]":2}`, `{"id":1,"owner_id":1,"filter":{"owner_id[0]":2}}`,
 	} {
