@@ -106,6 +106,18 @@ func TestRedactedInADryRun(t *testing.T) {
 	}
 }
 
+func TestRedactedValuesCannotBeGuessedFromTheMask(t *testing.T) {
+	s := newRoomScene(t, nil)
+	guesses := "4417-9901 " + doorCode + " 4417-9903"
+	draft := s.update(`{"id":"r1","reason":"` + guesses + `"}`)
+	if lacks(t, draft.Items, "[redacted]"); !strings.Contains(string(draft.Items[0].Input), guesses) {
+		t.Errorf("the proposer is shown %s", draft.Items[0].Input)
+	}
+	draft = s.update(`{"id":"r2","reason":"none"}`)
+	s.edit(draft, `{"fields":{"reason":"was `+doorCode+`"}}`)
+	lacks(t, s.item(s.token, draft), doorCode)
+}
+
 func TestInvalidInputIsRefusedToItsProposerAndKeptForItsEditor(t *testing.T) {
 	s := newRoomScene(t, nil)
 	s.amend = func(arguments map[string]any, run *adapter.DryRun) {

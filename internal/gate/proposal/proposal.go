@@ -9,12 +9,14 @@
 package proposal
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/sieve"
@@ -190,6 +192,7 @@ type Binding struct {
 // may see it. Fields that have been redacted since it was proposed can be added.
 func (item Item) Masked(since ...string) Item {
 	redaction := sieve.ByName(item.Private.Redacted, since).Knowing(item.Private.Secrets)
+	mask := item.fieldMask(redaction)
 	item.Private.OwnersReply, item.Private.Secrets, item.Private.Reveal = "", nil, nil
 	if redaction == nil {
 		return item
@@ -197,24 +200,53 @@ func (item Item) Masked(since ...string) Item {
 	if redaction.Hides(item.Private.SubjectField) {
 		item.Subject = ""
 	}
-	item.Review, item.Subject, item.Consequences = item.masked(redaction), maskText(item.Subject, redaction), slices.Clone(item.Consequences)
+	item.Review, item.Subject, item.Consequences = item.masked(redaction, mask), maskText(item.Subject, redaction), slices.Clone(item.Consequences)
 	for i, text := range item.Consequences {
 		if text != item.Confirm {
 			item.Consequences[i] = maskText(text, redaction.InProse())
 		}
 	}
-	item.Input, item.Result = redaction.Apply(item.Input), redaction.Apply(item.Result)
+	input := fieldsOf(item.Input)
+	for name, value := range input {
+		input[name] = mask(name, value)
+	}
+	item.Input, item.Result = exact.Encode(input), redaction.Apply(item.Result)
 	item.Target, item.Record, item.Changes = slices.Clone(item.Target), slices.Clone(item.Record), slices.Clone(item.Changes)
 	for _, fields := range [][]Field{item.Target, item.Record} {
 		for i, field := range fields {
-			fields[i].Value = redaction.Field(field.Field, field.Value)
+			fields[i].Value = mask(field.Field, field.Value)
 		}
 	}
 	for i, change := range item.Changes {
 		item.Changes[i].Before = redaction.Field(change.Field, change.Before)
-		item.Changes[i].After = redaction.Field(change.Field, change.After)
+		item.Changes[i].After = mask(change.Field, change.After)
 	}
 	return item
+}
+
+// fieldMask masks a field's value. What the proposer wrote is not searched for the
+// record's redacted values: a mask there would tell them that they had guessed one.
+func (item Item) fieldMask(redaction *sieve.Redaction) func(name string, value json.RawMessage) json.RawMessage {
+	if item.Private.Secrets == nil || item.Undoes != "" { // an undo's input is taken from the record
+		return redaction.Field
+	}
+	proposed := fieldsOf(item.Input)
+	maps.DeleteFunc(proposed, func(name string, _ json.RawMessage) bool { return slices.Contains(item.Edited, name) })
+	maps.Copy(proposed, item.Suggested)
+	own, _ := exact.Decode(exact.Encode(proposed))
+	unknowing := redaction.Knowing(redaction.Values(own))
+	return func(name string, value json.RawMessage) json.RawMessage {
+		if bytes.Equal(value, proposed[name]) {
+			return unknowing.Field(name, value)
+		}
+		return redaction.Field(name, value)
+	}
+}
+
+func fieldsOf(input json.RawMessage) map[string]json.RawMessage {
+	fields := map[string]json.RawMessage{}
+	_ = json.Unmarshal(input, &fields) // the gate has encoded it
+	return fields
 }
 
 // OwnersProblem returns the item's problem with the system's words, as only its owner may see them.

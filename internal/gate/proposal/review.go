@@ -70,13 +70,13 @@ func (s Shown) Alone() bool { return s.Impact != catalog.Low || s.Confirm != "" 
 // Drafted reports whether the item is reviewed in a draft, and not confirmed on a card.
 func (s Shown) Drafted() bool { return s.Kind.Drafted() && !s.Card }
 
-func (r Review) masked(redaction *sieve.Redaction) Review {
+func (r Review) masked(redaction *sieve.Redaction, mask func(string, json.RawMessage) json.RawMessage) Review {
 	r.Issues, r.Asks, r.Suggested = MaskIssues(r.Issues, redaction), slices.Clone(r.Asks), maps.Clone(r.Suggested)
 	for i, ask := range r.Asks {
 		r.Asks[i].Candidates = maskCandidates(ask.Field, ask.Candidates, redaction)
 	}
 	for name, value := range r.Suggested {
-		r.Suggested[name] = redaction.Field(name, value)
+		r.Suggested[name] = mask(name, value)
 	}
 	if maskText(r.Ref+" "+r.Link, redaction) == sieve.Mask {
 		r.Ref, r.Link = "", ""
