@@ -61,7 +61,6 @@ for (const [device, width] of [
     await expect(page.getByRole('group', { name: 'Your answers so far' })).toContainText(/上海.*120\.00.*市内交通/);
     await expectAccessible(page);
     await expectNoSidewaysScrolling(page);
-    await page.screenshot({ path: test.info().outputPath('review.png') });
     expect(model.requests).toHaveLength(3);
     model.will(
       (request) => ({ calls: [['forms_read_submission', { submissionId: /sub_\w+/.exec(lastTold(request))?.[0] }]] }),
@@ -83,7 +82,6 @@ for (const [device, width] of [
     await expect(page.getByText(`Submission ${String(frozen.submissionId)}`)).toBeVisible();
     await expect(page.getByText('Budget: 120.00 CNY')).toHaveCount(1);
     expect(model.requests).toHaveLength(5);
-    await page.screenshot({ path: test.info().outputPath('sent.png') });
   });
 }
 
@@ -109,13 +107,11 @@ test('without a model, a claim is filed with searched options, lines and a recei
   await button(page, 'File the claim').click();
 
   await expect(page.locator('[data-issue=refused]')).toContainText('cannot cost more than');
-  await page.screenshot({ path: test.info().outputPath('refused.png') });
   await page.getByLabel('Amount').fill('1,200.5');
   await button(page, 'Next').click();
   await page.getByLabel('All of this is right').check();
   await page.emulateMedia({ colorScheme: 'dark' });
   await expectAccessible(page);
-  await page.screenshot({ path: test.info().outputPath('review.png') });
   await button(page, 'File the claim').click();
   await expect(page.getByText('The business system has accepted it.')).toBeVisible();
   expect((await officeRows(admin)).filter((row) => row.includes('展会布展'))).toEqual([
@@ -123,7 +119,6 @@ test('without a model, a claim is filed with searched options, lines and a recei
   ]);
   await page.setViewportSize({ width: 375, height: 800 });
   await expectNoSidewaysScrolling(page);
-  await page.screenshot({ path: test.info().outputPath('filed.png') });
 });
 
 const withCard = `version: 1
@@ -155,6 +150,7 @@ test('two tabs merge their edits, a fixed value opens a card, and a form can be 
   const other = await context.newPage();
   for (const tab of [page, other]) await tab.goto(`conversations/${id}`);
   await expect(page.getByLabel('Route')).toBeVisible();
+  await expect(page.getByText('No model is set up')).toBeVisible(); // the general agent is not taken for a lost one
   await other.getByLabel('Route').fill('去机场');
   await expect(other.getByText('Draft saved')).toBeVisible();
   await other.close();
@@ -166,14 +162,12 @@ test('two tabs merge their edits, a fixed value opens a card, and a form can be 
   await expect(page.getByText('once the card below is settled')).toBeVisible();
   const filed = async () => (await officeRows(admin)).filter((row) => row.includes('去机场'));
   expect(await filed()).toEqual([]);
-  await page.screenshot({ path: test.info().outputPath('card.png') });
   await page
     .locator('.item')
     .getByRole('button', { name: /^(Apply|Confirm)/ })
     .click();
   await button(page, 'Tell the assistant').click();
   await expect(page.getByRole('dialog')).toContainText('88.00');
-  await page.screenshot({ path: test.info().outputPath('dialog.png') });
   await button(page, 'Cancel').click();
   await button(page, 'Cancel form').click();
   await button(page, 'Cancel the form').click();
@@ -205,7 +199,6 @@ test.describe('in Chinese, on a phone', () => {
     await page.getByRole('checkbox').check();
     await expectAccessible(page);
     await expectNoSidewaysScrolling(page);
-    await page.screenshot({ path: test.info().outputPath('decide.png') });
     await page.locator('button[type=submit]').click();
     await expect(page.getByText('智能体现在可以读取')).toBeVisible();
     const { submissionId } = await call('countersign_form_status', { id });
@@ -222,14 +215,12 @@ test('an extension is imported, and its operation bound and published', async ({
   await button(page, 'Import').click();
   await page.getByLabel('Choose a folder').setInputFiles(`${import.meta.dirname}/../../tests/testdata/extension`);
   await expect(page.getByRole('dialog')).toContainText('For forms only');
-  await page.screenshot({ path: test.info().outputPath('import.png') });
   await page.getByRole('dialog').getByRole('button', { name: 'Import', exact: true }).click();
   await page.getByRole('link', { name: 'Save a trip' }).click();
   await page.getByLabel('Connection', { exact: true }).click();
   await page.getByTitle('办公系统 Office').click();
   await page.getByLabel('Operation', { exact: true }).fill('trips');
   await page.getByTitle('POST /trips ·').click();
-  await page.screenshot({ path: test.info().outputPath('bind.png') });
   await button(page, 'Bind').click();
   await expect(page.getByText(/办公系统 Office · .*2/)).toBeVisible();
   await button(page, 'Publish').click();

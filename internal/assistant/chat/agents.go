@@ -22,18 +22,27 @@ type AgentOffer struct {
 // Agents lists the agents that a member may use.
 func (a *Assistant) Agents(member *identity.Member) []AgentOffer {
 	var offers []AgentOffer
-	snapshot := a.config.Catalog.Now()
 	for _, agent := range a.config.Library.Now().AgentsOf(member) {
-		offer := AgentOffer{Code: agent.Code, Name: agent.Name, Description: agent.Description, HasModel: a.modelOf(agent.Model) != nil}
-		offer.Flows = a.flowsOf(member, a.config.Library.Now().SkillsOf(agent))
-		offer.Starters = slices.DeleteFunc(append([]skill.Starter{}, agent.Starters...), func(s skill.Starter) bool {
-			works := s.Text != "" && offer.HasModel || a.config.Gate.Offers(snapshot, member, snapshot.Capability(s.Capability)) ||
-				slices.ContainsFunc(offer.Flows, func(f FlowOffer) bool { return f.Code == s.Flow })
-			return !works || !member.Admitted(s.Roles)
-		})
-		offers = append(offers, offer)
+		offers = append(offers, a.offer(member, agent))
 	}
 	return offers
+}
+
+// General is the general agent, whose conversations go on after the member has been given others.
+func (a *Assistant) General(member *identity.Member) AgentOffer {
+	return a.offer(member, a.config.Library.Now().AgentFor(member, ""))
+}
+
+func (a *Assistant) offer(member *identity.Member, agent *skill.Agent) AgentOffer {
+	snapshot := a.config.Catalog.Now()
+	offer := AgentOffer{Code: agent.Code, Name: agent.Name, Description: agent.Description, HasModel: a.modelOf(agent.Model) != nil}
+	offer.Flows = a.flowsOf(member, a.config.Library.Now().SkillsOf(agent))
+	offer.Starters = slices.DeleteFunc(append([]skill.Starter{}, agent.Starters...), func(s skill.Starter) bool {
+		works := s.Text != "" && offer.HasModel || a.config.Gate.Offers(snapshot, member, snapshot.Capability(s.Capability)) ||
+			slices.ContainsFunc(offer.Flows, func(f FlowOffer) bool { return f.Code == s.Flow })
+		return !works || !member.Admitted(s.Roles)
+	})
+	return offer
 }
 
 // HasModel reports whether an agent has a model to answer with.

@@ -11,7 +11,8 @@ import (
 )
 
 type agentList struct {
-	Items []chat.AgentOffer `json:"items" doc:"Never empty: a member without an agent has the general one."`
+	Items   []chat.AgentOffer `json:"items" doc:"Never empty: a member without an agent has the general one."`
+	General chat.AgentOffer   `json:"general" doc:"For conversations that were begun without an agent."`
 }
 
 type newConversation struct {
@@ -47,7 +48,7 @@ type sourcePath struct {
 func (s *Server) conversationRoutes() {
 	route(s, operation{pattern: "GET /agents", id: "listAgents", summary: "List the agents that I may use", access: member},
 		func(_ context.Context, x exchange, _ *nothing) (agentList, error) {
-			return agentList{s.Assistant.Agents(x.Member)}, nil
+			return agentList{s.Assistant.Agents(x.Member), s.Assistant.General(x.Member)}, nil
 		})
 	route(s, operation{pattern: "POST /conversations", id: "createConversation", summary: "Begin a conversation", access: member},
 		func(ctx context.Context, x exchange, in *body[*newConversation]) (chat.Conversation, error) {

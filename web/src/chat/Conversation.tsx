@@ -42,8 +42,12 @@ export default function Conversation() {
     <Loaded query={query}>
       {(conversation) => (
         <Loaded query={agents}>
-          {(offers) => (
-            <Chat key={id} conversation={conversation} agent={offers.find(({ code }) => code === conversation.agent)} />
+          {({ items, general }) => (
+            <Chat
+              key={id}
+              conversation={conversation}
+              agent={[...items, general].find(({ code }) => code === conversation.agent)}
+            />
           )}
         </Loaded>
       )}

@@ -25,7 +25,7 @@ export default function Start() {
   return (
     <div className="start">
       <h1>{t('greeting', { name })}</h1>
-      <Loaded query={useAgents()}>{(agents) => <Opening agents={agents} />}</Loaded>
+      <Loaded query={useAgents()}>{({ items }) => <Opening agents={items} />}</Loaded>
     </div>
   );
 }

@@ -15,8 +15,7 @@ export const conversationsKey = ['conversations'];
 
 export const refreshConversations = () => queryClient.invalidateQueries({ queryKey: conversationsKey });
 
-export const useAgents = () =>
-  useQuery({ queryKey: ['agents'], queryFn: async () => (await api.get('/agents')).items });
+export const useAgents = () => useQuery({ queryKey: ['agents'], queryFn: () => api.get('/agents') });
 
 export const useConversation = (id: string) =>
   useQuery({
