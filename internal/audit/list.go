@@ -6,7 +6,9 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/countersign/countersign/internal/db"
 )
@@ -29,6 +31,8 @@ type Record struct {
 type Filter struct {
 	MemberID, Action, Subject, Outcome, Reference string
 	From, Until                                   time.Time
+	// Mentions selects entries with a reference whose detail has this text's words in order, in any case.
+	Mentions string
 	// Before continues a list below the last Seq of its previous page.
 	Before int64
 	After  int64
@@ -45,6 +49,9 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
 	if f.Reference != "" {
 		where.And("reference <> '' AND reference = ?", f.Reference) // spelled out, for the partial index
 	}
+	if f.Mentions != "" {
+		where.And("reference <> '' AND LOWER(content) LIKE LOWER(?)", holding(f.Mentions))
+	}
 	if !f.From.IsZero() {
 		where.And("at >= ?", db.At(f.From))
 	}
@@ -58,6 +65,12 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
 		where.And("seq > ?", f.After)
 	}
 	return db.List(ctx, l.db, scanRecord, selectRecords+where.String()+` ORDER BY seq DESC LIMIT `+strconv.Itoa(f.Limit), where.Args...)
+}
+
+// holding returns a LIKE pattern for JSON that may hold text. Systems escape punctuation in their own ways.
+func holding(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return "%" + strings.Join(words, "%") + "%"
 }
 
 // Since returns up to limit entries after a number, oldest first.

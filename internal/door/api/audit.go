@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/countersign/countersign/internal/audit"
@@ -16,6 +17,8 @@ type EntryQuery struct {
 	Subject   string    `query:"subject" doc:"Such as a capability's code."`
 	Outcome   string    `query:"outcome" doc:"ok, an item's state, a capability's status or the code of a refusal."`
 	Reference string    `query:"reference" doc:"A proposal's id."`
+	Item      string    `query:"item" maxLength:"100" doc:"With reference, the id of one of the proposal's items."`
+	Record    string    `query:"record" maxLength:"200" doc:"Finds the writes to a business record, by part of its name or by a whole value such as its id."`
 	From      time.Time `query:"from"`
 	Until     time.Time `query:"until"`
 }
@@ -68,8 +71,14 @@ func (s *Server) entries(ctx context.Context, in EntryQuery, memberID string) (p
 	if err != nil {
 		return page[auditEntry]{}, err
 	}
-	records, err := s.Log.List(ctx, audit.Filter{MemberID: memberID, Action: in.Action, Subject: in.Subject, Outcome: in.Outcome,
-		Reference: in.Reference, From: in.From, Until: in.Until, Before: before, Limit: in.Limit})
+	filter := audit.Filter{MemberID: memberID, Action: in.Action, Subject: in.Subject, Outcome: in.Outcome,
+		Reference: in.Reference, Mentions: in.Item, From: in.From, Until: in.Until, Before: before, Limit: in.Limit}
+	var records []audit.Record
+	if record := strings.TrimSpace(in.Record); record != "" {
+		records, err = s.Gate.WritesNaming(ctx, record, filter)
+	} else {
+		records, err = s.Log.List(ctx, filter)
+	}
 	entries, snapshot := make([]auditEntry, len(records)), s.Catalog.Now()
 	for i, record := range records {
 		entries[i] = auditEntry{record, s.Members.Name(record.MemberID), s.Members.Name(record.Subject)}

@@ -34,6 +34,11 @@ export function Entries({ entries, ...options }: Options & { entries: Entry[] })
   );
 }
 
+/** The business record that a proposed write is about. */
+function recordName({ detail }: Entry) {
+  return isRecord(detail) && isRecord(detail.shown) ? toText(detail.shown.subject) : '';
+}
+
 function Row({ entry, named, extra }: Options & { entry: Entry }) {
   const words = useEntryWords();
   const [open, setOpen] = useState(false);
@@ -44,6 +49,7 @@ function Row({ entry, named, extra }: Options & { entry: Entry }) {
         <span className="entry-words">
           {named && <span>{entry.memberName || words.door(entry.door)}</span>}
           <strong>{words.action(entry.action)}</strong> <span>{words.subject(entry)}</span>
+          <bdi>{recordName(entry)}</bdi>
         </span>
         {entry.outcome !== 'ok' && entry.action !== 'item.propose' && <OutcomeBadge outcome={entry.outcome} />}
         <ChevronRight />

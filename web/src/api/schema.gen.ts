@@ -2640,6 +2640,8 @@ export interface components {
             starters?: components["schemas"]["Starter"][];
         };
         AgentList: {
+            /** @description For conversations that were begun without an agent. */
+            general: components["schemas"]["AgentOffer"];
             /** @description Never empty: a member without an agent has the general one. */
             items: components["schemas"]["AgentOffer"][];
         };
@@ -6810,6 +6812,10 @@ export interface operations {
                 outcome?: string;
                 /** @description A proposal's id. */
                 reference?: string;
+                /** @description With reference, the id of one of the proposal's items. */
+                item?: string;
+                /** @description Finds the writes to a business record, by part of its name or by a whole value such as its id. */
+                record?: string;
                 from?: string;
                 until?: string;
                 memberId?: string;
@@ -11134,6 +11140,10 @@ export interface operations {
                 outcome?: string;
                 /** @description A proposal's id. */
                 reference?: string;
+                /** @description With reference, the id of one of the proposal's items. */
+                item?: string;
+                /** @description Finds the writes to a business record, by part of its name or by a whole value such as its id. */
+                record?: string;
                 from?: string;
                 until?: string;
             };

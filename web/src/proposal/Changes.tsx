@@ -4,11 +4,15 @@ import { Fields } from '../ui/Value';
 import { Looked, own } from './Looked';
 import type { Item } from './queries';
 import { useProposalText } from './text';
+import './proposal.css';
 
 type Field = Item['target'][number];
 
+/** What an item shows its owner, which the audit log keeps too. */
+export type Shown = Omit<Item, 'id' | 'revision' | 'state' | 'updatedAt' | 'expiresAt' | 'duplicate' | 'result'>;
+
 /** Sorts an item's values into those that are compared with the record's and the rest. What is still asked has no value yet. */
-function valuesOf({ target, changes, kind, previewed, asks }: Item) {
+function valuesOf({ target, changes, kind, previewed, asks }: Shown) {
   const settled = ({ field }: { field: string }) => !asks?.some((ask) => ask.open && ask.field === field);
   const known = changes.filter(settled);
   const compared = known.filter(({ before }) => previewed && (kind === 'update' || before != null));
@@ -20,13 +24,13 @@ function valuesOf({ target, changes, kind, previewed, asks }: Item) {
   };
 }
 
-function Edited({ item, field }: { item: Item; field: string }) {
+function Edited({ item, field }: { item: Shown; field: string }) {
   const t = useProposalText();
   return item.edited?.includes(field) && <span className="edited">{t('edited')}</span>;
 }
 
 /** Every value that an item will send, beside what it replaces. */
-export function Changes({ item }: { item: Item }) {
+export function Changes({ item }: { item: Shown }) {
   const t = useProposalText();
   const { record, kind, previewed } = item;
   const { target, plain, compared } = valuesOf(item);
@@ -47,7 +51,7 @@ export function Changes({ item }: { item: Item }) {
   );
 }
 
-function Comparison({ item, changes }: { item: Item; changes: Item['changes'] }) {
+function Comparison({ item, changes }: { item: Shown; changes: Item['changes'] }) {
   const t = useProposalText();
   return (
     <table className="changes">

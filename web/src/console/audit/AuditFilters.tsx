@@ -7,23 +7,23 @@ import { useState } from 'react';
 import { useEntryWords } from '../../activity/words';
 import { useHasRole } from '../../session/account';
 import { listCapabilities } from '../capabilities/queries';
-import { type Filters, FilterSelect } from '../kit/filters';
+import { type Filters, FilterSelect, SearchBox } from '../kit/filters';
 import { useMembers } from '../members/queries';
 import { useAuditText } from './text';
 
 dayjs.extend(utc);
 dayjs.extend(timezone);
 
-export const filterNames = ['memberId', 'action', 'subject', 'outcome', 'reference', 'start', 'end'] as const;
+export const filterNames = ['q', 'memberId', 'action', 'subject', 'outcome', 'reference', 'start', 'end'] as const;
 type Chosen = Filters<(typeof filterNames)[number]>;
 
 /** Both days count in full, as days of the organisation's time zone. */
-export function queryOf({ start, end, ...others }: Chosen, timeZone?: string) {
+export function queryOf({ q, start, end, ...others }: Chosen, timeZone?: string) {
   const midnight = (day: string | undefined, later: number) =>
     day && dayjs(day).isValid()
       ? dayjs.tz(dayjs(day).add(later, 'day').format('YYYY-MM-DD'), timeZone).toISOString()
       : undefined;
-  return { ...others, from: midnight(start, 0), until: midnight(end, 1) };
+  return { ...others, record: q, from: midnight(start, 0), until: midnight(end, 1) };
 }
 
 const states = [
@@ -84,6 +84,7 @@ export function AuditFilters({ filters, onChange }: { filters: Chosen; onChange:
   });
   return (
     <div className="filters">
+      <SearchBox label={t('record')} {...field('q')} />
       <FilterSelect
         label={t('member')}
         showSearch={{ filterOption: false, onSearch: setMemberSearch }}

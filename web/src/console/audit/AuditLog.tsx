@@ -3,6 +3,7 @@ import { Download, FileDown, ScrollText, ShieldCheck } from 'lucide-react';
 import { useState } from 'react';
 import { Link } from 'react-router';
 import { Entries } from '../../activity/Entries';
+import type { Entry } from '../../activity/words';
 import { api, apiUrl } from '../../api/client';
 import { usePages } from '../../api/queries';
 import { Note } from '../../ui/Note';
@@ -12,6 +13,7 @@ import { useTimeZone } from '../../ui/time';
 import { NoMatch, useFilters } from '../kit/filters';
 import { AuditFilters, filterNames, queryOf } from './AuditFilters';
 import { ChainNotes, useChain } from './chain';
+import { noteOf, Story } from './Story';
 import { useAuditText } from './text';
 
 export function AuditLog() {
@@ -67,12 +69,7 @@ export function AuditLog() {
             <Entries
               named
               entries={entries}
-              extra={({ reference }) =>
-                reference &&
-                !filters.reference && (
-                  <Link to={{ search: new URLSearchParams({ reference }).toString() }}>{t('proposal')}</Link>
-                )
-              }
+              extra={(entry) => <AboutProposal entry={entry} linked={!filters.reference} />}
             />
           ) : filtered ? (
             <NoMatch onClear={clear} />
@@ -83,5 +80,18 @@ export function AuditLog() {
       </Loaded>
       <More query={list} />
     </Page>
+  );
+}
+
+function AboutProposal({ entry, linked }: { entry: Entry; linked: boolean }) {
+  const t = useAuditText();
+  const { reference } = entry;
+  const { item } = noteOf(entry);
+  if (!reference) return null;
+  return (
+    <>
+      {item && <Story reference={reference} item={item} />}
+      {linked && <Link to={{ search: new URLSearchParams({ reference }).toString() }}>{t('proposal')}</Link>}
+    </>
   );
 }

@@ -3,6 +3,15 @@ import { defineText } from '../../i18n';
 const en = {
   title: 'Audit log',
   description: 'Every read, write, refusal and change of configuration, in a chain that shows any tampering.',
+  record: 'A changed record’s id or name',
+  story: {
+    title: 'This write from start to end',
+    agent: 'agent {{agent}}',
+    client: 'client {{client}}',
+    shown: 'What was shown',
+    shownEarlier: 'What was shown then',
+    answered: 'What the system answered',
+  },
   member: 'Member',
   action: 'Action',
   subject: 'Capability',
@@ -50,6 +59,15 @@ declare module '../../i18n' {
 export const useAuditText = defineText('audit', en, {
   title: '审计日志',
   description: '每一次读取、写入、拒绝和配置变更都记录在哈希链中，任何篡改都能被发现。',
+  record: '被修改记录的编号或名称',
+  story: {
+    title: '这次写入的完整经过',
+    agent: '智能体 {{agent}}',
+    client: '客户端 {{client}}',
+    shown: '展示的内容',
+    shownEarlier: '当时展示的内容',
+    answered: '业务系统的答复',
+  },
   member: '成员',
   action: '动作',
   subject: '能力',
