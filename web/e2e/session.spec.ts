@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 import { expectAccessible } from './support/checks';
+import { crmDocument } from './support/console';
 import { expect, test } from './support/fixtures';
 
 async function choosePassword(page: Page, password: string) {
@@ -17,7 +18,7 @@ async function signIn(page: Page, login: string, password: string) {
 test.describe('a fresh installation below /assistant/', () => {
   test.use({ command: 'serve', basePath: '/assistant' });
 
-  test('is set up by its one-time link, and keeps to its path', async ({ page, product }) => {
+  test('is set up by its one-time link, and keeps to its path', async ({ page, product, me }) => {
     await page.goto('');
     await expect(page.getByText('Nobody has been set up yet.')).toBeVisible();
 
@@ -29,6 +30,18 @@ test.describe('a fresh installation below /assistant/', () => {
     await expectAccessible(page);
     await choosePassword(page, 'a long enough one');
 
+    const next = page.locator('[aria-current=step]');
+    await expect(next).toContainText('Connect a business system');
+    await expect(page.getByRole('img', { name: 'Done' })).toHaveCount(0);
+    await me.post('/admin/connections', { code: 'book', adapter: 'http', baseUrl: product.url, auth: { type: 'none' } });
+    await me.post('/admin/connections/book/import', { document: crmDocument() });
+    await page.reload();
+    await expect(page.getByRole('img', { name: 'Done' })).toHaveCount(2);
+    await page.getByLabel('Do not open the console on this page').check();
+    await next.getByRole('link', { name: 'Review and publish' }).click();
+    await expect(page.getByRole('link', { name: 'List customers' })).toBeVisible();
+
+    await page.getByRole('link', { name: 'Back to the workbench' }).click();
     await page.getByRole('link', { name: 'My activity' }).click();
     await expect(page).toHaveURL(`${product.url}activity`);
     await page.reload();
@@ -40,7 +53,7 @@ test.describe('a fresh installation below /assistant/', () => {
     await expect(page.getByText('The login or password is wrong.')).toBeVisible();
     await signIn(page, 'root', 'a long enough one');
     await page.getByRole('link', { name: 'Console' }).click();
-    await expect(page).toHaveURL(/\/assistant\/console/);
+    await expect(page).toHaveURL(/\/assistant\/console\/capabilities/);
   });
 });
 

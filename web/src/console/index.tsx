@@ -8,6 +8,7 @@ import {
   BookOpenText,
   CircleHelp,
   Cpu,
+  Flag,
   FlaskConical,
   KeyRound,
   ListChecks,
@@ -46,6 +47,7 @@ import { Settings } from './settings/Settings';
 import { useSettingsText } from './settings/text';
 import { SkillPage } from './skills/SkillPage';
 import { Skills } from './skills/Skills';
+import { GettingStarted, Landing } from './start/GettingStarted';
 import { useConsoleText } from './text';
 import { Unknowns, useUnknowns } from './unknown/Unknowns';
 import './console.css';
@@ -67,7 +69,8 @@ export default function Console() {
     <Shell navigation={navigation}>
       {isAdmin ? (
         <Routes>
-          <Route index element={<Navigate to="/console/capabilities" replace />} />
+          <Route index Component={Landing} />
+          <Route path="start" Component={GettingStarted} />
           <Route path="capabilities" Component={KeepSelection}>
             <Route index Component={Capabilities} />
             <Route path=":code" Component={ReviewPage} />
@@ -136,6 +139,9 @@ function AdminNavigation() {
   const unknownItems = useUnknowns().data?.flatMap((proposal) => proposal.items);
   return (
     <>
+      <NavItem to="/console/start" icon={Flag}>
+        {t('nav.start')}
+      </NavItem>
       <NavHeading>{t('nav.access')}</NavHeading>
       <NavItem to="/console/capabilities" icon={ListChecks}>
         {t('nav.capabilities')}

@@ -3,6 +3,7 @@ import { defineText } from '../i18n';
 const en = {
   workbench: 'Back to the workbench',
   nav: {
+    start: 'Getting started',
     access: 'What the assistant can reach',
     building: 'Building assistants',
     skills: 'Skills',
@@ -51,6 +52,7 @@ declare module '../i18n' {
 export const useConsoleText = defineText('console', en, {
   workbench: '返回工作台',
   nav: {
+    start: '上手指引',
     access: '助手的能力范围',
     building: '搭建助手',
     skills: '技能',

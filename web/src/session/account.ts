@@ -15,11 +15,11 @@ export function useHasRole(...roles: string[]) {
   return useAccount().member.roles.some((role) => roles.includes(role));
 }
 
-/** Loads the start page anew, which leaves nothing of the last member in memory. */
-export function startAfresh() {
+/** Loads a page anew, which leaves nothing of the last member in memory. */
+export function startAfresh(path = '') {
   sessionStorage.clear();
-  location.replace(document.baseURI);
+  location.replace(document.baseURI + path);
 }
 
 export const useSignOut = () =>
-  useMutation({ mutationFn: () => api.delete('/sessions/current'), onSuccess: startAfresh });
+  useMutation({ mutationFn: () => api.delete('/sessions/current'), onSuccess: () => startAfresh() });

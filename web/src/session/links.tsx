@@ -23,7 +23,7 @@ function LinkForm({ purpose, redeem, children }: Props) {
   const token = useLocation().hash.slice(1);
   const submit = useMutation({
     mutationFn: (values: Schemas['Setup']) => redeem({ ...values, token }),
-    onSuccess: startAfresh,
+    onSuccess: () => startAfresh(purpose === 'setup' ? 'console' : ''),
   });
   return (
     <Entrance title={t(`${purpose}.title`)}>
