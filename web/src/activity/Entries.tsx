@@ -87,6 +87,7 @@ export function EntryDetails({ entry, children }: { entry: Entry; children?: Rea
         </>
       ),
     },
+    { label: t('proposal'), value: entry.reference && <code className="value">{entry.reference}</code> },
     { label: t('hash'), value: <code className="value">{entry.hash}</code> },
   ];
   return (

@@ -20,6 +20,7 @@ const en = {
   reason: 'Reason',
   detail: 'Detail',
   erased: 'Erased. The entry itself is unchanged.',
+  proposal: 'Proposal',
   hash: 'Hash',
   whole: 'The whole entry',
   ways: {
@@ -197,6 +198,7 @@ export const useActivityText = defineText('activity', en, {
   reason: '原因',
   detail: '详情',
   erased: '已清除，记录本身未变。',
+  proposal: '提议',
   hash: '哈希',
   whole: '完整记录',
   ways: {

@@ -46,7 +46,7 @@ function problemOf(body: unknown) {
   if (!isRecord(body) || !('code' in body && 'detail' in body)) return new ApiError('unreachable');
   const { code, detail, params, status, traceId } = body as Schemas['Problem'];
   // A refusal explains itself. A failure's cause is in the server's log.
-  return new ApiError(code, detail, Number(status) >= 500 && traceId ? { ...params, traceId } : params);
+  return new ApiError(code, detail, status >= 500 && traceId ? { ...params, traceId } : params);
 }
 
 // Replies are taken as text, because the client's own parsing rounds long numbers.

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { api, type Schemas } from '../api/client';
-import { queryClient } from '../api/queries';
+import { accountKey, queryClient } from '../api/queries';
 import { sendBeside } from '../app/panel';
 import { refreshRun } from '../flow/queries';
 import { encode } from '../knowledge/files';
@@ -58,6 +58,9 @@ export function useTranscript({ id, lastSeq }: Schemas['Conversation']) {
           void followProposal(proposal);
         for (const run of new Set(news.flatMap((event) => (event.type === 'flow' ? [event.run] : []))))
           void refreshRun(run);
+        // A quick answer can have proposed before its page began to follow it.
+        if (events.some(({ type, seq }) => type === 'proposal' && seq <= past))
+          void queryClient.invalidateQueries({ queryKey: accountKey });
         if (news.some(({ type }) => type === 'end' || type === 'presented')) void refreshConversations();
         if (news.some(({ type }) => ['submission', 'outcome', 'end'].includes(type)))
           void queryClient.invalidateQueries({ queryKey: ['instance'] });

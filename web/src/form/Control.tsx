@@ -191,7 +191,7 @@ function Leaf({ shape, label, required, path, entry, problems, onChange, finder 
         </Checkbox>
       )}
       <p id={`${id}-help`} className={problem ? 'control-problem' : 'faint'}>
-        {problem ? t(`problem.${problem}`) : help}
+        {problem ? t(`problem.${problem}`, { help: shape.description ?? '' }) : help}
       </p>
     </div>
   );

@@ -16,7 +16,7 @@ export const emptied = Symbol('emptied');
 export type Entry = string | undefined | typeof emptied | Entry[] | { [field: string]: Entry };
 
 /** What is wrong, by the path of its field. */
-export type Problems = Map<string, 'required' | 'number' | 'integer' | 'money' | 'json'>;
+export type Problems = Map<string, 'required' | 'number' | 'integer' | 'money' | 'json' | 'pattern'>;
 
 export const itemsOf = (entry: Entry) => (Array.isArray(entry) ? entry : []);
 export const fieldsOf = (entry: Entry) => (typeof entry === 'object' && !Array.isArray(entry) ? entry : {});
@@ -107,6 +107,7 @@ export function readEntry(root: Shape, whole: Entry, timeZone?: string) {
           return undefined;
         }
       default:
+        if (shape.kind === 'text' && shape.pattern?.test(entry) === false) problems.set(path, 'pattern');
         return entry;
     }
   }

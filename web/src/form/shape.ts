@@ -15,7 +15,7 @@ interface Words {
 
 export type Shape = Words &
   (
-    | { kind: 'text'; long: boolean; mayEmpty: boolean }
+    | { kind: 'text'; long: boolean; mayEmpty: boolean; pattern?: RegExp }
     | { kind: 'number' | 'integer' | 'money' | 'date' | 'dateTime' | 'json' }
     | { kind: 'choice'; options: Option[] }
     | { kind: 'list'; item: Shape }
@@ -35,6 +35,15 @@ export interface Field {
 }
 
 const maxDepth = 8;
+/** A pattern that only the server's dialect understands is left to the server. */
+function patternOf(source: unknown) {
+  try {
+    return typeof source === 'string' ? new RegExp(source, 'u') : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 const longText = /body|content|comment|description|note|reason|remark|text/i;
 
 const listOf = (value: unknown) => (isList(value) ? value : []);
@@ -118,7 +127,7 @@ export function shapeOf(root: unknown, updates = false): Shape {
       const long =
         format === 'text' || format === 'markdown' || longText.test(name) || Number(toText(schema.maxLength)) > 255;
       const mayEmpty = updates && !schema.format && !words.refers && !(Number(toText(schema.minLength)) > 0);
-      return { ...words, kind: 'text', long, mayEmpty };
+      return { ...words, kind: 'text', long, mayEmpty, pattern: patternOf(schema.pattern) };
     }
     if (depth >= maxDepth) return { ...words, kind: 'json' };
     if (type === 'array') return { ...words, kind: 'list', item: reduce(schema.items, '', depth + 1) };

@@ -15,6 +15,7 @@ const en = {
     integer: 'Enter a whole number, without separators.',
     money: 'Enter an amount such as 1280.50, with at most two decimals.',
     json: 'This is not valid JSON.',
+    pattern: 'This is not in the expected form. {{help}}',
   },
 } as const;
 
@@ -39,5 +40,6 @@ export const useFormText = defineText('form', en, {
     integer: '请输入整数，不要带千位分隔符。',
     money: '请输入金额，如 1280.50，最多两位小数。',
     json: '这不是有效的 JSON。',
+    pattern: '格式不正确。{{help}}',
   },
 });

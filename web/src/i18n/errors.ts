@@ -69,7 +69,8 @@ const en = {
   too_many_pending: 'Too many items are waiting for you. Confirm or discard some first.',
   misconfigured: 'This is not set up correctly. Tell an administrator.',
   authorisation_expired: 'This authorisation was not begun here, or has run out. Start again under your account.',
-  system_failed: 'The business system gave no usable answer. If this recurs, tell an administrator.',
+  system_failed:
+    'The business system gave no usable answer. If this recurs, an administrator should check the connection’s address and credential.',
   system_refused: 'The business system refused the request. Check the input, and your permissions there.',
   no_record: 'The record was not found. Check its id.',
   no_undo: 'This cannot be undone here. Change it in the business system.',
@@ -194,7 +195,7 @@ export const useErrorText = defineText('errors', en, {
   too_many_pending: '待处理的条目过多，请先确认或放弃一部分。',
   misconfigured: '配置有误，请联系管理员。',
   authorisation_expired: '这次授权不是从这里发起的，或已过期。请到“我的账户”重新发起。',
-  system_failed: '业务系统没有给出可用的响应。如再次出现，请联系管理员。',
+  system_failed: '业务系统没有给出可用的响应。如再次出现，需要管理员检查连接的地址和凭据。',
   system_refused: '业务系统拒绝了该请求。请检查输入内容，以及你在该系统中的权限。',
   no_record: '未找到该记录。请核对编号。',
   no_undo: '此项无法在这里撤销，请到业务系统中修改。',

@@ -65,6 +65,7 @@ function SetUp() {
         </Form.Item>
       )}
       <Tabs
+        className="snippets"
         size="small"
         items={snippets.map(({ label, hint, text }) => ({
           key: label,

@@ -1,6 +1,6 @@
 import { App, Button, Drawer, Grid } from 'antd';
 import { LogOut, type LucideIcon, Menu } from 'lucide-react';
-import { type ReactNode, Suspense, useRef, useState } from 'react';
+import { type ReactNode, Suspense, useLayoutEffect, useRef, useState } from 'react';
 import { Link, NavLink, useLocation } from 'react-router';
 import { useAccount, useSignOut } from '../session/account';
 import { useFailureWords } from '../ui/Problem';
@@ -22,8 +22,10 @@ export function Shell({ navigation, beside, children }: Props) {
   const { waiting } = useAccount();
   const narrow = Grid.useBreakpoint().md === false;
   const main = useRef<HTMLElement>(null);
+  const { key: place, pathname } = useLocation();
+  // It is the frame that scrolls, which the browser does not put back for a new page.
+  useLayoutEffect(() => void main.current?.scrollTo(0, 0), [pathname]);
   // The drawer belongs to the place where it was opened, so going anywhere closes it.
-  const place = useLocation().key;
   const [openedAt, setOpenedAt] = useState<string>();
   if (openedAt && openedAt !== place) setOpenedAt(undefined);
 

@@ -27,6 +27,8 @@ export function componentTheme(scheme: Scheme): ThemeConfig {
       colorWarningBg: colour.warnWash,
       colorWarningBorder: colour.warnWash,
       colorError: colour.bad,
+      colorErrorHover: colour.bad,
+      colorErrorActive: colour.bad,
       colorErrorBg: colour.badWash,
       colorErrorBorder: colour.badWash,
       colorText: colour.ink,

@@ -65,9 +65,9 @@ function Editing({ stored }: { stored?: Agent }) {
       return api.post('/admin/agents', { params: { query }, body });
     },
     () => {
-      setChanges(undefined);
       void message.success(common('saved'));
-      if (!stored) void navigate(agentAddress(code), { ...settled, replace: true });
+      if (stored) setChanges(undefined);
+      else void navigate(agentAddress(code), { ...settled, replace: true });
     },
   );
   return (

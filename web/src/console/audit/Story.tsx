@@ -1,7 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Entry } from '../../activity/words';
-import { useEntryWords } from '../../activity/words';
 import { OutcomeBadge } from '../../activity/Entries';
+import { type Entry, useEntryWords } from '../../activity/words';
 import { allPages, api, type Schemas } from '../../api/client';
 import { isRecord } from '../../api/json';
 import { Changes, type Shown } from '../../proposal/Changes';
@@ -65,7 +64,7 @@ function Chapter({ entry, replaced }: { entry: Entry; replaced: boolean }) {
       <p className="row">
         <strong>{words.action(entry.action)}</strong>
         {entry.action !== 'item.outcome' && <span>{entry.memberName || words.door(entry.door)}</span>}
-        {!shown && !confirms && <OutcomeBadge outcome={entry.outcome} />}
+        {!shown && !confirms && entry.outcome !== 'ok' && <OutcomeBadge outcome={entry.outcome} />}
         <span className="faint">{circumstances.filter(Boolean).join(' · ')}</span>
         <span className="faint pushed">
           <Time at={entry.at} style="second" />
@@ -76,7 +75,7 @@ function Chapter({ entry, replaced }: { entry: Entry; replaced: boolean }) {
           <summary>{t(replaced ? 'story.shownEarlier' : 'story.shown')}</summary>
           <div className="stack">
             <p>{[shown.title, shown.connection, shown.subject].filter(Boolean).join(' · ')}</p>
-            <Changes item={shown} />
+            <Changes item={{ ...shown, edited: undefined }} />
             {shown.consequences.map((text, index) => (
               <p key={index}>{text}</p>
             ))}

@@ -56,9 +56,9 @@ function Editing({ stored }: { stored?: SkillDetail }) {
         ? api.put('/admin/skills/{code}', { params: { path: { code }, query }, body: skill })
         : api.post('/admin/skills', { params: { query }, body: { ...skill, code } }),
     () => {
-      setChanges(undefined);
       void message.success(common('saved'));
-      if (!stored) void navigate(skillAddress(code), { ...settled, replace: true });
+      if (stored) setChanges(undefined);
+      else void navigate(skillAddress(code), { ...settled, replace: true });
     },
   );
   return (

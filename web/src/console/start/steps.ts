@@ -19,12 +19,11 @@ export const steps = Object.keys(places) as Step[];
 
 /** A step is done when the installation shows it, so one that a bundle or a script took counts too. */
 async function getProgress(): Promise<Record<Step, boolean>> {
-  const few = { params: { query: { limit: 2 } } };
   const [connections, members, models, skills, agents] = await Promise.all([
     allPages((query) => api.get('/admin/connections', { params: { query } })),
-    api.get('/admin/members', few),
+    api.get('/admin/members'),
     api.get('/admin/models'),
-    api.get('/admin/skills', few),
+    api.get('/admin/skills', { params: { query: { limit: 1 } } }),
     api.get('/admin/agents'),
   ]);
   const runs = await Promise.all(
@@ -35,7 +34,7 @@ async function getProgress(): Promise<Record<Step, boolean>> {
     connect: counts.length > 0,
     describe: counts.some((count) => Object.values(count).some(Boolean)),
     publish: counts.some(({ published }) => published),
-    members: members.items.length > 1,
+    members: members.items.filter(({ test }) => !test).length > 1,
     model: models.items.length > 0,
     skill: skills.items.length > 0,
     agent: agents.items.length > 0,
