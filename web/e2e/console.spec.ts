@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import type { components } from '../src/api/schema.gen';
 import type { Api } from './support/api';
-import { expectAccessible, expectNoSidewaysScrolling } from './support/checks';
 import { button, dialog, pick } from './support/console';
 import { expect, test } from './support/fixtures';
 import { startModel } from './support/model';
@@ -111,15 +110,30 @@ test('the self-test passes a model that calls tools, and says what is wrong with
   await server.close();
 });
 
-test('the audit log is filtered, followed by proposal, verified and checkpointed', async ({ page, me, product }) => {
+test('the audit log is searched by record, filtered, followed by proposal, verified and checkpointed', async ({
+  page,
+  me,
+  product,
+}) => {
   await me.signIn('lina');
   await proposeAndApply(me, 'office_update_receivable', { id: 602, note: 'Reminded by phone' });
   await me.signIn('admin');
   await page.goto('console/audit');
+  const entries = page.locator('.entry');
+  await page.getByRole('searchbox').fill('602');
+  await expect(entries).toHaveText([/Outcome of the write/, /Proposed.*Fernhill/]);
+  await entries.first().click();
+  await expect(page.locator('.story > li')).toHaveText([
+    /Proposed.*Li Na.*What was shown.*Before.*After.*Reminded by phone/,
+    /Confirmed.*Li Na.*Confirming a draft/,
+    /Applied.*What the system answered.*Reminded by phone/,
+  ]);
+  await page.getByRole('searchbox').fill('60');
+  await button(page, 'Clear the filters').click();
+
   await pick(page.getByLabel('Member'), 'lina');
   await expect(page).toHaveURL(/memberId=/);
   await pick(page.getByLabel('Action'), 'Confirmed');
-  const entries = page.locator('.entry');
   await expect(entries).toHaveText([/Li Na.*Confirmed/]);
   await entries.click();
   await page.getByRole('link', { name: 'All entries of this proposal' }).click();
@@ -176,35 +190,3 @@ test('saving the settings does not undo a stop that was made meanwhile', async (
   await expect(page.getByRole('link', { name: 'Writes are stopped' })).toBeHidden();
   expect((await settings()).writesStopped).toBe(false);
 });
-
-/** Each screen, something that shows it has loaded, and what to click to open the most of it. */
-const screens: [path: string, loaded: string, opener?: string][] = [
-  ['capabilities', '.listing', '.listing th label'],
-  ['capabilities/office_update_expense', '.review .pair', '.review-columns .page-header button'],
-  ['connections', '.tile', '.tile .pushed'],
-  ['models', '.empty', '.page-header button'],
-  ['members', '.listing', '.row-link'],
-  ['audit', '.entry', '.entry'],
-  ['unknown', '.empty'],
-  ['settings', '.stop'],
-];
-
-for (const look of [
-  { locale: 'en-GB', colorScheme: 'dark', viewport: { width: 360, height: 740 } },
-  { locale: 'zh-CN', colorScheme: 'light', viewport: { width: 1280, height: 860 } },
-] as const) {
-  test.describe(`${look.locale}, ${look.colorScheme}, ${look.viewport.width} px`, () => {
-    test.use(look);
-
-    test('every screen of the console fits its width, and axe finds nothing serious', async ({ page }) => {
-      test.slow();
-      for (const [path, loaded, opener] of screens) {
-        await page.goto(`console/${path}`);
-        await expect(page.locator(loaded).first()).toBeVisible();
-        if (opener) await page.locator(opener).first().click();
-        await expectNoSidewaysScrolling(page);
-        await expectAccessible(page);
-      }
-    });
-  });
-}

@@ -1,3 +1,4 @@
+import type { Page } from '@playwright/test';
 import { composer, messages, say } from './support/chat';
 import { expect, test } from './support/fixtures';
 import { officeRows } from './support/office';
@@ -145,17 +146,35 @@ test('typing below 500 messages leaves them untouched', async ({ page, me, model
   while (await earlier.isVisible()) await earlier.click();
   await expect(page.locator('.markdown')).toHaveCount(250);
 
-  const changes = await messages(page).evaluateHandle((transcript) => {
-    const seen: MutationRecord[] = [];
-    new MutationObserver((records) => seen.push(...records)).observe(transcript, {
-      subtree: true,
-      childList: true,
-      attributes: true,
-      characterData: true,
-    });
-    return seen;
+  // React gives an element new props whenever its component renders, even if nothing on the page changes.
+  const rendered = await page.evaluateHandle(() => {
+    const propsOf = (element: Element): unknown =>
+      Object.entries(element).find(([key]) => key.startsWith('__reactProps'))?.[1];
+    const before = new Map([...document.querySelectorAll('main *')].map((element) => [element, propsOf(element)]));
+    return (selector: string) =>
+      [...document.querySelectorAll(selector)].filter((element) => propsOf(element) !== before.get(element)).length;
   });
-  await composer(page).pressSequentially('One more question');
-  await expect(composer(page)).toHaveValue('One more question');
-  expect(await changes.evaluate(({ length }) => length)).toBe(0);
+  const long = await costOfKey(page);
+  expect(await rendered.evaluate((count) => count('.composer-box'))).toBe(1);
+  expect(await rendered.evaluate((count) => count('.turn, .turn *'))).toBe(0);
+
+  await page.goto(`conversations/${(await me.post<{ id: string }>('/conversations', { agent: 'office' })).id}`);
+  console.log(`a keystroke below 500 messages: ${long}; below none: ${await costOfKey(page)}`);
 });
+
+/** Types a sentence, and gives the processor time that each key took. */
+async function costOfKey(page: Page) {
+  const sentence = 'One more question about these claims';
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const spent = async () =>
+    new Map((await devTools.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
+  await composer(page).fill('So: ');
+  const before = await spent();
+  await page.keyboard.type(sentence);
+  const after = await spent();
+  await expect(composer(page)).toHaveValue(`So: ${sentence}`);
+  const each = (name: string) =>
+    ((((after.get(name) ?? 0) - (before.get(name) ?? 0)) * 1000) / sentence.length).toFixed(1);
+  return `${each('ScriptDuration')} ms of script, ${each('TaskDuration')} ms in all`;
+}

@@ -33,7 +33,12 @@ test.describe('a fresh installation below /assistant/', () => {
     const next = page.locator('[aria-current=step]');
     await expect(next).toContainText('Connect a business system');
     await expect(page.getByRole('img', { name: 'Done' })).toHaveCount(0);
-    await me.post('/admin/connections', { code: 'book', adapter: 'http', baseUrl: product.url, auth: { type: 'none' } });
+    await me.post('/admin/connections', {
+      code: 'book',
+      adapter: 'http',
+      baseUrl: product.url,
+      auth: { type: 'none' },
+    });
     await me.post('/admin/connections/book/import', { document: crmDocument() });
     await page.reload();
     await expect(page.getByRole('img', { name: 'Done' })).toHaveCount(2);
