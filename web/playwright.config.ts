@@ -8,6 +8,27 @@ const executablePath = (process.env.PATH ?? '')
   .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
   .find((path) => existsSync(path));
 
+const disabledFeatures = [
+  // Each window loads these pages of the address bar's, which costs a test as much as the product's own.
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  // The switch replaces Playwright's, so its features stand here again.
+  'AimEnabled',
+  'AvoidCorsURLLoaderRestartOnRedirect',
+  'AvoidUnnecessaryBeforeUnloadCheckSync',
+  'DestroyProfileOnBrowserClose',
+  'HttpsFirstBalancedModeAutoEnable',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+  'SuppressFullscreenFromUnfocusedView',
+  'ThirdPartyStoragePartitioning',
+];
+
 export default defineConfig({
   testDir: 'e2e',
   globalSetup: './e2e/support/build.ts',
@@ -18,7 +39,7 @@ export default defineConfig({
   expect: { timeout: 10_000 },
   reporter: 'list',
   use: {
-    launchOptions: { executablePath },
+    launchOptions: { executablePath, args: [`--disable-features=${disabledFeatures.join()}`, '--disable-gpu'] },
     locale: 'en-GB',
     viewport: { width: 1280, height: 860 },
     contextOptions: { reducedMotion: 'reduce' },
