@@ -36,8 +36,14 @@ func (d *DB) OnSignal(topic string, hear func(key string)) {
 
 // Signal tells every node's listeners. The key is a short id, without spaces.
 func (d *DB) Signal(topic, key string) {
+	d.signals.tell(topic, key)
+	d.SignalOthers(topic, key)
+}
+
+// SignalOthers is [DB.Signal] without this node.
+func (d *DB) SignalOthers(topic, key string) {
 	s := &d.signals
-	if s.tell(topic, key); !d.postgres || d.node == 0 {
+	if !d.postgres || d.node == 0 {
 		return
 	}
 	s.mu.Lock()
