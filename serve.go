@@ -82,6 +82,7 @@ func (s *server) run(told context.Context, f *front) error {
 	every(time.Hour, "forgetting full allowances", s.db.SweepAllowances)
 	onceEvery(time.Second, "attending to items", func(ctx context.Context) error { return s.gate.Sweep(ctx, time.Now()) })
 	every(5*time.Second, "counting usage", s.usage.CatchUp)
+	every(5*time.Second, "indexing the audit log", s.log.Index)
 	every(time.Second, "embedding capabilities", s.finder.Embed)
 	every(time.Second, "attending to flows", func(ctx context.Context) error { return s.assistant.Flows.Sweep(ctx, time.Now()) })
 	onceEvery(time.Second, "indexing documents", s.knowledge.Index)

@@ -41,6 +41,13 @@ type Filter struct {
 
 // List returns matching entries, newest first.
 func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
+	if f.MemberID != "" || f.Reference != "" { // each has an index
+		return l.selected(ctx, f)
+	}
+	return l.search(ctx, f)
+}
+
+func (l *Log) selected(ctx context.Context, f Filter) ([]Record, error) {
 	var where db.Where
 	where.Equal("member_id", f.MemberID)
 	where.Equal("action", f.Action)
@@ -52,12 +59,7 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
 	if f.Mentions != "" {
 		where.And("reference <> '' AND LOWER(content) LIKE LOWER(?)", holding(f.Mentions))
 	}
-	if !f.From.IsZero() {
-		where.And("at >= ?", db.At(f.From))
-	}
-	if !f.Until.IsZero() {
-		where.And("at < ?", db.At(f.Until))
-	}
+	f.during(&where, "at", "at")
 	if f.Before > 0 {
 		where.And("seq < ?", f.Before)
 	}
@@ -71,6 +73,16 @@ func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
 func holding(text string) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return "%" + strings.Join(words, "%") + "%"
+}
+
+// during requires the time between two columns to overlap the filter's.
+func (f Filter) during(where *db.Where, earliest, latest string) {
+	if !f.From.IsZero() {
+		where.And(latest+" >= ?", db.At(f.From))
+	}
+	if !f.Until.IsZero() {
+		where.And(earliest+" < ?", db.At(f.Until))
+	}
 }
 
 // Since returns up to limit entries after a number, oldest first.

@@ -131,7 +131,7 @@ func TestEveryTableIsExportedOrKnownNotToBeConfiguration(t *testing.T) {
 			sources briefs forms form_files collections collection_submissions questions runs run_results feedback app_writes digests`
 		ofTheInstallation = `audit_entries audit_head audit_checkpoints app_keys bundle_entries changes allowances spending
 			skill_revisions eval_runs eval_results retention_cursor`
-		derived = `vectors passages postings usage_cursor usage_counts usage_traces`
+		derived = `vectors passages postings usage_cursor usage_counts usage_traces audit_blocks audit_block_kinds`
 	)
 	migrations, _ := filepath.Glob("../db/migrations/*.sql")
 	var tables []string
