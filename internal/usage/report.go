@@ -73,12 +73,12 @@ func (m *Meter) Report(ctx context.Context, days int, dimension Dimension, name 
 	// Naming the periods makes this a few look-ups, however many names the dimension has.
 	var where db.Where
 	where.And("unit = ? AND dimension = ? AND name = ?", unit, dimension, name)
-	where.And("period IN (?"+strings.Repeat(", ?", len(periods)-1)+")", periods...)
+	db.In(&where, "period", periods...)
 	sums, err := m.sum(ctx, `SELECT period, currency, spread, `+countColumns+` FROM usage_counts`+where.String(), where.Args...)
 	report, total := Report{Zone: now.Format("UTC-07:00"), Behind: behind}, purse{}
 	for _, period := range periods {
-		report.Series = append(report.Series, Row{Name: period.(string), Figures: sums[period.(string)].figures()})
-		for currency, c := range sums[period.(string)] {
+		report.Series = append(report.Series, Row{Name: period, Figures: sums[period].figures()})
+		for currency, c := range sums[period] {
 			total.add(currency, *c)
 		}
 	}
@@ -91,9 +91,7 @@ func (m *Meter) Ranking(ctx context.Context, days int, dimension Dimension) ([]R
 	if _, err := m.freshen(ctx); err != nil {
 		return nil, err
 	}
-	first := lastDays(time.Now().In(m.config.Catalog.Now().Zone), days)[0]
-	sums, err := m.sum(ctx, `SELECT name, currency, '{}', SUM(`+strings.ReplaceAll(countColumns, ", ", "), SUM(")+`) FROM usage_counts
-		WHERE unit = $1 AND dimension = $2 AND period >= $3 GROUP BY name, currency`, day, dimension, first)
+	sums, err := m.sumByName(ctx, dimension, lastDays(time.Now().In(m.config.Catalog.Now().Zone), days))
 	rows := make([]Row, 0, len(sums))
 	for name, sum := range sums {
 		rows = append(rows, Row{name, m.title(dimension, name), sum.figures()})
@@ -136,7 +134,7 @@ func (m *Meter) sum(ctx context.Context, query string, args ...any) (map[string]
 	return sums, err
 }
 
-func lastDays(now time.Time, days int) (periods []any) {
+func lastDays(now time.Time, days int) (periods []string) {
 	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC) // where no day lacks an hour
 	for ago := days - 1; ago >= 0; ago-- {
 		periods = append(periods, today.AddDate(0, 0, -ago).Format(dayLayout))
@@ -144,7 +142,7 @@ func lastDays(now time.Time, days int) (periods []any) {
 	return periods
 }
 
-func hoursSoFar(now time.Time) (periods []any) {
+func hoursSoFar(now time.Time) (periods []string) {
 	for h := range now.Hour() + 1 {
 		periods = append(periods, time.Date(now.Year(), now.Month(), now.Day(), h, 0, 0, 0, time.UTC).Format(hourLayout))
 	}

@@ -62,10 +62,10 @@ func (s spans) store(ctx context.Context, tx *db.Tx) error {
 	for id, span := range s {
 		rows = append(rows, []any{id, span.MemberID, span.Agent, span.Door, span.At, span.first, span.last, span.Calls, span.Problem, span.Subject})
 	}
-	return execEach(ctx, tx, rows, `INSERT INTO usage_traces AS t (`+spanColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (id) DO UPDATE SET last_seq = $7, calls = t.calls + $8,
-			problem = CASE WHEN t.problem = '' THEN $9 ELSE t.problem END,
-			subject = CASE WHEN t.problem = '' AND $10 <> '' AND ($9 <> '' OR t.subject = '') THEN $10 ELSE t.subject END`)
+	return tx.Insert(ctx, `usage_traces AS t (`+spanColumns+`)`, rows,
+		`ON CONFLICT (id) DO UPDATE SET last_seq = excluded.last_seq, calls = t.calls + excluded.calls,
+			problem = CASE WHEN t.problem = '' THEN excluded.problem ELSE t.problem END,
+			subject = CASE WHEN t.problem = '' AND excluded.subject <> '' AND (excluded.problem <> '' OR t.subject = '') THEN excluded.subject ELSE t.subject END`)
 }
 
 const spanColumns = `id, member_id, agent, door, at, first_seq, last_seq, calls, problem, subject`

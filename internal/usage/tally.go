@@ -2,8 +2,7 @@ package usage
 
 import (
 	"context"
-	"database/sql"
-	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,97 +89,119 @@ type rowKey struct {
 	period, name, currency string
 }
 
-func (k rowKey) columns() []any { return []any{k.unit, k.dimension, k.period, k.name, k.currency} }
-
 // tally is what one batch adds to the counts.
 type tally struct {
 	zone *time.Location
 	// firstHour is where the counts by the hour begin.
 	firstHour time.Time
-	rows      map[rowKey]*counts
+	rows      rows
+	// periods are those of the minute of the last entry, which the next is likely to share.
+	minute  int64
+	periods []rowKey
+}
+
+type rows map[rowKey]*counts
+
+// label is a name in a dimension.
+type label struct {
+	dimension Dimension
+	name      string
 }
 
 func newTally(zone *time.Location) *tally {
-	return &tally{zone, time.Now().Add(-hoursKept).In(zone), map[rowKey]*counts{}}
+	return &tally{zone: zone, firstHour: time.Now().Add(-hoursKept).In(zone), rows: rows{}}
 }
 
 func (t *tally) add(f fact) {
 	if !f.isCall() && !f.isTurn() && !f.failed() && !f.refused() && !f.applied() && f.Requests == nil {
 		return
 	}
-	names := map[Dimension]string{everything: "", ByAgent: f.Agent, ByMember: f.MemberID, ByDoor: f.Door}
+	labels := append(make([]label, 0, 6), label{everything, ""}, label{ByAgent, f.Agent}, label{ByMember, f.MemberID}, label{ByDoor, f.Door})
 	if f.aboutCapability() {
-		names[ByCapability] = f.Subject
+		labels = append(labels, label{ByCapability, f.Subject})
 	}
-	t.addTo(f.At.Time, names, "", countsOf(f))
+	t.addTo(f.At.Time, labels, "", countsOf(f))
 	for _, request := range f.Requests {
-		names[ByModel] = request.Model
 		cost, _ := strconv.ParseInt(strings.Replace(request.Cost, ".", "", 1), 10, 64) // it has nine places, or is empty
-		t.addTo(f.At.Time, names, request.Currency, counts{inputTokens: int64(request.InputTokens), outputTokens: int64(request.OutputTokens), cost: cost})
+		t.addTo(f.At.Time, append(labels, label{ByModel, request.Model}), request.Currency,
+			counts{inputTokens: int64(request.InputTokens), outputTokens: int64(request.OutputTokens), cost: cost})
 	}
 }
 
-func (t *tally) addTo(at time.Time, names map[Dimension]string, currency string, c counts) {
-	periods := map[string]string{day: at.In(t.zone).Format(dayLayout)}
-	if at.After(t.firstHour) {
-		periods[hour] = at.In(t.zone).Format(hourLayout)
+func (t *tally) addTo(at time.Time, labels []label, currency string, c counts) {
+	if minute := at.Unix() / 60; minute != t.minute {
+		t.minute, t.periods = minute, []rowKey{{unit: day, period: at.In(t.zone).Format(dayLayout)}}
+		if at.After(t.firstHour) {
+			t.periods = append(t.periods, rowKey{unit: hour, period: at.In(t.zone).Format(hourLayout)})
+		}
 	}
-	for unit, period := range periods {
-		for dimension, name := range names {
-			key := rowKey{unit, dimension, period, name, currency}
-			if t.rows[key] == nil {
-				t.rows[key] = &counts{}
+	for _, key := range t.periods {
+		for _, l := range labels {
+			key.dimension, key.name, key.currency = l.dimension, l.name, currency
+			row := t.rows[key]
+			if row == nil {
+				row = &counts{}
+				t.rows[key] = row
 			}
-			t.rows[key].add(c)
+			row.add(c)
 		}
 	}
 }
 
 // addStored adds what the rows hold already. SQL could add the figures, but not the histograms.
 func (t *tally) addStored(ctx context.Context, q db.Querier) error {
-	for key, row := range t.rows {
-		var stored counts
-		err := q.QueryRowContext(ctx, `SELECT spread, `+countColumns+` FROM usage_counts
-			WHERE unit = $1 AND dimension = $2 AND period = $3 AND name = $4 AND currency = $5`, key.columns()...).
-			Scan(stored.after(db.JSON(&stored.spread))...)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return err
+	names := map[rowKey][]string{}
+	for key := range t.rows {
+		group := rowKey{unit: key.unit, dimension: key.dimension, period: key.period}
+		names[group] = append(names[group], key.name)
+	}
+	for group, all := range names {
+		slices.Sort(all)
+		for some := range slices.Chunk(slices.Compact(all), db.MaxRows) {
+			var where db.Where
+			where.And("unit = ? AND dimension = ? AND period = ?", group.unit, group.dimension, group.period)
+			db.In(&where, "name", some...)
+			_, err := db.List(ctx, q, func(row db.Row) (rowKey, error) {
+				key, stored := group, counts{}
+				err := row.Scan(stored.after(&key.name, &key.currency, db.JSON(&stored.spread))...)
+				if added := t.rows[key]; added != nil {
+					added.add(stored)
+				}
+				return key, err
+			}, `SELECT name, currency, spread, `+countColumns+` FROM usage_counts`+where.String(), where.Args...)
+			if err != nil {
+				return err
+			}
 		}
-		row.add(stored)
 	}
 	return nil
 }
 
 func (t *tally) store(ctx context.Context, tx *db.Tx) error {
-	var rows [][]any
-	for key, row := range t.rows {
-		rows = append(rows, row.after(append(key.columns(), db.JSON(row.spread))...))
-	}
-	err := execEach(ctx, tx, rows, `INSERT INTO usage_counts (unit, dimension, period, name, currency, spread, `+countColumns+`)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-		ON CONFLICT (unit, dimension, period, name, currency) DO UPDATE
-		SET (spread, `+countColumns+`) = ($6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`)
-	if err != nil {
+	var hours db.Where
+	hours.And("unit = ? AND period < ?", hour, t.firstHour.Format(hourLayout))
+	db.In(&hours, "dimension", dimensions...)
+	if _, err := tx.Exec(ctx, `DELETE FROM usage_counts`+hours.String(), hours.Args...); err != nil || len(t.rows) == 0 {
 		return err
 	}
-	var old [][]any
-	for _, dimension := range dimensions {
-		old = append(old, []any{hour, dimension, t.firstHour.Format(hourLayout)})
-	}
-	return execEach(ctx, tx, old, `DELETE FROM usage_counts WHERE unit = $1 AND dimension = $2 AND period < $3`)
-}
-
-// execEach runs one statement for each list of arguments.
-func execEach(ctx context.Context, tx *db.Tx, rows [][]any, query string) error {
-	statement, err := tx.PrepareContext(ctx, query)
-	if err != nil {
-		return err
-	}
-	defer statement.Close() //nolint:errcheck // it ends with the transaction anyway
-	for _, arguments := range rows {
-		if _, err := statement.ExecContext(ctx, arguments...); err != nil {
-			return err
+	var days []string
+	for key := range t.rows {
+		if key.unit == day {
+			days = append(days, key.period)
 		}
 	}
-	return nil
+	if err := dropPasts(ctx, tx, slices.Min(days)); err != nil {
+		return err
+	}
+	return t.rows.store(ctx, tx)
+}
+
+func (r rows) store(ctx context.Context, tx *db.Tx) error {
+	values := make([][]any, 0, len(r))
+	for key, row := range r {
+		values = append(values, row.after(key.unit, string(key.dimension), key.period, key.name, key.currency, db.JSON(row.spread)))
+	}
+	return tx.Insert(ctx, `usage_counts (unit, dimension, period, name, currency, spread, `+countColumns+`)`, values,
+		`ON CONFLICT (unit, dimension, period, name, currency) DO UPDATE
+		SET (spread, `+countColumns+`) = (excluded.spread, excluded.`+strings.ReplaceAll(countColumns, ", ", ", excluded.")+`)`)
 }

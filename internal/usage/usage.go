@@ -50,10 +50,26 @@ func New(c Config) *Meter { return &Meter{config: c} }
 // CatchUp counts every entry that has not been counted.
 func (m *Meter) CatchUp(ctx context.Context) error {
 	for {
-		if behind, err := m.advance(ctx); behind == 0 || err != nil {
+		if behind, err := m.advance(ctx); err != nil {
 			return err
+		} else if behind == 0 {
+			return m.keepPasts(ctx)
 		}
 	}
+}
+
+// lock makes the caller the tables' only writer, on any node.
+func (m *Meter) lock(ctx context.Context) (unlock func(), err error) {
+	m.counting.Lock()
+	release, err := m.config.DB.Lock(ctx, "counting usage")
+	if err != nil {
+		m.counting.Unlock()
+		return nil, err
+	}
+	return func() {
+		release()
+		m.counting.Unlock()
+	}, nil
 }
 
 // freshen counts what is new, unless that is much, and returns how many entries are left.
@@ -68,9 +84,7 @@ func (m *Meter) freshen(ctx context.Context) (behind int64, err error) {
 
 // advance counts one batch. Days are the organisation's, so a new time zone starts the count again.
 func (m *Meter) advance(ctx context.Context) (behind int64, err error) {
-	m.counting.Lock()
-	defer m.counting.Unlock()
-	unlock, err := m.config.DB.Lock(ctx, "counting usage")
+	unlock, err := m.lock(ctx)
 	if err != nil {
 		return 0, err
 	}

@@ -17,7 +17,8 @@ CREATE TABLE usage_cursor (
 INSERT INTO usage_cursor (counted, zone, traced) VALUES (0, '', 0);
 
 CREATE TABLE usage_counts (
-    -- "day" or "hour". A period reads 2027-01-02 or 2027-01-02T15.
+    -- "day" or "hour". A period reads 2027-01-02 or 2027-01-02T15. A unit such as "past 30"
+    -- sums the days before its period that a ranking of 30 days takes in.
     unit          TEXT NOT NULL,
     dimension     TEXT NOT NULL,
     period        TEXT NOT NULL,
