@@ -84,8 +84,7 @@ type Assistant struct {
 // Open makes the outcomes of the gate's items events from now on, and ends the
 // turns that nodes which are gone have left under way.
 func Open(ctx context.Context, c Config) (*Assistant, error) {
-	a := &Assistant{config: c, closing: make(chan struct{}), turns: map[string]*turn{},
-		store: &store{db: c.DB, keys: c.Keys, bells: map[string]*bell{}}}
+	a := &Assistant{config: c, closing: make(chan struct{}), turns: map[string]*turn{}, store: newStore(c.DB, c.Keys)}
 	c.Gate.OnOutcome = a.tellOutcome
 	a.Flows = flow.New(flow.Config{DB: c.DB, Log: c.Log, Keys: c.Keys, Members: c.Members, Catalog: c.Catalog, Gate: c.Gate,
 		Logger: c.Logger, OnCall: a.tellFlowCall, OnHalt: a.tellHalt})

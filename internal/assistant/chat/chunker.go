@@ -5,67 +5,75 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/countersign/countersign/internal/db"
 )
 
-// chunkInterval is the least time between two text events. The first is not held back.
-const chunkInterval = 80 * time.Millisecond
+const (
+	// maxHold is how long text waits for more. The first is not held back.
+	maxHold = 60 * time.Millisecond
+	// beat is the grid on which the waits end, so that conversations meet in one commit.
+	beat = 8 * time.Millisecond
+)
 
 // chunker gathers streamed text into events, so that neither the database nor the screen works for each token.
 type chunker struct {
 	mu      sync.Mutex
 	waiting strings.Builder
 
-	arrived, closed chan struct{}
-	result          chan error
+	// arrived has the time at which the text that waits began to.
+	arrived chan time.Time
+	closed  chan struct{}
+	result  chan error
 }
 
 func (t *turn) newChunker(ctx context.Context) *chunker {
-	c := &chunker{arrived: make(chan struct{}, 1), closed: make(chan struct{}), result: make(chan error, 1)}
-	go func() {
-		c.result <- c.run(func(text string) error {
-			return t.write(ctx, func(ctx context.Context, tx *db.Tx) error {
-				return t.store.append(ctx, tx, t.conversation.ID, &entry{Event: Event{Type: TypeText, Turn: t.id, Text: text}})
-			})
-		})
-	}()
+	c := &chunker{arrived: make(chan time.Time, 1), closed: make(chan struct{}), result: make(chan error, 1)}
+	go func() { c.result <- c.run(func(text string) error { return t.addText(ctx, text) }) }()
 	return c
 }
 
 func (c *chunker) add(piece string) {
 	c.mu.Lock()
-	c.waiting.WriteString(piece)
-	c.mu.Unlock()
-	select {
-	case c.arrived <- struct{}{}:
-	default:
+	defer c.mu.Unlock()
+	if c.waiting.Len() == 0 && piece != "" {
+		select {
+		case c.arrived <- time.Now():
+		default: // only after a failure to store
+		}
 	}
+	c.waiting.WriteString(piece)
+}
+
+func (c *chunker) take() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer c.waiting.Reset()
+	return c.waiting.String()
 }
 
 func (c *chunker) run(store func(string) error) error {
-	for last := false; !last; {
+	for first := true; ; first = false {
 		select {
-		case <-c.arrived:
+		case since := <-c.arrived:
+			if !first {
+				c.hold(since.Add(maxHold))
+			}
 		case <-c.closed:
-			last = true
 		}
-		c.mu.Lock()
-		text := c.waiting.String()
-		c.waiting.Reset()
-		c.mu.Unlock()
+		text := c.take()
 		if text == "" {
-			continue
+			return nil
 		}
 		if err := store(text); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(chunkInterval):
-		case <-c.closed:
-		}
 	}
-	return nil
+}
+
+func (c *chunker) hold(until time.Time) {
+	select {
+	case <-time.After(time.Until(until) - time.Duration(until.UnixNano())%beat):
+	case <-c.closed:
+	}
 }
 
 // close returns once all text is stored.

@@ -146,6 +146,10 @@ type entry struct {
 	Undoes string `json:"undoes,omitempty"`
 	// Version is that of the capability, in a call event and in the outcome of a form's operation.
 	Version int `json:"version,omitempty"`
+
+	storedBytes int
+	// worded is a result as the model is told it, once it has been.
+	worded string
 }
 
 // step is a model's reply, to be sent back to it unchanged.

@@ -183,7 +183,7 @@ func (t *transcriber) report(e *entry) toldAnswer {
 	for _, step := range run.Steps {
 		if step.Source > 0 {
 			read := t.answer(stepCall{ID: t.sources[step.Source-1].Call})
-			told.full, told.short, told.paged = told.full+"\n"+read.full, told.short+"\n"+read.short, told.paged || read.paged
+			told.full, told.short = told.full+"\n"+read.full, told.short+"\n"+read.short
 		}
 	}
 	return told
@@ -191,5 +191,5 @@ func (t *transcriber) report(e *entry) toldAnswer {
 
 func (t *transcriber) tellReport(e *entry) {
 	told, lead := t.report(e), fmt.Sprintf("%s The flow %s has moved on: ", noticeMark, exact.Encode(e.Report.Name))
-	t.passages = append(t.passages, passage{full: model.Message{Text: lead + told.full}, short: &model.Message{Text: lead + told.short}, paged: told.paged})
+	t.passages = append(t.passages, passage{full: model.Message{Text: lead + told.full}, short: &model.Message{Text: lead + told.short}})
 }

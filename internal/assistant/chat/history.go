@@ -12,6 +12,8 @@ import (
 type history struct {
 	entries []*entry
 	seq     int64
+	// bytes is the stored size of the entries.
+	bytes int
 	// calls and answers hold each call event, and its result, proposal or refusal, by the call's id.
 	calls, answers map[string]*entry
 	// proposers holds the call events that proposed items, by the item's id.
@@ -63,7 +65,7 @@ func (h *history) catchUp(ctx context.Context, s *store, conversation string) er
 }
 
 func (h *history) add(e *entry) {
-	h.entries, h.seq = append(h.entries, e), e.Seq
+	h.entries, h.seq, h.bytes = append(h.entries, e), e.Seq, h.bytes+e.storedBytes
 	if h.outside = h.outside || e.External; e.Client != "" && !slices.Contains(h.clients, e.Client) {
 		h.clients = append(h.clients, e.Client)
 	}

@@ -24,8 +24,11 @@ const (
 var errTurnTaken = errors.New("the turn is no longer the conversation's")
 
 func (a *Assistant) hearSignals() {
-	a.config.DB.OnSignal(appendedSignal, func(id string) { a.store.ring(id, false) })
-	a.config.DB.OnSignal(deletedSignal, func(id string) { a.store.ring(id, id != "") })
+	a.config.DB.OnSignal(appendedSignal, func(id string) { a.store.ring(id, nil) })
+	a.config.DB.OnSignal(deletedSignal, func(id string) {
+		a.store.recent.forget(id)
+		a.store.ringDeleted(id)
+	})
 	a.config.DB.OnSignal(stopSignal, func(id string) {
 		if t := a.turnOf(id); t != nil {
 			t.cancel(errStopped)
@@ -98,7 +101,7 @@ func (a *Assistant) awaitTurn(ctx context.Context, c Conversation, meanwhile fun
 	bell, leave := a.store.listen(c.ID)
 	defer leave()
 	for {
-		rung := a.store.next(bell)
+		rung := a.store.next(bell).rung
 		var underWay bool
 		err := a.config.DB.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM conversations WHERE id = $1 AND turn <> '' AND turn = $2)`, c.ID, c.Turn).Scan(&underWay)
 		if err != nil || !underWay {

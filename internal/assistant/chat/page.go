@@ -10,6 +10,7 @@ import (
 	"encoding/json/jsontext"
 
 	"github.com/countersign/countersign/internal/assistant/model"
+	"github.com/countersign/countersign/internal/assistant/table"
 	"github.com/countersign/countersign/internal/exact"
 )
 
@@ -121,7 +122,7 @@ func span(bounds []int) int { return bounds[len(bounds)-1] - bounds[0] }
 // told words a page of a source for the model.
 func (p page) told(source int) string {
 	if p.Total == 0 {
-		return fmt.Sprintf(`{"source":%d,"result":%s}`, source, p.JSON)
+		return fmt.Sprintf(`{"source":%d,"result":%s}`, source, table.Fold(p.JSON))
 	}
 	mark := fmt.Sprintf("The result is cut: these are %s %d to %d of %d.", p.Unit, p.From+1, p.To, p.Total)
 	if p.To < p.Total {
@@ -131,5 +132,5 @@ func (p page) told(source int) string {
 		}
 		mark += fmt.Sprintf(" For more, call %s with %s and offset %d, or narrow the query. Do not count or total from a part.", readMoreTool, place, p.To)
 	}
-	return fmt.Sprintf(`{"source":%d,"cut":%s,"result":%s}`, source, exact.Encode(mark), p.JSON)
+	return fmt.Sprintf(`{"source":%d,"cut":%s,"result":%s}`, source, exact.Encode(mark), table.Fold(p.JSON))
 }

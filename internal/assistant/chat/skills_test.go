@@ -94,6 +94,15 @@ func TestBoundedATurnOpensWithAtMost16KBOfToolsAmong5000(t *testing.T) {
 	s.offered(0, "erp_0170")
 }
 
+func TestALargeAgentKeepsItsToolsFromStepToStep(t *testing.T) {
+	s := newScene(t)
+	s.window(200_000)
+	s.publishMany(12, map[int]string{3: "差旅费用报销"})
+	s.ask("查询报销单据", use("erp_0003", `{}`), use("erp_0003", `{}`), say("好。"))
+	s.offered(0, "erp_0003", "_find_tools")
+	wantOnePrefix(t, s.script.Requests())
+}
+
 func TestASmallAgentHasEverythingAtOnceAndALargeOneLoadsSkills(t *testing.T) {
 	s := newScene(t)
 	s.window(200_000)

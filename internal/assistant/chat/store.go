@@ -20,9 +20,16 @@ type store struct {
 	db   *db.DB
 	keys *secret.Keys
 
+	recent *recent
+	texts  texts
+
 	mu sync.Mutex
 	// bells holds one for each conversation that is being watched.
 	bells map[string]*bell
+}
+
+func newStore(database *db.DB, keys *secret.Keys) *store {
+	return &store{db: database, keys: keys, recent: newRecent(), texts: texts{committing: make(chan struct{}, 1)}, bells: map[string]*bell{}}
 }
 
 func titlePlace(id string) string              { return "title/" + id }
@@ -82,16 +89,25 @@ func (s *store) append(ctx context.Context, tx *db.Tx, id string, entries ...*en
 	} else if err != nil {
 		return err
 	}
+	return tx.Insert(ctx, eventsTable, s.rowsOf(tx, id, last, entries...), "")
+}
+
+const eventsTable = `events (conversation_id, seq, type, content)`
+
+// rowsOf numbers entries up to last and seals them. Streams are given them once the transaction commits.
+func (s *store) rowsOf(tx *db.Tx, id string, last int64, entries ...*entry) [][]any {
+	rows, events := make([][]any, len(entries)), make([]Event, len(entries))
 	for i, e := range entries {
 		e.Seq, e.At = last-int64(len(entries)-1-i), tx.Now
-		_, err := tx.Exec(ctx, `INSERT INTO events (conversation_id, seq, type, content) VALUES ($1, $2, $3, $4)`,
-			id, e.Seq, e.Type, s.keys.Seal(eventPlace(id, e.Seq), e))
-		if err != nil {
-			return err
-		}
+		rows[i], events[i] = []any{id, e.Seq, string(e.Type), s.keys.Seal(eventPlace(id, e.Seq), e)}, e.Event
 	}
-	tx.OnCommit(func() { s.db.Signal(appendedSignal, id) })
-	return nil
+	if len(entries) > 0 {
+		tx.OnCommit(func() {
+			s.ring(id, events)
+			s.db.SignalOthers(appendedSignal, id)
+		})
+	}
+	return rows
 }
 
 func (s *store) beginTurn(ctx context.Context, tx *db.Tx, c Conversation, opening *entry) error {
@@ -125,6 +141,7 @@ func (s *store) entries(ctx context.Context, id string, after int64, except Type
 		if err := row.Scan(&e.Seq, &sealed); err != nil {
 			return nil, err
 		}
+		e.storedBytes = len(sealed)
 		return e, s.keys.Open(eventPlace(id, e.Seq), sealed, e)
 	}, `SELECT seq, content FROM events WHERE conversation_id = $1 AND seq > $2 AND type <> $3 ORDER BY seq LIMIT $4`, id, after, except, limit)
 }

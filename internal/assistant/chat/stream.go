@@ -2,7 +2,6 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/countersign/countersign/internal/identity"
@@ -16,17 +15,25 @@ const (
 
 // bell wakes the streams of one conversation, so that none of them polls.
 type bell struct {
-	// rung is closed, and replaced, whenever something has been committed.
-	rung      chan struct{}
+	// next is rung, and replaced, whenever something has been committed.
+	next      *peal
 	deleted   chan struct{}
 	listeners int
+}
+
+// peal is one ringing of a bell.
+type peal struct {
+	rung chan struct{}
+	// events are those that this node has committed, and following is the next peal's rung. Both are set before rung is closed.
+	events    []Event
+	following chan struct{}
 }
 
 func (s *store) listen(id string) (b *bell, leave func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if b = s.bells[id]; b == nil {
-		b = &bell{rung: make(chan struct{}), deleted: make(chan struct{})}
+		b = &bell{next: &peal{rung: make(chan struct{})}, deleted: make(chan struct{})}
 		s.bells[id] = b
 	}
 	b.listeners++
@@ -39,32 +46,47 @@ func (s *store) listen(id string) (b *bell, leave func()) {
 	}
 }
 
-func (s *store) next(b *bell) <-chan struct{} {
+func (s *store) next(b *bell) *peal {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return b.rung
+	return b.next
 }
 
-func (s *store) ring(id string, deleted bool) {
+// ring wakes a conversation's streams, which read for themselves unless they are given the events. An empty id means that signals were missed.
+func (s *store) ring(id string, events []Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch b := s.bells[id]; {
-	case id == "": // signals were missed
+	if b := s.bells[id]; b != nil {
+		b.ring(events)
+	} else if id == "" {
 		for _, b := range s.bells {
-			b.ring()
+			b.ring(nil)
 		}
-	case b == nil:
-	case deleted:
-		close(b.deleted)
-		delete(s.bells, id)
-	default:
-		b.ring()
 	}
 }
 
-func (b *bell) ring() {
-	close(b.rung)
-	b.rung = make(chan struct{})
+func (s *store) ringDeleted(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b := s.bells[id]; b != nil {
+		close(b.deleted)
+		delete(s.bells, id)
+	}
+}
+
+func (b *bell) ring(events []Event) {
+	current := b.next
+	b.next = &peal{rung: make(chan struct{})}
+	current.events, current.following = events, b.next.rung
+	close(current.rung)
+}
+
+// news returns the events that a peal brought if they come right after a number, and the bell has not rung since. next is the bell's next peal.
+func (p *peal) news(next *peal, after int64) []Event {
+	if p != nil && p.following == next.rung && len(p.events) > 0 && p.events[0].Seq == after+1 {
+		return p.events
+	}
+	return nil
 }
 
 // Follow gives send the events after a number, and then each as it is committed.
@@ -82,39 +104,47 @@ func (a *Assistant) Follow(ctx context.Context, caller identity.Caller, id strin
 		return err
 	}
 	defer release()
-	for {
-		rung := a.store.next(bell) // before reading, so that nothing falls in between
-		entries, err := a.store.entries(ctx, id, after, "", batchSize)
-		events := make([]Event, len(entries))
-		for i, e := range entries {
-			events[i], after = e.Event, e.Seq
+	quiet := time.NewTimer(heartbeat)
+	defer quiet.Stop()
+	for heard := (*peal)(nil); ; {
+		next := a.store.next(bell) // before reading, so that nothing falls in between
+		events := heard.news(next, after)
+		if heard = nil; events == nil {
+			events, err = a.store.events(ctx, id, after)
+		}
+		if len(events) > 0 {
+			after = events[len(events)-1].Seq
 		}
 		if err == nil {
 			err = send(events)
 		}
-		if err == nil && len(entries) < batchSize {
-			err = a.idle(ctx, rung, bell.deleted)
-		}
-		if errors.Is(err, errStreamOver) || ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return nil
 		} else if err != nil {
 			return err
+		} else if len(events) >= batchSize {
+			continue
+		}
+		quiet.Reset(heartbeat)
+		select {
+		case <-next.rung:
+			heard = next
+		case <-quiet.C: // the heartbeat also finds what a lost signal did not announce
+		case <-ctx.Done():
+			return nil
+		case <-bell.deleted:
+			return nil
+		case <-a.closing:
+			return nil
 		}
 	}
 }
 
-var errStreamOver = errors.New("the stream is over")
-
-// idle waits for something to read. It also returns for a heartbeat, which finds what a lost signal did not announce.
-func (a *Assistant) idle(ctx context.Context, rung, deleted <-chan struct{}) error {
-	select {
-	case <-rung:
-		return nil
-	case <-time.After(heartbeat):
-		return nil
-	case <-ctx.Done():
-	case <-deleted:
-	case <-a.closing:
+func (s *store) events(ctx context.Context, id string, after int64) ([]Event, error) {
+	entries, err := s.entries(ctx, id, after, "", batchSize)
+	events := make([]Event, len(entries))
+	for i, e := range entries {
+		events[i] = e.Event
 	}
-	return errStreamOver
+	return events, err
 }

@@ -42,7 +42,8 @@ func (t *turn) allTools(now standing, s selection) (tools []model.Tool, fit bool
 
 // someTools returns what a large agent is likely to need: whatever the model has
 // asked for in this turn, however large, and then, so that it seldom has to ask,
-// the best matches for the message and what was used lately.
+// the best matches for the message and what was used lately. Those are chosen once,
+// so that the tools stay the same from step to step unless the model asks for another.
 func (t *turn) someTools(ctx context.Context, now standing, s selection) []model.Tool {
 	snapshot := t.config.Catalog.Now()
 	offers := t.offers(snapshot, now)
@@ -57,15 +58,16 @@ func (t *turn) someTools(ctx context.Context, now standing, s selection) []model
 	if t.account.Steps == 1 { // as when a turn is retried
 		earlier, asked = t.history.found, nil
 	}
-	if t.matches == nil {
-		t.matches = t.find(ctx, now, t.history.message)
+	if t.opening == nil {
+		matches, lately := t.find(ctx, now, t.history.message), latestFirst(earlier)
+		add(slices.Concat(matches[:len(matches)/2], lately[:min(len(lately), 2*maxFound)], matches[len(matches)/2:]))
+		t.opening = []string{}
+		for _, tool := range s.tools {
+			t.opening = append(t.opening, snapshot.Tool(tool.Name).Code)
+		}
 	}
-	bytes := s.bytes
 	s.bytes = math.MaxInt
-	add(latestFirst(asked))
-	s.bytes = bytes
-	lately, half := latestFirst(earlier), len(t.matches)/2
-	add(slices.Concat(t.matches[:half], lately[:min(len(lately), 2*maxFound)], t.matches[half:]))
+	add(slices.Concat(latestFirst(asked), t.opening))
 	slices.SortFunc(s.tools, func(a, b model.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	return s.tools
 }

@@ -22,8 +22,6 @@ type passage struct {
 	// opens marks a member's message, which is where a transcript may begin.
 	opens   bool
 	partial bool
-	// paged says that the model has been told of the tool that reads more.
-	paged bool
 }
 
 // transcriber derives the model's transcript from a history.
@@ -79,7 +77,7 @@ func (t *transcriber) step(s *step) {
 		told := t.answer(call)
 		p.full.Calls[i].Answer, short.Calls[i].Answer = told.full, told.short
 		p.full.Calls[i].Failed, short.Calls[i].Failed = told.failed, told.failed
-		if p.paged = p.paged || told.paged; told.short != told.full {
+		if told.short != told.full {
 			p.short = &short
 		}
 	}
@@ -90,7 +88,7 @@ func (t *transcriber) step(s *step) {
 func (t *transcriber) directCall(e *entry) {
 	told := t.answer(stepCall{ID: e.Call})
 	lead := fmt.Sprintf("%s The member ran %s themselves, with the arguments %s. It gave: ", noticeMark, exact.Encode(e.Capability), exact.Encode(e.Arguments))
-	p := passage{full: model.Message{Text: lead + told.full}, opens: true, paged: told.paged}
+	p := passage{full: model.Message{Text: lead + told.full}, opens: true}
 	if told.short != told.full {
 		p.short = &model.Message{Text: lead + told.short}
 	}
@@ -99,8 +97,8 @@ func (t *transcriber) directCall(e *entry) {
 
 // toldAnswer is a call's answer as the model is told it, with and without its result.
 type toldAnswer struct {
-	full, short   string
-	failed, paged bool
+	full, short string
+	failed      bool
 }
 
 func plainAnswer(value any, failed bool) toldAnswer {
@@ -112,7 +110,7 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 	e := t.answers[call.ID]
 	switch {
 	case call.Source > 0:
-		return t.quote(call.Source, call.Answer, true)
+		return t.quote(call.Source, call.Answer)
 	case call.ID == "":
 		return toldAnswer{full: call.Answer, short: call.Answer}
 	case e.Type == TypeFlow:
@@ -128,18 +126,18 @@ func (t *transcriber) answer(call stepCall) toldAnswer {
 }
 
 func (t *transcriber) result(e *entry) toldAnswer {
-	if e.Told != nil {
-		return t.quote(e.Source, e.Told.told(e.Source), e.Told.Total > 0)
+	if e.worded == "" {
+		e.worded = cmp.Or(e.Told, &page{JSON: e.Result}).told(e.Source)
 	}
-	return t.quote(e.Source, page{JSON: e.Result}.told(e.Source), false)
+	return t.quote(e.Source, e.worded)
 }
 
 // quote withholds a read whose capability has changed, since it may redact more by now.
-func (t *transcriber) quote(source int, text string, paged bool) toldAnswer {
+func (t *transcriber) quote(source int, text string) toldAnswer {
 	if !t.current(t.origin(source)) {
 		return plainAnswer(map[string]any{"source": source, "omitted": outdated}, false)
 	}
-	told := toldAnswer{full: text, paged: paged, short: fmt.Sprintf(`{"source":%d,"omitted":"Left out to save room; %s gives it again."}`, source, readMoreTool)}
+	told := toldAnswer{full: text, short: fmt.Sprintf(`{"source":%d,"omitted":"Left out to save room; %s gives it again."}`, source, readMoreTool)}
 	if len(told.short) > len(text) {
 		told.short = text
 	}

@@ -33,8 +33,8 @@ type turn struct {
 	caller  identity.Caller
 	brief   brief
 	history *history
-	// matches are the codes of the capabilities that best match the message, once they have been searched for.
-	matches []string
+	// opening holds the codes of the capabilities that a large agent's first step offered.
+	opening []string
 	// attachments are those of its message.
 	attachments []attachment
 	// account is what goes on record when a model's turn ends.
@@ -66,9 +66,12 @@ func (a *Assistant) begin(ctx context.Context, caller identity.Caller, id, actio
 		return Event{}, err
 	}
 	running, cancel := context.WithCancelCause(valid)
-	t := &turn{Assistant: a, id: db.NewID("trn"), conversation: c, caller: caller.AsAssistant(door), history: newHistory(),
+	t := &turn{Assistant: a, id: db.NewID("trn"), conversation: c, caller: caller.AsAssistant(door),
 		account: note{Conversation: id, Agent: c.Agent, Client: caller.Pass.Name}, began: time.Now(), cancel: cancel, done: make(chan struct{})}
 	leave := func() {
+		if t.history != nil {
+			a.store.recent.keep(id, t.history)
+		}
 		if submitter := t.vacate(); submitter != nil && running.Err() == nil {
 			a.wake(context.WithoutCancel(ctx), *submitter, id)
 		}
@@ -114,6 +117,7 @@ func (t *turn) start(ctx context.Context, caller identity.Caller, open func(*tur
 	if limit := t.config.Catalog.Now().Settings.Limits.TurnsPerConversation; t.conversation.turns >= limit {
 		return nil, ErrTurnLimit.New("this conversation has had its %d turns (turnsPerConversation); begin a new one", limit).With("limit", strconv.Itoa(limit))
 	}
+	t.history = t.store.recent.take(id)
 	if err := t.history.catchUp(ctx, t.store, id); err != nil {
 		return nil, err
 	}

@@ -2,19 +2,19 @@ package chat
 
 import "github.com/countersign/countersign/internal/assistant/model"
 
-// fit returns as much of a transcript as has room, and whether the model needs the tool that reads more.
+// fit returns as much of a transcript as has room.
 //
 // It replays the transcript's growth. Whenever that outgrows its room, it is
 // brought down to half: first by leaving out the results of earlier turns, then
 // those turns. The start therefore stays the same for many requests, which is
 // what providers' caches need.
-func fit(passages []passage, room int) (messages []model.Message, paged, fits bool) {
+func fit(passages []passage, room int) (messages []model.Message, fits bool) {
 	sizes := make([]int, len(passages))
 	start, turnStart, shortened, total := 0, 0, 0, 0
 	shorten := func(until, target int) {
 		for shortened = max(shortened, start); shortened < until && total > target; shortened++ {
 			if p := &passages[shortened]; p.short != nil {
-				p.full, p.paged = *p.short, true
+				p.full = *p.short
 				total, sizes[shortened] = total-sizes[shortened]+p.full.Tokens(), p.full.Tokens()
 			}
 		}
@@ -37,7 +37,7 @@ func fit(passages []passage, room int) (messages []model.Message, paged, fits bo
 		messages = append(messages, model.Message{Text: noticeMark + " Earlier turns are left out to save room."})
 	}
 	for _, p := range passages[start:] {
-		messages, paged = append(messages, p.full), paged || p.paged
+		messages = append(messages, p.full)
 	}
-	return messages, paged, total <= room
+	return messages, total <= room
 }

@@ -35,7 +35,7 @@ func TestBoundedAHugeResultIsCutAtARecordAndCanBePaged(t *testing.T) {
 			List  []struct{ ID int }
 		}
 	}) {
-		s.check(json.Unmarshal([]byte(s.script.Last().Last()), &page))
+		s.check(json.Unmarshal([]byte(modeltest.Unfold(s.script.Last().Last())), &page))
 		return page
 	}
 	result := s.ask("全部", list, say("很多。")).of(chat.TypeResult)[0]
@@ -124,4 +124,28 @@ func TestTheFallbackModelIsAskedWithinItsOwnWindowAndProtocol(t *testing.T) {
 	}
 	has(t, backup.Last().Body, `"type":"tool_result"`, "远山科技")
 	lacks(t, backup.Last().Body, "旧旧旧")
+}
+
+func TestThePrefixIsUnchangedFromStepToStep(t *testing.T) {
+	s := newScene(t)
+	s.CRM.Answer("GET /customers", http.StatusOK, `{"list":[`+strings.Repeat(`{"owner":"1042","name":"远山科技"},`, 5000)+`{"owner":"1042"}]}`)
+	s.ask("看看", list, use("_read_more", `{"source":1,"offset":900}`), use("crm_update_customer", `{"id":1,"level":"A"}`), say("请确认。"))
+	s.restart()
+	s.ask("再看看", use("crm_get_customer", `{"id":1}`), say("好。"))
+	wantOnePrefix(t, s.script.Requests())
+}
+
+// wantOnePrefix fails unless each request has the tools of the one before it, and begins with its messages, byte for byte.
+func wantOnePrefix(t *testing.T, requests []modeltest.Request) {
+	t.Helper()
+	var earlier struct{ Tools, Messages json.RawMessage }
+	for i, request := range requests {
+		tools, messages := string(earlier.Tools), strings.TrimSuffix(string(earlier.Messages), "]")
+		if err := json.Unmarshal([]byte(request.Body), &earlier); err != nil {
+			t.Fatal(err)
+		}
+		if i > 0 && (string(earlier.Tools) != tools || !strings.HasPrefix(string(earlier.Messages), messages)) {
+			t.Fatalf("request %d, with the tools %v, does not go on from the last, with %v", i, request.Tools(), requests[i-1].Tools())
+		}
+	}
 }
