@@ -28,7 +28,7 @@ func TestOneGateAnAgentCallsOnlyItsSkills(t *testing.T) {
 	s.agent(skill.Agent{}, customers)
 	s.begin("sales")
 	turn := s.ask("看看", together(use("crm_get_customer", `{"id":1}`), use("crm_add_note", `{}`), use("made up", `{}`)), say("不能。"))
-	if tools := s.script.Last().Tools(); !slices.Equal(tools, customers.Capabilities) {
+	if tools := s.script.Last().Tools(); !slices.Equal(tools, append(customers.Capabilities, "_read_more")) {
 		t.Errorf("the model was offered %v", tools)
 	}
 	for i, code := range []*fault.Code{chat.ErrNotInSkills, chat.ErrNotInSkills, fault.NotFound} {
