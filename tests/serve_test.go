@@ -25,19 +25,21 @@ func serveCRM(t *testing.T) (*server, *gatetest.CRM) {
 	return serveBundle(t, crm.URL), crm
 }
 
-func serveBundle(t testing.TB, crmURL string) *server {
-	folder := t.TempDir()
+func serveBundle(t testing.TB, crmURL string) *server { return withCRM(newServer(t), crmURL).Start() }
+
+// withCRM has a server apply the CRM's bundle when it starts.
+func withCRM(s *server, crmURL string) *server {
+	folder := s.t.TempDir()
 	bundle := filepath.Join(folder, "bundle.yaml")
 	text, _ := os.ReadFile("testdata/crm/bundle.yaml")
 	if err := os.CopyFS(folder, os.DirFS("testdata/crm")); err != nil {
-		t.Fatal(err)
+		s.t.Fatal(err)
 	}
 	if err := os.WriteFile(bundle, []byte(strings.Replace(string(text), "CRM_URL", crmURL, 1)), 0o600); err != nil {
-		t.Fatal(err)
+		s.t.Fatal(err)
 	}
-	s := newServer(t, "--bundle", bundle)
-	s.Env = []string{"PASSWORD=" + password, "CRM_TOKEN=" + crmToken}
-	return s.Start()
+	s.Flags, s.Env = []string{"--bundle", bundle}, []string{"PASSWORD=" + password, "CRM_TOKEN=" + crmToken}
+	return s
 }
 
 func wantWrites(t *testing.T, crm *gatetest.CRM, count int) {
