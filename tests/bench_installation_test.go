@@ -104,18 +104,25 @@ func noError(t testing.TB, err error) {
 	}
 }
 
-func loginOf(member int) string       { return fmt.Sprintf("member%04d", member) }
-func codeOf(capability int) string    { return fmt.Sprintf("operation_%04d", capability) }
-func connectionOf(capability int) int { return capability / 250 }
+func loginOf(member int) string    { return fmt.Sprintf("member%04d", member) }
+func codeOf(capability int) string { return fmt.Sprintf("operation_%04d", capability) }
 
 // configure applies a bundle, as an administrator would.
 func (z size) configure(b *testing.B, s *server) {
 	verbs := [][2]string{{"list", "查询"}, {"search", "搜索"}, {"count", "统计"}, {"export", "导出"}, {"review", "核对"}}
 	nouns := [][2]string{{"invoices", "发票"}, {"customers", "客户"}, {"orders", "订单"}, {"contracts", "合同"}, {"assets", "资产"}, {"trips", "出差申请"}, {"stock", "库存"}}
 	var members, connections, capabilities []object
+	const systems = 4
+	connectionOf := func(capability int) int { return capability * systems / z.capabilities }
 	for i := range z.members {
+		identities := object{}
+		for system := range systems {
+			if (i+system)%50 != 0 {
+				identities[fmt.Sprint("system", system)] = fmt.Sprint(i)
+			}
+		}
 		members = append(members, object{"login": loginOf(i), "name": fmt.Sprint("成员", i), "roles": []string{"member", fmt.Sprint("team", i%40)},
-			"manager": map[bool]string{true: loginOf(i / 10)}[i > 0], "identities": object{"system0": fmt.Sprint(i), "system1": fmt.Sprint(i)}})
+			"manager": map[bool]string{true: loginOf(i / 10)}[i > 0], "identities": identities})
 	}
 	folder, paths := b.TempDir(), object{}
 	for i := range z.capabilities {

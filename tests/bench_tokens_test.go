@@ -25,7 +25,9 @@ func recordShapes(random *rand.Rand) map[string]func(id int) object {
 	one := func(values ...string) string { return values[random.IntN(len(values))] }
 	moment := func() string { return time.Unix(1790000000+random.Int64N(9e6), 0).UTC().Format(time.RFC3339) }
 	amount := func() string { return fmt.Sprintf("%d.%02d", random.IntN(90000), random.IntN(100)) }
-	company := func() string { return one("远山", "青禾", "北辰", "海川", "云帆") + one("科技", "贸易", "物流", "制造") + "有限公司" }
+	company := func() string {
+		return one("远山", "青禾", "北辰", "海川", "云帆") + one("科技", "贸易", "物流", "制造") + "有限公司"
+	}
 	person := func() object {
 		n := random.IntN(3)
 		return object{"id": 70 + n, "displayName": []string{"张伟", "李娜", "王芳"}[n], "active": true}

@@ -51,6 +51,11 @@ const rowsPerInsert = 24
 
 // Insert adds rows to "table (columns)" in few statements.
 func (tx *Tx) Insert(ctx context.Context, into string, rows [][]any) error {
+	return tx.Upsert(ctx, into, rows, "")
+}
+
+// Upsert is [Tx.Insert] with an ON CONFLICT clause, which has no parameters.
+func (tx *Tx) Upsert(ctx context.Context, into string, rows [][]any, onConflict string) error {
 	for some := range slices.Chunk(rows, rowsPerInsert) {
 		query, args := []byte("INSERT INTO "+into+" VALUES "), slices.Concat(some...)
 		for i := range args {
@@ -68,7 +73,7 @@ func (tx *Tx) Insert(ctx context.Context, into string, rows [][]any) error {
 				query = append(query, '?')
 			}
 		}
-		if _, err := tx.ExecContext(ctx, string(query)+")", args...); err != nil {
+		if _, err := tx.ExecContext(ctx, string(query)+") "+onConflict, args...); err != nil {
 			return err
 		}
 	}

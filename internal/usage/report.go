@@ -152,12 +152,7 @@ func hoursSoFar(now time.Time) (periods []string) {
 // purse keeps counts by currency, since costs in two cannot be added.
 type purse map[string]*counts
 
-func (p purse) add(currency string, c counts) {
-	if p[currency] == nil {
-		p[currency] = &counts{}
-	}
-	p[currency].add(c)
-}
+func (p purse) add(currency string, c counts) { addAt(p, currency, c) }
 
 func (p purse) figures() Figures {
 	var all counts

@@ -62,7 +62,7 @@ func (s spans) store(ctx context.Context, tx *db.Tx) error {
 	for id, span := range s {
 		rows = append(rows, []any{id, span.MemberID, span.Agent, span.Door, span.At, span.first, span.last, span.Calls, span.Problem, span.Subject})
 	}
-	return tx.Insert(ctx, `usage_traces AS t (`+spanColumns+`)`, rows,
+	return tx.Upsert(ctx, `usage_traces AS t (`+spanColumns+`)`, rows,
 		`ON CONFLICT (id) DO UPDATE SET last_seq = excluded.last_seq, calls = t.calls + excluded.calls,
 			problem = CASE WHEN t.problem = '' THEN excluded.problem ELSE t.problem END,
 			subject = CASE WHEN t.problem = '' AND excluded.subject <> '' AND (excluded.problem <> '' OR t.subject = '') THEN excluded.subject ELSE t.subject END`)

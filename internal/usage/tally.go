@@ -94,77 +94,89 @@ type tally struct {
 	zone *time.Location
 	// firstHour is where the counts by the hour begin.
 	firstHour time.Time
-	rows      rows
-	// periods are those of the minute of the last entry, which the next is likely to share.
-	minute  int64
-	periods []rowKey
+	// alike gathers the entries that count towards the same rows, which a busy server has many of.
+	alike map[likeness]*counts
+}
+
+// likeness is a minute, and a name in each dimension.
+type likeness struct {
+	minute                                           int64
+	agent, member, door, capability, model, currency string
+	aboutCapability, aboutModel                      bool
 }
 
 type rows map[rowKey]*counts
 
-// label is a name in a dimension.
-type label struct {
-	dimension Dimension
-	name      string
+func newTally(zone *time.Location) *tally {
+	return &tally{zone, time.Now().Add(-hoursKept).In(zone), map[likeness]*counts{}}
 }
 
-func newTally(zone *time.Location) *tally {
-	return &tally{zone: zone, firstHour: time.Now().Add(-hoursKept).In(zone), rows: rows{}}
+func addAt[K comparable](sums map[K]*counts, key K, c counts) {
+	sum := sums[key]
+	if sum == nil {
+		sum = &counts{}
+		sums[key] = sum
+	}
+	sum.add(c)
 }
 
 func (t *tally) add(f fact) {
 	if !f.isCall() && !f.isTurn() && !f.failed() && !f.refused() && !f.applied() && f.Requests == nil {
 		return
 	}
-	labels := append(make([]label, 0, 6), label{everything, ""}, label{ByAgent, f.Agent}, label{ByMember, f.MemberID}, label{ByDoor, f.Door})
-	if f.aboutCapability() {
-		labels = append(labels, label{ByCapability, f.Subject})
-	}
-	t.addTo(f.At.Time, labels, "", countsOf(f))
+	like := likeness{minute: f.At.Unix() / 60, agent: f.Agent, member: f.MemberID, door: f.Door, capability: f.Subject, aboutCapability: f.aboutCapability()}
+	addAt(t.alike, like, countsOf(f))
 	for _, request := range f.Requests {
+		like.model, like.currency, like.aboutModel = request.Model, request.Currency, true
 		cost, _ := strconv.ParseInt(strings.Replace(request.Cost, ".", "", 1), 10, 64) // it has nine places, or is empty
-		t.addTo(f.At.Time, append(labels, label{ByModel, request.Model}), request.Currency,
-			counts{inputTokens: int64(request.InputTokens), outputTokens: int64(request.OutputTokens), cost: cost})
+		addAt(t.alike, like, counts{inputTokens: int64(request.InputTokens), outputTokens: int64(request.OutputTokens), cost: cost})
 	}
 }
 
-func (t *tally) addTo(at time.Time, labels []label, currency string, c counts) {
-	if minute := at.Unix() / 60; minute != t.minute {
-		t.minute, t.periods = minute, []rowKey{{unit: day, period: at.In(t.zone).Format(dayLayout)}}
-		if at.After(t.firstHour) {
-			t.periods = append(t.periods, rowKey{unit: hour, period: at.In(t.zone).Format(hourLayout)})
-		}
-	}
-	for _, key := range t.periods {
-		for _, l := range labels {
-			key.dimension, key.name, key.currency = l.dimension, l.name, currency
-			row := t.rows[key]
-			if row == nil {
-				row = &counts{}
-				t.rows[key] = row
+// rows spreads what was gathered over the units and the dimensions.
+func (t *tally) rows() rows {
+	all := rows{}
+	for like, c := range t.alike {
+		at := time.Unix(like.minute*60, 0).In(t.zone)
+		addTo := func(unit, period string) {
+			add := func(dimension Dimension, name string) {
+				addAt(all, rowKey{unit, dimension, period, name, like.currency}, *c)
 			}
-			row.add(c)
+			add(everything, "")
+			add(ByAgent, like.agent)
+			add(ByMember, like.member)
+			add(ByDoor, like.door)
+			if like.aboutCapability {
+				add(ByCapability, like.capability)
+			}
+			if like.aboutModel {
+				add(ByModel, like.model)
+			}
+		}
+		if addTo(day, at.Format(dayLayout)); at.After(t.firstHour) {
+			addTo(hour, at.Format(hourLayout))
 		}
 	}
+	return all
 }
 
 // addStored adds what the rows hold already. SQL could add the figures, but not the histograms.
-func (t *tally) addStored(ctx context.Context, q db.Querier) error {
+func (r rows) addStored(ctx context.Context, q db.Querier) error {
 	names := map[rowKey][]string{}
-	for key := range t.rows {
+	for key := range r {
 		group := rowKey{unit: key.unit, dimension: key.dimension, period: key.period}
 		names[group] = append(names[group], key.name)
 	}
 	for group, all := range names {
 		slices.Sort(all)
-		for some := range slices.Chunk(slices.Compact(all), db.MaxRows) {
+		for some := range slices.Chunk(slices.Compact(all), db.MaxInValues) {
 			var where db.Where
 			where.And("unit = ? AND dimension = ? AND period = ?", group.unit, group.dimension, group.period)
 			db.In(&where, "name", some...)
 			_, err := db.List(ctx, q, func(row db.Row) (rowKey, error) {
 				key, stored := group, counts{}
 				err := row.Scan(stored.after(&key.name, &key.currency, db.JSON(&stored.spread))...)
-				if added := t.rows[key]; added != nil {
+				if added := r[key]; added != nil {
 					added.add(stored)
 				}
 				return key, err
@@ -177,15 +189,16 @@ func (t *tally) addStored(ctx context.Context, q db.Querier) error {
 	return nil
 }
 
-func (t *tally) store(ctx context.Context, tx *db.Tx) error {
+// store replaces rows, and removes what is out of date.
+func (t *tally) store(ctx context.Context, tx *db.Tx, r rows) error {
 	var hours db.Where
 	hours.And("unit = ? AND period < ?", hour, t.firstHour.Format(hourLayout))
 	db.In(&hours, "dimension", dimensions...)
-	if _, err := tx.Exec(ctx, `DELETE FROM usage_counts`+hours.String(), hours.Args...); err != nil || len(t.rows) == 0 {
+	if _, err := tx.Exec(ctx, `DELETE FROM usage_counts`+hours.String(), hours.Args...); err != nil || len(r) == 0 {
 		return err
 	}
 	var days []string
-	for key := range t.rows {
+	for key := range r {
 		if key.unit == day {
 			days = append(days, key.period)
 		}
@@ -193,7 +206,7 @@ func (t *tally) store(ctx context.Context, tx *db.Tx) error {
 	if err := dropPasts(ctx, tx, slices.Min(days)); err != nil {
 		return err
 	}
-	return t.rows.store(ctx, tx)
+	return r.store(ctx, tx)
 }
 
 func (r rows) store(ctx context.Context, tx *db.Tx) error {
@@ -201,7 +214,7 @@ func (r rows) store(ctx context.Context, tx *db.Tx) error {
 	for key, row := range r {
 		values = append(values, row.after(key.unit, string(key.dimension), key.period, key.name, key.currency, db.JSON(row.spread)))
 	}
-	return tx.Insert(ctx, `usage_counts (unit, dimension, period, name, currency, spread, `+countColumns+`)`, values,
+	return tx.Upsert(ctx, `usage_counts (unit, dimension, period, name, currency, spread, `+countColumns+`)`, values,
 		`ON CONFLICT (unit, dimension, period, name, currency) DO UPDATE
 		SET (spread, `+countColumns+`) = (excluded.spread, excluded.`+strings.ReplaceAll(countColumns, ", ", ", excluded.")+`)`)
 }

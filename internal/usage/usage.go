@@ -115,11 +115,12 @@ func (m *Meter) advance(ctx context.Context) (behind int64, err error) {
 		}
 		counted = record.Seq
 	}
-	if err := counts.addStored(ctx, m.config.DB); err != nil {
+	changed := counts.rows()
+	if err := changed.addStored(ctx, m.config.DB); err != nil {
 		return 0, err
 	}
 	err = m.config.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := counts.store(ctx, tx); err != nil {
+		if err := counts.store(ctx, tx, changed); err != nil {
 			return err
 		}
 		if err := traces.store(ctx, tx); err != nil {

@@ -89,7 +89,7 @@ func (s *store) append(ctx context.Context, tx *db.Tx, id string, entries ...*en
 	} else if err != nil {
 		return err
 	}
-	return tx.Insert(ctx, eventsTable, s.rowsOf(tx, id, last, entries...), "")
+	return tx.Insert(ctx, eventsTable, s.rowsOf(tx, id, last, entries...))
 }
 
 const eventsTable = `events (conversation_id, seq, type, content)`

@@ -52,7 +52,7 @@ func (s *store) shareCommit(ctx context.Context, id string, e *entry) textResult
 	waiting := s.texts.waiting
 	s.texts.waiting = nil
 	s.texts.mu.Unlock()
-	for batch := range slices.Chunk(waiting, db.MaxRows) {
+	for batch := range slices.Chunk(waiting, db.MaxInValues) {
 		err := s.db.Write(ctx, func(tx *db.Tx) error { return s.appendTexts(ctx, tx, batch) })
 		for _, text := range batch {
 			text.done <- textResult{text.entry.Seq > 0, err}
@@ -86,5 +86,5 @@ func (s *store) appendTexts(ctx context.Context, tx *db.Tx, batch []*queuedText)
 	if err != nil {
 		return err
 	}
-	return tx.Insert(ctx, eventsTable, rows, "")
+	return tx.Insert(ctx, eventsTable, rows)
 }

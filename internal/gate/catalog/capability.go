@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -103,6 +104,13 @@ type Pin struct {
 	Address     string          `json:"address"`
 	Template    json.RawMessage `json:"template"`
 	InputSchema json.RawMessage `json:"inputSchema"`
+}
+
+// shareWithPin holds a schema and a template once where they are as published, which halves a loaded catalog.
+func (c *Capability) shareWithPin() {
+	if pin, d := c.Approved, c.Definition; pin != nil && bytes.Equal(pin.InputSchema, d.InputSchema) && bytes.Equal(pin.Template, d.Template) {
+		pin.InputSchema, pin.Template = d.InputSchema, d.Template
+	}
 }
 
 // Review is what a reviewer says about an operation.

@@ -78,6 +78,7 @@ func (c *Catalog) load(ctx context.Context, q db.Querier, _ string) error {
 	}
 	capabilities, err := db.List(ctx, q, func(row db.Row) (capability Capability, err error) {
 		err = row.Scan(db.JSON(&capability))
+		capability.shareWithPin()
 		return capability, err
 	}, `SELECT definition FROM capabilities`)
 	if err != nil {
