@@ -22,6 +22,8 @@ const (
 	patience = 2 * time.Minute
 	// password is that of every member whom the harness makes.
 	password = "orchard-lantern-42"
+	// readyLine finds a server's address in what it prints.
+	readyLine = `ready at (http://[^/\s]+)/`
 )
 
 var buildFolder string
@@ -97,6 +99,14 @@ func newServer(t testing.TB, flags ...string) *server {
 // Start serves on a free port, and after a Stop or Kill on the same port and data again.
 func (s *server) Start() *server {
 	s.t.Helper()
+	s.Launch()
+	s.URL = s.Await(readyLine)
+	return s
+}
+
+// Launch is Start without waiting.
+func (s *server) Launch() {
+	s.t.Helper()
 	if s.Program == "" {
 		s.Program = binary(s.t)
 	}
@@ -104,8 +114,6 @@ func (s *server) Start() *server {
 	command.Args = append(append(command.Args, s.Storage...), s.Flags...)
 	command.Env = append(append(os.Environ(), "COUNTERSIGN_DATABASE="), s.Env...)
 	s.process = startProcess(s.t, command)
-	s.URL = s.Await(`ready at (http://[^/\s]+)/`)
-	return s
 }
 
 // Client returns a client of the REST API that has not signed in.

@@ -62,12 +62,21 @@ func (p *process) Output() string {
 // Await waits until the output matches a pattern, and returns the pattern's last group.
 func (p *process) Await(pattern string) string {
 	p.t.Helper()
+	group, printed := p.Prints(pattern)
+	if !printed {
+		p.t.Fatalf("%s never printed %s", p.command, pattern)
+	}
+	return group
+}
+
+// Prints is Await for a process that may end first.
+func (p *process) Prints(pattern string) (group string, printed bool) {
 	wanted, deadline := regexp.MustCompile(pattern), time.After(patience)
 	for over := false; ; {
 		if match := wanted.FindStringSubmatch(p.Output()); match != nil {
-			return match[len(match)-1]
+			return match[len(match)-1], true
 		} else if over {
-			p.t.Fatalf("%s never printed %s", p.command, pattern)
+			return "", false
 		}
 		select {
 		case <-p.printed:
@@ -76,6 +85,16 @@ func (p *process) Await(pattern string) string {
 		case <-deadline:
 			over = true
 		}
+	}
+}
+
+// Ended reports whether the process is over.
+func (p *process) Ended() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
 	}
 }
 
