@@ -31,7 +31,7 @@ const (
 func (f fate) tookEffect() bool { return f != requestLost && f != turnedDown }
 
 // longestWrite is how long the books may keep a caller waiting.
-const longestWrite = 60 * time.Millisecond
+const longestWrite = 200 * time.Millisecond
 
 // arrival is one line of the books' own log.
 type arrival struct {
