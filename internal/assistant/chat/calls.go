@@ -43,7 +43,7 @@ type call struct {
 // the arguments, since it is not known which of them to mask.
 func (t *turn) newCall(code string, arguments json.RawMessage) *call {
 	return t.describeCall(t.caller.Member.ID, gate.Request{Capability: code, Arguments: arguments, Conversation: t.conversation.ID, Turn: t.id, Agent: t.conversation.Agent,
-		UseRules: t.history.ownWordsOnly(t.caller.Pass.Name)})
+		UseRules: t.history.admitsRules(t.caller.Pass.Name)})
 }
 
 func (a *Assistant) describeCall(memberID string, request gate.Request) *call {
@@ -159,7 +159,7 @@ func (t *turn) pass(ctx context.Context, c *call) (answer gate.Answer, err error
 }
 
 func errAbandoned() *fault.Error {
-	return ErrCallAbandoned.New("the turn ended during this call; nothing was changed, but a proposal may be waiting in the inbox")
+	return ErrCallAbandoned.New("the turn ended during this call; if it was a write, it may be waiting in the inbox, or a rule may have sent it")
 }
 
 func (t *turn) admit(c *call) error {

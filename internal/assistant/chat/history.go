@@ -2,8 +2,10 @@ package chat
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -35,6 +37,8 @@ type history struct {
 	// outside says that an outside source has been read, and clients lists the tokens that have written messages.
 	outside bool
 	clients []string
+	// inDoubt says that a call to write broke off, perhaps after a rule had sent it.
+	inDoubt bool
 
 	// The rest describes the last turn.
 	turn       string
@@ -103,6 +107,9 @@ func (h *history) add(e *entry) {
 		h.hearProposal(e)
 		h.answered(e)
 	case TypeRefusal:
+		if errors.Is(e.Problem, ErrCallAbandoned) || errors.Is(e.Problem, fault.Internal) {
+			h.inDoubt = h.inDoubt || h.calls[e.Call].Risk == adapter.Write
+		}
 		h.answered(e)
 	case TypeFlow:
 		h.hearFlow(e)
@@ -112,9 +119,10 @@ func (h *history) add(e *entry) {
 	}
 }
 
-// ownWordsOnly reports whether nothing in the conversation came from outside, or from a client but the one named.
-func (h *history) ownWordsOnly(client string) bool {
-	return !h.outside && !slices.ContainsFunc(h.clients, func(other string) bool { return other != client })
+// admitsRules reports whether nothing in the conversation came from outside, or from a client but
+// the one named, and the model has no cause to ask again for a write that may have happened.
+func (h *history) admitsRules(client string) bool {
+	return !h.outside && !h.inDoubt && !slices.ContainsFunc(h.clients, func(other string) bool { return other != client })
 }
 
 // origin returns the call that read a source, or the attachment that it is.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/chat"
 	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
+	"github.com/countersign/countersign/internal/db/dbtest"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/gate/rule"
 	"github.com/countersign/countersign/internal/identity"
@@ -35,6 +36,23 @@ func TestTheModelIsToldWhatARuleApplied(t *testing.T) {
 	}
 	has(t, s.script.Last().Body, "Sent without review", "it is done")
 	lacks(t, s.script.Last().Body, "NOT done")
+}
+
+func TestNeverTwiceARuleDoesNotRepeatAWriteWhoseCallACrashCutShort(t *testing.T) {
+	s := newRuledScene(t)
+	promote := use("crm_update_customer", `{"id":1,"level":"A"}`)
+	answer := s.ask("升级", promote, say("好")).of(chat.TypeProposal).last()
+	s.restart()
+	// This is what a crash leaves between the write's outcome and the call's answer.
+	s.check(dbtest.Exec(t, s.DB, `DELETE FROM events WHERE seq >= $1`, answer.Seq))
+	s.check(dbtest.Exec(t, s.DB, `UPDATE conversations SET last_seq = $1, turn = $2`, answer.Seq-1, answer.Turn))
+	s.check(s.assistant.Recover(t.Context()))
+
+	again := s.retry(promote, say("请确认。")).of(chat.TypeProposal).last()
+	if writes := s.CRM.Writes(); again.Ruled || len(writes) != 1 {
+		t.Errorf("sent %v", writes)
+	}
+	has(t, s.script.Last().Body, "a rule may have sent it")
 }
 
 func TestRulesPauseInAConversationThatHasReadAnOutsideSource(t *testing.T) {
