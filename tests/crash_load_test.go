@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -259,15 +260,18 @@ func readEvents(c *client, conversation string, after int, more func(eventSeen) 
 var markPattern = regexp.MustCompile(`^mark-chat-\d+-\d+`)
 
 // newEagerModel answers each message with a read and an entry that has the message's mark, and then says so.
-// It would propose the entry again if a continued turn forgot the first time.
+// Like a real one, it tries again if it is told that its call broke off.
 func newEagerModel(t *testing.T) *modeltest.Server {
 	model := modeltest.New(t)
 	var next modeltest.Reply
 	next.From = func(request modeltest.Request) modeltest.Reply {
 		model.Script(next)
+		brokeOff := false
 		for _, message := range slices.Backward(request.Messages()) {
-			if message.Role == "tool" {
-				break
+			if message.Role == "tool" && !brokeOff {
+				if brokeOff = strings.Contains(message.Content, "call_abandoned"); !brokeOff {
+					break
+				}
 			} else if mark := markPattern.FindString(message.Content); mark != "" {
 				return modeltest.Reply{Text: "One moment.", Calls: []modeltest.Call{{Name: "get_account", Arguments: `{"id":1}`},
 					{Name: "add_entry", Arguments: fmt.Sprintf(`{"mark":%q,"amount":1}`, mark)}}}
