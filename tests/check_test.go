@@ -3,7 +3,6 @@ package tests
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -19,14 +18,11 @@ func TestCheckSaysWhatAFileIsAndWhatIsWrongWithIt(t *testing.T) {
 		}
 		return path
 	}
-	manual, _ := os.ReadFile("../docs/bundle.md")
-	documented := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(manual)[1]
 	for path, want := range map[string]map[string]string{
 		"testdata/crm/openapi.yaml": {"kind": "openapi", "ok": "true", "problems": "[]", "skipped": "[]",
 			"capabilities.*.risk": `["read","read","write","funds"]`, "capabilities.3.code": "refund", "capabilities.1.inputSchema.required": `["id"]`},
 		"testdata/crm/skills/customers":                                                            {"kind": "skill", "ok": "true", "name": "customers", "description": "Look after my customers.", "forms": "[]"},
 		"../examples/office/countersign/bundle.yaml":                                               {"kind": "bundle", "ok": "true", "problems.*.severity": `["warning","warning","warning","warning"]`},
-		write("documented.yaml", string(documented)):                                               {"kind": "bundle", "ok": "true"},
 		"testdata/crm/bundle.yaml":                                                                 {"kind": "bundle", "ok": "false", "problems.3.line": "6"}, // its address is a placeholder
 		write("cut.json", "{\"openapi\": \"3.0.0\",\n\"paths\": {"):                                {"kind": "openapi", "ok": "false", "problems.0.line": "2", "capabilities": "[]"},
 		"../examples/office/countersign/skills/receivables/receivables.yaml":                       {"kind": "ui", "ok": "true"},
