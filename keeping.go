@@ -11,6 +11,7 @@ import (
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
+	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/erasure"
 	"github.com/countersign/countersign/internal/secret"
@@ -129,4 +130,15 @@ func (p program) openFor(ctx context.Context, options cli.Serving, login string)
 		return nil, "", fmt.Errorf("there is no member %q", login)
 	}
 	return s, member.ID, nil
+}
+
+// ResetPassword returns the path of a one-time link for a member, for when no administrator can sign in.
+func (p program) ResetPassword(ctx context.Context, options cli.Serving, login string) (string, error) {
+	s, member, err := p.openFor(ctx, options, login)
+	if err != nil {
+		return "", err
+	}
+	defer s.close()
+	token, _, err := s.members.PasswordLink(ctx, cli.Actor, member)
+	return api.PasswordPage + token, err
 }

@@ -160,14 +160,3 @@ func (s *server) repeat(ctx context.Context, interval time.Duration, what string
 		}
 	}
 }
-
-// ResetPassword returns the path of a one-time link for a member, for when no administrator can sign in.
-func (p program) ResetPassword(ctx context.Context, options cli.Serving, login string) (string, error) {
-	s, member, err := p.openFor(ctx, options, login)
-	if err != nil {
-		return "", err
-	}
-	defer s.close()
-	token, _, err := s.members.PasswordLink(ctx, cli.Actor, member)
-	return api.PasswordPage + token, err
-}

@@ -156,6 +156,29 @@ func (s *server) openAssistant(ctx context.Context) (err error) {
 	return nil
 }
 
+// openPeople gives members their places to sign in, and the means to be told of their items.
+func (s *server) openPeople(ctx context.Context) (err error) {
+	s.signIn, err = sso.Open(ctx, sso.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Logger: s.logger,
+		Reserved: func(code string) bool { return s.catalog.Now().Connection(code) != nil }})
+	if err != nil {
+		return err
+	}
+	s.catalog.Reserved = func(code string) bool { return s.signIn.Provider(code) != nil }
+	s.members.Providers = func() []identity.Provider { return append(s.signIn.ForSignIn(), s.gate.SignInProviders()...) }
+	s.notifier = &notify.Notifier{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, PublicURL: s.publicURL.String()}
+	return nil
+}
+
+// openOperations builds the parts that watch and test the assistant.
+func (s *server) openOperations(ctx context.Context) (err error) {
+	s.usage = usage.New(usage.Config{DB: s.db, Log: s.log, Members: s.members, Catalog: s.catalog, Gate: s.gate, Library: s.library})
+	s.eraser = &erasure.Eraser{DB: s.db, Log: s.log, Members: s.members, Catalog: s.catalog, Assistant: s.assistant, Usage: s.usage}
+	s.feedback = &feedback.Box{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog, Assistant: s.assistant}
+	s.suites, err = eval.Open(ctx, eval.Config{DB: s.db, Log: s.log, Keys: s.keys, Members: s.members, Catalog: s.catalog,
+		Gate: s.gate, Library: s.library, Assistant: s.assistant, Logger: s.logger})
+	return err
+}
+
 func (s *server) close() {
 	for _, closePart := range slices.Backward(s.closers) {
 		closePart()
