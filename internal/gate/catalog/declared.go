@@ -114,7 +114,7 @@ func (e *Editor) holdUnbound() (err error) {
 }
 
 func (e *Editor) dropUnbound() error {
-	if held := e.Connection(UnboundConnection); held == nil || held.Adapter != UnboundConnection || len(e.of(UnboundConnection)) > 0 {
+	if held := e.Connection(UnboundConnection); held == nil || held.Adapter != UnboundConnection || len(e.Capabilities(UnboundConnection)) > 0 {
 		return nil
 	}
 	return e.RemoveConnection(UnboundConnection)

@@ -63,6 +63,21 @@ func (e *Editor) Connection(code string) *Connection { return e.to.Connection(co
 // Capability returns a capability as edited so far, or nil.
 func (e *Editor) Capability(code string) *Capability { return e.to.Capability(code) }
 
+// Capabilities returns copies of a connection's capabilities as edited so far, by code.
+func (e *Editor) Capabilities(connection string) []*Capability {
+	var copies []*Capability
+	for _, capability := range e.to.capabilities {
+		if capability.Connection == connection {
+			copies = append(copies, new(*capability))
+		}
+	}
+	slices.SortFunc(copies, func(a, b *Capability) int { return cmp.Compare(a.Code, b.Code) })
+	return copies
+}
+
+// Now returns the catalog as edited so far. List its capabilities only once the edit has ended.
+func (e *Editor) Now() *Snapshot { return e.to }
+
 // SetSettings replaces the settings.
 func (e *Editor) SetSettings(settings Settings) error {
 	e.keepTwoPersonReview(&settings)
@@ -90,7 +105,7 @@ func (e *Editor) PutConnection(code string, spec ConnectionSpec, credential *ada
 	e.to.connections[code] = next
 	e.tx.Record(audit.Entry{Action: "connection.save", Subject: code,
 		Detail: map[string]any{"before": old, "after": next, "credentialChanged": credential != nil || len(spec.Secrets) > 0}})
-	for _, capability := range e.of(code) {
+	for _, capability := range e.Capabilities(code) {
 		if old.address() != next.address() {
 			e.returnToReview(capability, "the connection's address changed")
 		} else if !old.sendsLike(next) {
@@ -106,24 +121,12 @@ func (e *Editor) RemoveConnection(code string) error {
 	if e.Connection(code) == nil {
 		return fault.NotFound.New("there is no connection %q", code)
 	}
-	for _, capability := range e.of(code) {
+	for _, capability := range e.Capabilities(code) {
 		delete(e.to.capabilities, capability.Code)
 	}
 	delete(e.to.connections, code)
 	e.tx.Record(audit.Entry{Action: "connection.remove", Subject: code})
 	return nil
-}
-
-// of returns copies of a connection's capabilities, by code.
-func (e *Editor) of(connection string) []*Capability {
-	var copies []*Capability
-	for _, capability := range e.to.capabilities {
-		if capability.Connection == connection {
-			copies = append(copies, new(*capability))
-		}
-	}
-	slices.SortFunc(copies, func(a, b *Capability) int { return cmp.Compare(a.Code, b.Code) })
-	return copies
 }
 
 func (e *Editor) storeSettings(ctx context.Context) error {

@@ -43,6 +43,3 @@ func Union(first, more []string) []string {
 func movesFloor(old, next Definition) bool {
 	return next.Floor && (old.SuggestedRisk != next.SuggestedRisk || !bytes.Equal(old.SuggestedLabels, next.SuggestedLabels))
 }
-
-// Capabilities lists a connection's capabilities as edited so far, by code.
-func (e *Editor) Capabilities(connection string) []*Capability { return e.of(connection) }

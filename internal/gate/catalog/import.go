@@ -11,6 +11,7 @@ import (
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/system/openapi"
 )
 
 // Imported says what an import did, by capability code.
@@ -33,7 +34,7 @@ func (e *Editor) Import(connection string, operations []adapter.Operation) (Impo
 		return result, fault.NotFound.New("there is no connection %q", connection)
 	}
 	known := map[string][]*Capability{}
-	for _, capability := range e.of(connection) {
+	for _, capability := range e.Capabilities(connection) {
 		known[capability.Definition.Operation] = append(known[capability.Definition.Operation], capability)
 	}
 	for _, operation := range operations {
@@ -137,4 +138,30 @@ func (e *Editor) byOperation(connection, operation string) *Capability {
 		}
 	}
 	return best
+}
+
+// Retire marks the imported operations that a connection's document or server no longer
+// offers, and returns them to review. It gives the codes of those that it has not marked before.
+func (e *Editor) Retire(connection string, offered func(operation string) bool) []string {
+	gone := []string{}
+	for _, capability := range e.Capabilities(connection) {
+		if operation := capability.Definition.Operation; operation == "" || capability.Gone || offered(operation) {
+			continue
+		}
+		capability.Gone = true
+		e.returnToReview(capability, "the operation is no longer offered")
+		gone = append(gone, e.to.put(*capability).Code)
+	}
+	if len(gone) > 0 {
+		e.tx.Record(audit.Entry{Action: "connection.import", Subject: connection, Detail: map[string]any{"gone": gone}})
+	}
+	return gone
+}
+
+// Read reads a description of the connection's API, with any corrections that its adapter knows.
+func (c *Connection) Read(file string, data []byte, filter openapi.Filter) *openapi.Document {
+	if dialect, ok := c.client.(openapi.Dialect); ok {
+		return dialect.Read(file, data, filter)
+	}
+	return openapi.Read(file, data, filter)
 }

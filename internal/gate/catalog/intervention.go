@@ -11,9 +11,6 @@ import (
 	"github.com/countersign/countersign/internal/exact"
 )
 
-// Drafted reports whether the write goes into a draft, and not onto a card.
-func (r Review) Drafted() bool { return r.Kind.Drafted() && !r.Card }
-
 // MembersInput is a write's input as its owner sees it.
 type MembersInput struct {
 	// Schema has the arguments that only the member fills in, which [Input.Schema] lacks.

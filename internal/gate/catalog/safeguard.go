@@ -61,14 +61,6 @@ func (r Recovery) For(key string) *Recovery {
 	return &r
 }
 
-// In returns the binding's value among sources, which are named input, before and result, or nil.
-func (b Binding) In(sources map[string]any) any {
-	if b.From != "" {
-		b.From = "input." + b.From
-	}
-	return b.Resolve(sources)
-}
-
 // carriers returns where the write takes its record's version and its attempt's key.
 func (r Review) carriers() map[string]Carrier {
 	carriers := map[string]Carrier{}
@@ -172,6 +164,51 @@ func (s *Snapshot) checkUndo(write *Capability, input *Input) error {
 	}
 	if left := compiled.Input.Without(slices.Collect(maps.Keys(undo.Arguments))); left.Required {
 		return fmt.Errorf("%s requires an argument that is not bound", reverse.Code)
+	}
+	return nil
+}
+
+// checkReads checks the preview and the recovery look-up of a write against the reads that they name.
+func (s *Snapshot) checkReads(write *Capability, input *Input) error {
+	if err := write.Review.Success.check(input); err != nil {
+		return fmt.Errorf("success: %w", err)
+	}
+	if preview := write.Review.Preview; preview != nil {
+		err := cmp.Or(s.checkRead(preview.Read, preview.Arguments, input), checkPaths(preview.Record, preview.Version))
+		if err != nil {
+			return fmt.Errorf("preview: %w", err)
+		}
+		if !s.Scoped(write) {
+			return fmt.Errorf("a scoped write needs a scope parameter or a scoped preview, and %s is not scoped as narrowly", preview.Read)
+		}
+	}
+	if recovery := write.Review.Recovery; recovery != nil {
+		recovery = recovery.For("any")
+		err := cmp.Or(s.checkRead(recovery.Read, recovery.Arguments, input),
+			recovery.Succeeded.check(input), recovery.NotExecuted.check(input))
+		if err != nil {
+			return fmt.Errorf("recovery: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) checkRead(code string, arguments map[string]Binding, input *Input) error {
+	read := s.Capability(code)
+	if read == nil || read.Status != Published || read.Review.Risk != adapter.Read {
+		return fmt.Errorf("%q is not a published read", code)
+	}
+	compiled, err := read.Compiled()
+	if err != nil {
+		return fmt.Errorf("%s: %w", code, err)
+	}
+	for name, binding := range arguments {
+		if !compiled.Input.accepts(name) {
+			return fmt.Errorf("%s has no argument %q", code, name)
+		}
+		if err := binding.check(input); err != nil {
+			return fmt.Errorf("the argument %s: %w", name, err)
+		}
 	}
 	return nil
 }

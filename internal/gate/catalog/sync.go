@@ -26,7 +26,7 @@ func (e *Editor) Sync(code string, operations []adapter.Operation) (result Synce
 	if connection == nil {
 		return result, fault.NotFound.New("there is no connection %q", code)
 	}
-	for _, capability := range e.of(code) {
+	for _, capability := range e.Capabilities(code) {
 		known[capability.Definition.Operation] = true
 	}
 	result.Skipped = []Unusable{}
@@ -61,7 +61,7 @@ func among(operations []adapter.Operation) func(key string) bool {
 func (e *Editor) Hold(connection string, operations []adapter.Operation) error {
 	e.Retire(connection, among(operations))
 	published := map[string][]*Capability{}
-	for _, capability := range e.of(connection) {
+	for _, capability := range e.Capabilities(connection) {
 		if key := capability.Definition.Operation; capability.Status == Published {
 			published[key] = append(published[key], capability)
 		}

@@ -22,9 +22,6 @@ type Portable struct {
 // Portable returns what an import, a sync, an extension or an author has said of the capability.
 func (c *Capability) Portable() Portable { return Portable{c.Code, c.Definition, c.Declared, c.Gone} }
 
-// Now returns the catalog as edited so far. List its capabilities only once the edit has ended.
-func (e *Editor) Now() *Snapshot { return e.to }
-
 // Restore gives a connection another installation's operations, under their codes
 // there. As after an import, whatever is new or has changed waits for review.
 func (e *Editor) Restore(connection string, operations []Portable) error {

@@ -1,14 +1,9 @@
 package catalog
 
-import "github.com/countersign/countersign/internal/system/openapi"
-
-// Read reads a description of the connection's API, with any corrections that its adapter knows.
-func (c *Connection) Read(file string, data []byte, filter openapi.Filter) *openapi.Document {
-	if dialect, ok := c.client.(openapi.Dialect); ok {
-		return dialect.Read(file, data, filter)
-	}
-	return openapi.Read(file, data, filter)
-}
+import (
+	"cmp"
+	"encoding/json"
+)
 
 // withCodes returns a capability whose suggested labels name their reads by code. An adapter
 // names them by key, since the code that it would choose may belong to another connection.
@@ -48,4 +43,36 @@ func (s *Snapshot) offering(connection, operation string) (best *Capability) {
 		}
 	}
 	return best
+}
+
+// Safeguards returns the labels that the import suggests from the API's shape, or nil.
+// The operations that they name are given by their present codes.
+func (s *Snapshot) Safeguards(c *Capability) *Review {
+	review := &Review{Risk: c.Definition.SuggestedRisk, Scope: Scope{Kind: ScopeAll}}
+	if err := json.Unmarshal(c.Definition.Safeguards, review); err != nil {
+		return nil // most operations have none
+	}
+	found := true
+	resolve := func(operation *string) {
+		best := s.offering(c.Connection, *operation)
+		*operation, found = cmp.Or(best, &Capability{}).Code, best != nil
+	}
+	if review.Preview != nil {
+		if resolve(&review.Preview.Read); !found {
+			if review.Preview, review.Conditional, review.Merge = nil, nil, nil; review.Undo != nil && review.Undo.Write == "" {
+				review.Undo = nil
+			}
+		}
+	}
+	if review.Recovery != nil {
+		if resolve(&review.Recovery.Read); !found {
+			review.Recovery = nil
+		}
+	}
+	if review.Undo != nil && review.Undo.Write != "" {
+		if resolve(&review.Undo.Write); !found {
+			review.Undo = nil
+		}
+	}
+	return review
 }
