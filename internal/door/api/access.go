@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"strings"
 
@@ -111,9 +110,4 @@ func (s *Server) authenticate(r *http.Request) (identity.Caller, error) {
 		return identity.Caller{}, identity.ErrUnauthenticated.New("sign in, or send a bearer token")
 	}
 	return s.Members.Authenticate(r.Context(), door, cookie.Value, identity.Browser)
-}
-
-// configure runs a change of configuration in the caller's name.
-func (s *Server) configure(ctx context.Context, x exchange, fn func(*audit.Tx) error) error {
-	return s.Log.Configure(ctx, x.Actor(), fn)
 }

@@ -37,26 +37,6 @@ type mintedToken struct {
 	Token string `json:"token" doc:"Shown this once."`
 }
 
-type byID struct {
-	ID string `path:"id"`
-}
-
-type byCode struct {
-	Code string `path:"code"`
-}
-
-// withCode is the input of a route that takes a code and a body.
-type withCode[T any] struct {
-	Code string `path:"code"`
-	Body T
-}
-
-// withID is the input of a route that takes an id and a body.
-type withID[T any] struct {
-	ID   string `path:"id"`
-	Body T
-}
-
 func (s *Server) accountRoutes() {
 	route(s, operation{pattern: "GET /me", id: "getAccount", summary: "Get my account", access: member},
 		func(ctx context.Context, x exchange, _ *nothing) (account, error) {
@@ -74,10 +54,6 @@ func (s *Server) accountRoutes() {
 		func(ctx context.Context, x exchange, _ *nothing) error {
 			return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Members.DismissNotice(ctx, tx, x.Member.ID) })
 		})
-
-	s.credentialRoutes()
-	s.authenticatorRoutes()
-	s.consentRoutes()
 
 	route(s, operation{pattern: "GET /tokens", id: "listTokens", summary: "List my tokens", access: inPerson},
 		func(ctx context.Context, x exchange, _ *nothing) (page[identity.Pass], error) {

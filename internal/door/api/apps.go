@@ -205,10 +205,7 @@ func (s *Server) registerApp(ctx context.Context, x exchange, in *body[appRegist
 		}
 		return nil
 	})
-	if errors.Is(err, errDryRun) {
-		return report, nil
-	}
-	return report, err
+	return report, unlessDryRun(err)
 }
 
 func (in appRegistration) read(ctx context.Context) (app.Document, error) {

@@ -7,17 +7,6 @@ import (
 	"github.com/countersign/countersign/internal/assistant/question"
 )
 
-type shownByID struct {
-	Reader
-	ID string `path:"id"`
-}
-
-type shownWith[T any] struct {
-	Reader
-	ID   string `path:"id"`
-	Body T
-}
-
 func (s *Server) collectionRoutes() {
 	route(s, operation{pattern: "GET /collections/{id}", id: "getCollection", summary: "Get a collection or an editor", access: member},
 		func(ctx context.Context, x exchange, in *shownByID) (collection.View, error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/countersign/countersign/adapter"
-	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate"
 	"github.com/countersign/countersign/internal/gate/catalog"
 )
@@ -40,19 +38,6 @@ type connectionTest struct {
 }
 
 func (s *Server) connectionRoutes() {
-	route(s, operation{pattern: "GET /admin/settings", id: "getSettings", summary: "Get the organisation's settings", access: admin},
-		func(context.Context, exchange, *nothing) (catalog.Settings, error) {
-			return s.Catalog.Now().Settings, nil
-		})
-	route(s, operation{pattern: "PUT /admin/settings", id: "setSettings", summary: "Replace the organisation's settings", access: admin},
-		func(ctx context.Context, x exchange, in *body[catalog.Settings]) (catalog.Settings, error) {
-			if in.Body.TwoPersonReview && !s.Catalog.Now().Settings.TwoPersonReview && s.Members.Admins() < 2 {
-				return in.Body, fault.Invalid.New("two-person review needs two administrators; add a second first")
-			}
-			err := s.edit(ctx, x, func(e *catalog.Editor) error { return e.SetSettings(in.Body) })
-			return s.Catalog.Now().Settings, err
-		})
-
 	route(s, operation{pattern: "GET /admin/connections", id: "listConnections", summary: "List connections", access: admin}, s.listConnections)
 	route(s, operation{pattern: "POST /admin/connections", id: "addConnection", summary: "Add a connection", access: admin},
 		func(ctx context.Context, x exchange, in *body[newConnection]) (*catalog.Connection, error) {
@@ -64,7 +49,7 @@ func (s *Server) connectionRoutes() {
 		})
 	command(s, operation{pattern: "DELETE /admin/connections/{code}", id: "removeConnection", summary: "Remove a connection and its capabilities", access: admin},
 		func(ctx context.Context, x exchange, in *byCode) error {
-			return s.edit(ctx, x, func(e *catalog.Editor) error { return e.RemoveConnection(in.Code) })
+			return s.editCatalog(ctx, x, func(e *catalog.Editor) error { return e.RemoveConnection(in.Code) })
 		})
 	route(s, operation{pattern: "POST /admin/connections/{code}/test", id: "testConnection", summary: "Test that a business system answers", access: admin},
 		func(ctx context.Context, x exchange, in *byCode) (connectionTest, error) {
@@ -75,10 +60,6 @@ func (s *Server) connectionRoutes() {
 		func(ctx context.Context, x exchange, in *byCode) (catalog.Synced, error) {
 			return s.Gate.Sync(ctx, x.Caller, in.Code)
 		})
-}
-
-func (s *Server) edit(ctx context.Context, x exchange, fn func(*catalog.Editor) error) error {
-	return s.configure(ctx, x, func(tx *audit.Tx) error { return s.Catalog.Edit(ctx, tx, fn) })
 }
 
 func (s *Server) listConnections(_ context.Context, _ exchange, in *Paging) (connectionList, error) {
@@ -102,7 +83,7 @@ func (s *Server) putConnection(ctx context.Context, x exchange, code string, in 
 		credential = new(in.Credential.tidied())
 	}
 	in.ConnectionSpec.Secrets = in.Secrets
-	err = s.edit(ctx, x, func(e *catalog.Editor) error {
+	err = s.editCatalog(ctx, x, func(e *catalog.Editor) error {
 		if err := expect("connection", code, e.Connection(code) != nil, isNew); err != nil {
 			return err
 		}

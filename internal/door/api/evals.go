@@ -32,11 +32,11 @@ func (s *Server) evalRoutes() {
 		})
 	route(s, operation{pattern: "POST /admin/cases", id: "addCase", summary: "Add a case", access: admin},
 		func(ctx context.Context, x exchange, in *body[eval.Spec]) (eval.Case, error) {
-			return s.saveCase(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.Add(ctx, tx, in.Body) })
+			return s.save(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.Add(ctx, tx, in.Body) })
 		})
 	route(s, operation{pattern: "PUT /admin/cases/{id}", id: "updateCase", summary: "Change a case", access: admin},
 		func(ctx context.Context, x exchange, in *withID[eval.Spec]) (eval.Case, error) {
-			return s.saveCase(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.Update(ctx, tx, in.ID, in.Body) })
+			return s.save(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.Update(ctx, tx, in.ID, in.Body) })
 		})
 	command(s, operation{pattern: "DELETE /admin/cases/{id}", id: "removeCase", summary: "Remove a case", access: admin},
 		func(ctx context.Context, x exchange, in *byID) error {
@@ -48,7 +48,7 @@ func (s *Server) evalRoutes() {
 			if err != nil {
 				return eval.Case{}, err
 			}
-			return s.saveCase(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.AddMarked(ctx, tx, mark) })
+			return s.save(ctx, x, func(tx *audit.Tx) (eval.Case, error) { return s.Suites.AddMarked(ctx, tx, mark) })
 		})
 
 	route(s, operation{pattern: "POST /admin/eval-runs", id: "startEvalRun", summary: "Replay an agent's cases as a test member", access: admin, status: http.StatusAccepted},
@@ -68,12 +68,4 @@ func (s *Server) evalRoutes() {
 			s.Suites.Stop(in.ID)
 			return nil
 		})
-}
-
-func (s *Server) saveCase(ctx context.Context, x exchange, save func(*audit.Tx) (eval.Case, error)) (saved eval.Case, err error) {
-	err = s.configure(ctx, x, func(tx *audit.Tx) error {
-		saved, err = save(tx)
-		return err
-	})
-	return saved, err
 }

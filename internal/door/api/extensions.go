@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/countersign/countersign/internal/assistant/extension"
 	"github.com/countersign/countersign/internal/assistant/skill"
@@ -82,14 +81,12 @@ func (s *Server) importExtension(ctx context.Context, x exchange, in *consented[
 		}
 		return s.editLibraryIn(ctx, tx, in.Consent, put)
 	})
-	if report.Extension = imported; errors.Is(err, errDryRun) {
-		return report, nil
-	}
-	return report, err
+	report.Extension = imported
+	return report, unlessDryRun(err)
 }
 
 func (s *Server) bindOperation(ctx context.Context, x exchange, in *withCode[operationBinding]) (capabilityDetail, error) {
-	err := s.edit(ctx, x, func(e *catalog.Editor) (err error) {
+	err := s.editCatalog(ctx, x, func(e *catalog.Editor) (err error) {
 		switch c := e.Capability(in.Code); {
 		case c == nil || c.Declared.Extension == "":
 			return fault.NotFound.New("no extension has an operation with the code %q", in.Code)

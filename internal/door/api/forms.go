@@ -2,18 +2,12 @@ package api
 
 import (
 	"context"
-	"mime"
 	"net/http"
 	"strings"
 
 	"github.com/countersign/countersign/internal/assistant/form"
 	"github.com/countersign/countersign/internal/assistant/form/field"
 )
-
-// Reader says in which language a member reads.
-type Reader struct {
-	Locale string `query:"locale" maxLength:"35" doc:"A BCP 47 tag, for a template's %key% texts."`
-}
 
 type formQuery struct {
 	Reader
@@ -22,11 +16,6 @@ type formQuery struct {
 
 type formOffers struct {
 	Items []form.Offer `json:"items"`
-}
-
-type formByID struct {
-	Reader
-	ID string `path:"id"`
 }
 
 type formOpening struct {
@@ -53,7 +42,7 @@ func (s *Server) formRoutes() {
 			return s.Forms.Open(ctx, x.Caller, in.ID, in.Body.Key, in.Body.Locale)
 		})
 	route(s, operation{pattern: "GET /forms/{id}", id: "getForm", summary: "Get one of my forms, with its drafts", access: inPerson},
-		func(ctx context.Context, x exchange, in *formByID) (form.View, error) {
+		func(ctx context.Context, x exchange, in *shownByID) (form.View, error) {
 			return s.Forms.Form(ctx, x.Caller, in.ID, in.Locale)
 		})
 	route(s, operation{pattern: "POST /forms/{id}/commands", id: "commandForm", summary: "Save a draft, move between steps, submit or cancel", access: inPerson},
@@ -84,8 +73,7 @@ func (s *Server) attachedFile(x exchange) error {
 	if !strings.HasPrefix(mediaType, "image/") {
 		mediaType = "application/octet-stream"
 	}
-	x.w.Header().Set("Content-Type", mediaType)
-	x.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	attach(x.w, mediaType, file.Name)
 	_, err = x.w.Write(file.Content)
 	return err
 }

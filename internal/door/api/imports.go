@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/url"
 
 	"github.com/countersign/countersign/internal/fault"
@@ -30,9 +29,6 @@ type importReport struct {
 	Problems []fault.Problem   `json:"problems" doc:"Warnings. A document that cannot be read is refused."`
 }
 
-// errDryRun rolls an import back.
-var errDryRun = errors.New("dry run")
-
 func (s *Server) importRoutes() {
 	// A document grows when it is quoted as a JSON string.
 	route(s, operation{pattern: "POST /admin/connections/{code}/import", id: "importOperations", access: admin, maxBody: 2 * openapi.MaxBytes,
@@ -50,7 +46,7 @@ func (s *Server) importOperations(ctx context.Context, x exchange, in *withCode[
 	}
 	report := importReport{Title: document.Title, BaseURL: document.BaseURL, Tags: append([]openapi.Tag{}, document.Tags...),
 		Skipped: append([]openapi.Skipped{}, document.Skipped...), Problems: append([]fault.Problem{}, document.Problems...)}
-	err = s.edit(ctx, x, func(e *catalog.Editor) error {
+	err = s.editCatalog(ctx, x, func(e *catalog.Editor) error {
 		if report.Imported, err = e.Import(in.Code, document.Offered()); err != nil {
 			return err
 		}
@@ -62,10 +58,7 @@ func (s *Server) importOperations(ctx context.Context, x exchange, in *withCode[
 		}
 		return nil
 	})
-	if errors.Is(err, errDryRun) {
-		return report, nil
-	}
-	return report, err
+	return report, unlessDryRun(err)
 }
 
 func (s *Server) readImport(ctx context.Context, connection *catalog.Connection, in importRequest) (*openapi.Document, error) {

@@ -44,12 +44,10 @@ func (s *Server) knowledgeRoutes() {
 	route(s, operation{pattern: "POST /admin/documents", id: "addDocument", summary: "Upload a document; it is indexed in the background", access: admin,
 		status: http.StatusAccepted, maxBody: maxUploadBytes}, s.addDocument)
 	route(s, operation{pattern: "PATCH /admin/documents/{id}", id: "setDocumentRoles", summary: "Say who finds a document", access: admin},
-		func(ctx context.Context, x exchange, in *documentRoles) (document knowledge.Document, err error) {
-			err = s.configure(ctx, x, func(tx *audit.Tx) error {
-				document, err = s.Knowledge.SetRoles(ctx, tx, in.ID, in.Body.Roles)
-				return err
+		func(ctx context.Context, x exchange, in *documentRoles) (knowledge.Document, error) {
+			return s.save(ctx, x, func(tx *audit.Tx) (knowledge.Document, error) {
+				return s.Knowledge.SetRoles(ctx, tx, in.ID, in.Body.Roles)
 			})
-			return document, err
 		})
 	command(s, operation{pattern: "DELETE /admin/documents/{id}", id: "removeDocument", summary: "Remove a document", access: admin},
 		func(ctx context.Context, x exchange, in *byDocument) error {
@@ -62,17 +60,16 @@ func (s *Server) knowledgeRoutes() {
 		})
 	route(s, operation{pattern: "PUT /admin/web-search", id: "setWebSearch", summary: "Switch web search on or off", access: admin},
 		func(ctx context.Context, x exchange, in *body[knowledge.WebSearch]) (knowledge.WebSearch, error) {
-			err := s.edit(ctx, x, in.Body.Apply)
+			err := s.editCatalog(ctx, x, in.Body.Apply)
 			return knowledge.WebSearchIn(s.Catalog.Now()), err
 		})
 }
 
-func (s *Server) addDocument(ctx context.Context, x exchange, in *body[knowledge.Upload]) (document knowledge.Document, err error) {
-	err = s.configure(ctx, x, func(tx *audit.Tx) error {
-		if err = s.Catalog.Edit(ctx, tx, func(e *catalog.Editor) error { return s.Knowledge.Offer(ctx, tx, e) }); err == nil {
-			document, err = s.Knowledge.Add(ctx, tx, in.Body)
+func (s *Server) addDocument(ctx context.Context, x exchange, in *body[knowledge.Upload]) (knowledge.Document, error) {
+	return s.save(ctx, x, func(tx *audit.Tx) (knowledge.Document, error) {
+		if err := s.Catalog.Edit(ctx, tx, func(e *catalog.Editor) error { return s.Knowledge.Offer(ctx, tx, e) }); err != nil {
+			return knowledge.Document{}, err
 		}
-		return err
+		return s.Knowledge.Add(ctx, tx, in.Body)
 	})
-	return document, err
 }

@@ -82,13 +82,10 @@ const (
 	SetupPage    = "/setup#"
 )
 
-func (s *Server) saveMember(ctx context.Context, x exchange, save func(*audit.Tx) (*identity.Member, error)) (saved managedMember, err error) {
-	err = s.configure(ctx, x, func(tx *audit.Tx) error {
-		m, err := save(tx)
-		if err == nil {
-			saved = managed(m)
-		}
-		return err
-	})
-	return saved, err
+func (s *Server) saveMember(ctx context.Context, x exchange, save func(*audit.Tx) (*identity.Member, error)) (managedMember, error) {
+	saved, err := s.save(ctx, x, save)
+	if err != nil {
+		return managedMember{}, err
+	}
+	return managed(saved), nil
 }

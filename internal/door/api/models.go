@@ -5,7 +5,6 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/audit"
-	"github.com/countersign/countersign/internal/fault"
 )
 
 // ModelInput is a model with its secret.
@@ -61,17 +60,6 @@ func (s *Server) putModel(ctx context.Context, x exchange, code string, in Model
 		return err
 	})
 	return saved, err
-}
-
-// expect refuses to add what exists, and to change what does not.
-func expect(noun, code string, exists, isNew bool) error {
-	switch {
-	case exists && isNew:
-		return fault.Conflict.New("there is a %s %q already", noun, code)
-	case !exists && !isNew:
-		return fault.NotFound.New("there is no %s %q", noun, code)
-	}
-	return nil
 }
 
 func (s *Server) testModel(ctx context.Context, x exchange, in *byCode) (model.Verdict, error) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/countersign/countersign/internal/fault"
 )
 
 // Paging is the part of an input that asks for one page of a list.
@@ -88,4 +90,13 @@ func matcher(search string) func(texts ...string) bool {
 		}
 		return true
 	}
+}
+
+// number reads a cursor that is the number of an audit entry. Without one it is 0.
+func (p Paging) number() (int64, error) {
+	seq, err := strconv.ParseInt(p.Cursor, 10, 64)
+	if err != nil && p.Cursor != "" {
+		return 0, fault.Invalid.New("the cursor is not one that this list gave")
+	}
+	return seq, nil
 }

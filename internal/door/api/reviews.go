@@ -88,7 +88,7 @@ func (s *Server) reviewRoutes() {
 		})
 	command(s, operation{pattern: "DELETE /admin/capabilities/{code}", id: "removeCapability", summary: "Remove a capability", access: admin},
 		func(ctx context.Context, x exchange, in *byCode) error {
-			return s.edit(ctx, x, func(e *catalog.Editor) error { return e.Remove(in.Code) })
+			return s.editCatalog(ctx, x, func(e *catalog.Editor) error { return e.Remove(in.Code) })
 		})
 	command(s, operation{pattern: "POST /admin/reviews", id: "review", summary: "Label, publish or withdraw capabilities, all or none", access: admin, maxBody: 8 << 20}, s.review)
 }
@@ -142,7 +142,7 @@ func (s *Server) capabilityDetail(code string) (capabilityDetail, error) {
 }
 
 func (s *Server) define(ctx context.Context, x exchange, in newCapability, isNew bool) (capabilityDetail, error) {
-	err := s.edit(ctx, x, func(e *catalog.Editor) error {
+	err := s.editCatalog(ctx, x, func(e *catalog.Editor) error {
 		switch old := e.Capability(in.Code); {
 		case old != nil && isNew:
 			return fault.Conflict.New("there is a capability %q already", in.Code)
@@ -161,7 +161,7 @@ func (s *Server) define(ctx context.Context, x exchange, in newCapability, isNew
 }
 
 func (s *Server) review(ctx context.Context, x exchange, in *body[verdicts]) error {
-	return s.edit(ctx, x, func(e *catalog.Editor) error {
+	return s.editCatalog(ctx, x, func(e *catalog.Editor) error {
 		for _, v := range in.Body.Verdicts {
 			current := e.Capability(v.Code)
 			if current == nil {

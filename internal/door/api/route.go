@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"mime"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -127,4 +128,10 @@ func (op operation) describe() huma.Operation {
 		DefaultStatus: op.status, MaxBodyBytes: op.maxBody, BodyReadTimeout: time.Duration(op.maxBody/slowestUpload) * time.Second,
 		Security:   op.access.security(),
 		Extensions: map[string]any{"x-access": op.access}}
+}
+
+// attach makes a reply a download.
+func attach(w http.ResponseWriter, mediaType, name string) {
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

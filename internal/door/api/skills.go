@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"mime"
 	"net/http"
 	"slices"
 	"strings"
@@ -225,10 +224,7 @@ func (s *Server) importSkill(ctx context.Context, x exchange, in *consented[skil
 		}
 		return nil
 	})
-	if errors.Is(err, errDryRun) {
-		return report, nil
-	}
-	return report, err
+	return report, unlessDryRun(err)
 }
 
 func addToAgent(e *skill.Editor, agentCode, skillCode string) error {
@@ -240,11 +236,6 @@ func addToAgent(e *skill.Editor, agentCode, skillCode string) error {
 	agent := *e.Now().Agent(agentCode)
 	agent.Skills = append(slices.Clone(agent.Skills), skillCode)
 	return e.PutAgent(agent)
-}
-
-func attach(w http.ResponseWriter, mediaType, name string) {
-	w.Header().Set("Content-Type", mediaType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
 func (s *Server) exportSkill(x exchange, zipped bool) error {

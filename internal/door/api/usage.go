@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"strconv"
 
-	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/usage"
 )
 
@@ -66,13 +64,4 @@ func (s *Server) usageRoutes() {
 			}
 			return s.Usage.OwnTrace(ctx, x.Member, in.ID, in.Turn)
 		})
-}
-
-// number reads a cursor that is the number of an audit entry. Without one it is 0.
-func (p Paging) number() (int64, error) {
-	seq, err := strconv.ParseInt(p.Cursor, 10, 64)
-	if err != nil && p.Cursor != "" {
-		return 0, fault.Invalid.New("the cursor is not one that this list gave")
-	}
-	return seq, nil
 }
