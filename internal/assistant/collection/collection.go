@@ -10,7 +10,6 @@ import (
 	"github.com/countersign/countersign/internal/assistant/collection/layout"
 	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/host"
-	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
@@ -101,7 +100,7 @@ func (in *instance) closed(scene host.Scene) string {
 	switch {
 	case in.Status == superseded:
 		return superseded
-	case !slices.ContainsFunc(scene.Skills, func(s *skill.Skill) bool { return s.Code == in.Skill }):
+	case !scene.HasSkill(in.Skill):
 		return "unavailable"
 	}
 	return ""

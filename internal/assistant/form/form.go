@@ -193,7 +193,7 @@ func (e *Engine) enabled(in *instance) error {
 // usable also asks whether the member may still use the skill in the form's conversation.
 func (e *Engine) usable(ctx context.Context, caller identity.Caller, in *instance) error {
 	scene, err := e.config.Conversations.Scene(ctx, caller, in.Conversation)
-	if err == nil && !slices.ContainsFunc(scene.Skills, func(s *skill.Skill) bool { return s.Code == in.Skill }) {
+	if err == nil && !scene.HasSkill(in.Skill) {
 		return errUnavailable()
 	}
 	return err

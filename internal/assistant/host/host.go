@@ -5,6 +5,7 @@ package host
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/skill"
@@ -22,6 +23,11 @@ type Scene struct {
 	Project string
 	// Skills are those that the conversation can use, as the library has them now.
 	Skills []*skill.Skill
+}
+
+// HasSkill reports whether the conversation can use the skill with a code.
+func (s Scene) HasSkill(code string) bool {
+	return slices.ContainsFunc(s.Skills, func(k *skill.Skill) bool { return k.Code == code })
 }
 
 // Tool is a tool that Countersign answers itself.

@@ -8,12 +8,10 @@ package question
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/countersign/countersign/internal/assistant/form/field"
 	"github.com/countersign/countersign/internal/assistant/form/source"
 	"github.com/countersign/countersign/internal/assistant/host"
-	"github.com/countersign/countersign/internal/assistant/skill"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
@@ -112,7 +110,7 @@ type answer struct {
 
 // state is Expired for as long as the skill that a pending question comes from is not available.
 func (q *question) state(scene host.Scene) State {
-	if q.State == Pending && q.Skill != "" && !slices.ContainsFunc(scene.Skills, func(s *skill.Skill) bool { return s.Code == q.Skill }) {
+	if q.State == Pending && q.Skill != "" && !scene.HasSkill(q.Skill) {
 		return Expired
 	}
 	return q.State
