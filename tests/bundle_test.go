@@ -77,6 +77,7 @@ func addTheRest(t *testing.T, admin *client, cli *operator) {
 		"headers": object{"X-Tenant": "007", "X-Api-Key": planted + "-header"}, "ca": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))})
 	set("POST", "/admin/connections", object{"code": "erp", "adapter": "http", "baseUrl": nothing.URL, "secrets": object{"clientSecret": planted + "-client"},
 		"auth": object{"type": "oauth2_client", "settings": object{"tokenUrl": nothing.URL, "clientId": "c"}}})
+	set("POST", "/admin/connections", object{"code": "maps", "adapter": "mcp", "baseUrl": nothing.URL + "/mcp?key=" + planted, "auth": object{"type": "none"}})
 	set("POST", "/admin/capabilities", object{"code": "hr_leave", "connection": "hr", "definition": object{"title": "Leave", "template": object{"method": "GET", "path": "/leave"},
 		"inputSchema": object{"type": "object", "properties": object{"id": object{"const": 9007199254740993}}}}})
 	set("PUT", "/admin/capabilities/crm_get_staff/definition", with(admin.Get("/admin/capabilities/crm_get_staff").Value("definition").(object), object{"title": "A colleague"}))
@@ -121,7 +122,7 @@ func TestAnExportMovesEverythingToAnEmptyInstallationAndHoldsNoSecret(t *testing
 	for _, match := range regexp.MustCompile(`env: (\w+)`).FindAllStringSubmatch(first["bundle.yaml"], -1) {
 		to.Env = append(to.Env, match[1]+"="+planted+"-in-production")
 	}
-	to.Env = append(to.Env, "COUNTERSIGN_SECRET_WEBHOOK_URL="+demoAdmin.Get("/admin/notifications").Text("webhook.url"))
+	to.Env = append(to.Env, "COUNTERSIGN_SECRET_MAPS_QUERY=key="+planted, "COUNTERSIGN_SECRET_WEBHOOK_URL="+demoAdmin.Get("/admin/notifications").Text("webhook.url"))
 	to.Run(1, "connections/office is new here", "bundle", "apply", folder, "--local", "keep")
 	foreseen := to.Run(2, "", "bundle", "diff", folder, "--local", "replace", "--json").Has("applied", "false")
 	if _, files := to.Export(); len(files) != 2 {
@@ -140,7 +141,7 @@ func TestAnExportMovesEverythingToAnEmptyInstallationAndHoldsNoSecret(t *testing
 	}
 	to.Run(0, "No differences.", "bundle", "apply", folder)
 	// What the export leaves out would be left out of both, so ask the two servers as well.
-	for path, part := range map[string]string{"capabilities": "items.*.review", "capabilities?": "items.*.status", "capabilities?&": "items.*.title", "connections": "items.*.auth",
+	for path, part := range map[string]string{"capabilities": "items.*.review", "capabilities?": "items.*.status", "capabilities?&": "items.*.title", "connections": "items.*.auth", "connections?": "items.*.baseUrl",
 		"skills": "items", "agents": "items", "models": "items", "suites": "*", "sign-in": "providers.*.code", "notifications": "webhook", "settings": "limits", "web-search": "url", "apps/crm": "permissions"} {
 		if want := demoAdmin.Get("/admin/" + path).Text(part); want == "" || admin.Get("/admin/"+path).Text(part) != want {
 			t.Errorf("%s of %s was %s, and is %s", part, path, want, admin.Get("/admin/"+path).Text(part))

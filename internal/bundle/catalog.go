@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"strings"
 
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
@@ -86,9 +87,28 @@ func (c connectionEntry) spec() catalog.ConnectionSpec {
 		CA: string(c.certificates), Proxy: c.Proxy, ProxyUsername: c.ProxyUsername, MaxConcurrent: c.MaxConcurrent}
 }
 
-func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c connectionEntry) error {
-	spec := c.spec()
+// address puts the secret query back. A stored one stays only with the address that it was given for.
+func (c connectionEntry) address(old *catalog.Connection) (string, error) {
+	if c.SecretQuery == nil {
+		return c.BaseURL, nil
+	}
+	query := c.SecretQuery.reveal()
+	if (query == "" || query == standIn) && old != nil && strings.HasPrefix(old.BaseURL, c.BaseURL+"?") {
+		return old.BaseURL, nil
+	} else if query == "" {
+		return "", fault.Invalid.New("the address has changed, so its secretQuery must be entered again")
+	} else if query == standIn {
+		query = "key=" // a diff then shows that there is one
+	}
+	return c.BaseURL + "?" + strings.TrimPrefix(query, "?"), nil
+}
+
+func (a *application) applyConnection(ctx context.Context, e *catalog.Editor, c connectionEntry) (err error) {
 	old, credential := e.Connection(c.Code), c.Auth.credential()
+	if c.BaseURL, err = c.address(old); err != nil {
+		return err
+	}
+	spec := c.spec()
 	spec.Headers = maps.Clone(c.Headers)
 	for name, source := range c.SecretHeaders {
 		if spec.Headers == nil {

@@ -149,8 +149,10 @@ var (
 	unsafeInPath = regexp.MustCompile(`[/\\:*?"<>|]|^\.|[. ]$`)
 	// secretHeader finds the keys that people put into fixed headers, though those are not meant for them.
 	secretHeader = regexp.MustCompile(`(?i)key|token|secret|sign|passw|auth|cookie`)
-	wordStart    = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	notInName    = regexp.MustCompile(`[^A-Za-z0-9]+`)
+	// secretQuery finds those in an address. Baidu's services call theirs ak.
+	secretQuery = regexp.MustCompile(secretHeader.String() + `|\bak=`)
+	wordStart   = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	notInName   = regexp.MustCompile(`[^A-Za-z0-9]+`)
 )
 
 // unique numbers a name that differs from an earlier one only in what had to be replaced, or in case.

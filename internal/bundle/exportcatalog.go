@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/countersign/countersign/adapter"
@@ -61,6 +62,9 @@ func (x *exporter) connectionOf(c *catalog.Connection) connectionEntry {
 			entry.SecretHeaders[name] = x.secret(true, c.Code, name)
 			delete(entry.Headers, name)
 		}
+	}
+	if address, query, _ := strings.Cut(c.BaseURL, "?"); secretQuery.MatchString(query) {
+		entry.BaseURL, entry.SecretQuery = address, x.secret(true, c.Code, "query")
 	}
 	entry.CA = x.file("connections", c.Code+".pem", entry.certificates)
 	entry.Auth.Auth, entry.Auth.Secrets = c.Auth, map[string]*secretSource{}

@@ -163,6 +163,8 @@ type connectionEntry struct {
 	Headers map[string]string `json:"headers"`
 	// SecretHeaders are more headers, whose values are kept out of the bundle.
 	SecretHeaders map[string]*secretSource `json:"secretHeaders"`
+	// SecretQuery is the address's query, where that holds a key, as some MCP servers' does.
+	SecretQuery *secretSource `json:"secretQuery"`
 	// CA names a PEM file.
 	CA            string        `json:"ca"`
 	Proxy         string        `json:"proxy"`

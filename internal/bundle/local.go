@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/app"
@@ -33,7 +34,7 @@ func localOf(e, own entry) (values localValues) {
 		auth := &e.Auth
 		auth.Type = cmp.Or(auth.Type, adapter.NoAuth.Code)
 		return localValues{[]any{&e.BaseURL, &auth.Auth, &auth.Username, &e.Options, &e.Headers, &e.Proxy, &e.ProxyUsername},
-			[]any{&e.CA, &e.certificates}, []any{&auth.Token, &auth.Password, &auth.Secrets, &e.ProxyPassword, &e.SecretHeaders}}
+			[]any{&e.CA, &e.certificates}, []any{&auth.Token, &auth.Password, &auth.Secrets, &e.ProxyPassword, &e.SecretHeaders, &e.SecretQuery}}
 	case *modelEntry:
 		return localValues{[]any{&e.BaseURL}, []any{&e.Spec}, []any{&e.APIKey}}
 	case *embeddingsEntry:
@@ -136,7 +137,9 @@ func (b *Bundle) readdress() map[entry]bool {
 		address := b.sent.Addresses[name]
 		switch e := entries[name].(type) {
 		case *connectionEntry:
-			e.BaseURL = address
+			if e.BaseURL = address; strings.Contains(address, "?") {
+				e.SecretQuery = nil
+			}
 		case *modelEntry:
 			e.BaseURL = address
 		case *embeddingsEntry:
