@@ -16,7 +16,7 @@ test('the console exports a bundle, and links to a reference of the API', async 
   await page.getByRole('textbox').fill('apply items');
   await page.getByText('/proposals/{id}/apply').click();
   const apply = page.locator('#apply');
-  await expect(apply).toContainText(`--json '{"items":[]}'`);
+  await expect(apply).toContainText(`-b cookies --json '{"items":[]}'`);
   await apply.getByText('Decision[]').click();
   await expect(apply).toContainText('revision integer required');
   await page.screenshot({ path: test.info().outputPath('operation.png') });

@@ -13,6 +13,8 @@ interface FoldProps {
   children: ReactNode;
 }
 
+const scrollTo = (element: HTMLElement | null) => element?.scrollIntoView();
+
 /** Draws its content only while it is open, since schemas are many and may contain themselves. */
 function Fold({ summary, id, children }: FoldProps) {
   const [linked] = useState(() => !!id && location.hash === `#${id}`);
@@ -20,13 +22,14 @@ function Fold({ summary, id, children }: FoldProps) {
   return (
     <details
       id={id}
+      ref={linked ? scrollTo : undefined}
       open={open}
       onToggle={(event) => {
         event.stopPropagation();
         setOpen(event.currentTarget.open);
       }}
     >
-      <summary autoFocus={linked}>{summary}</summary>
+      <summary>{summary}</summary>
       {open && children}
     </details>
   );
@@ -80,7 +83,8 @@ export function Fields({ schema, schemas }: { schema: Schema; schemas: Schemas }
 function curlOf({ method, path, requestBody, parameters = [], 'x-access': access }: Operation, schemas: Schemas) {
   const body = requestBody?.content['application/json']?.schema;
   const query = parameters.filter((p) => p.in === 'query' && p.required).map(({ name }) => `${name}=…`);
-  const inPerson = access.endsWith('in-person');
+  // The gate refuses a token most of what it decides, and a browser none of it.
+  const inPerson = access.endsWith('in-person') || access === 'gated';
   return [
     `curl${method === 'GET' ? '' : ` -X ${method}`}`,
     `'${document.baseURI}${path.slice(1)}${query.length ? `?${query.join('&')}` : ''}'`,
