@@ -56,3 +56,16 @@ test('a conversation and its draft outlive the node that was answering', async (
     expect(first.output).toMatch(new RegExp(`a turn met a fault.* trace=${await id.innerText()}`));
   });
 });
+
+test.describe('with the option that kills a node', () => {
+  test.use({ nodes: 'killed' });
+
+  test('the second node is gone once a page has loaded, and the page goes on', async ({ page, product }) => {
+    const answers = () => fetch(`${product.nodes[1]?.url ?? ''}healthz`).then(Boolean, () => false);
+    expect(await answers()).toBe(true);
+    await page.goto('');
+    await expect.poll(answers).toBe(false);
+    await page.getByRole('button', { name: /张伟/ }).click();
+    await expect(page.getByRole('link', { name: 'Inbox' })).toBeVisible();
+  });
+});
