@@ -40,6 +40,8 @@ export default defineConfig({
   reporter: 'list',
   use: {
     launchOptions: { executablePath, args: [`--disable-features=${disabledFeatures.join()}`, '--disable-gpu'] },
+    // A click on what is not there fails in this time, and not at the end of the test's.
+    actionTimeout: 20_000,
     locale: 'en-GB',
     viewport: { width: 1280, height: 860 },
     contextOptions: { reducedMotion: 'reduce' },

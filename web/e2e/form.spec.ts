@@ -19,6 +19,7 @@ const entry = {
     at: { anyOf: [{ type: 'string', format: 'date-time' }, { type: 'null' }], title: 'Moment' },
     urgent: { type: 'boolean', title: 'Urgent', default: true },
     party: { type: 'object', required: ['name'], properties: { name: { type: 'string', title: 'Party' } } },
+    voucher: { type: 'string', title: 'Voucher', description: 'Such as V12.', pattern: '^V\\d+$' },
     memo: { type: 'string', title: 'Memo', maxLength: 5 },
   },
 };
@@ -38,11 +39,14 @@ test('every digit goes from the form to the card, the system and the receipt', a
   const submit = page.getByRole('button', { name: 'Preview the change' });
   await page.getByRole('button', { name: 'Add to Lines' }).click();
   await page.getByLabel('Price').fill('1,200');
+  await page.getByLabel('Voucher').fill('V1o');
   await submit.click();
   await expect(page.getByLabel('Account')).toBeFocused();
   await expect(page.getByLabel('Price')).toHaveAccessibleDescription(/without separators/);
+  await expect(page.getByLabel('Voucher')).toHaveAccessibleDescription(/expected form\. Such as V12/);
   await expectAccessible(page);
 
+  await page.getByLabel('Voucher').clear();
   await page.getByLabel('Account').fill('1234567890123456789');
   await page.getByLabel('Price').fill(' １２。５０');
   await page.getByLabel('Book').click();

@@ -43,7 +43,7 @@ test('an attachment reaches the model, and one that cannot be read loses nothing
     .locator('input[type=file]')
     .setInputFiles([file('quote.csv', 'part,price\nbolt,9007199254740993'), file('blank.txt', ' ')]);
   await say(page, 'What does a bolt cost?');
-  await expect(page.getByRole('alert')).toHaveText('blank.txt holds no text.');
+  await expect(page.getByRole('alert')).toHaveText('blank.txt holds no text. Choose another file.');
   await expect(composer(page)).toHaveValue('What does a bolt cost?');
 
   model.will({ text: 'See the quote [1.1].' });

@@ -98,6 +98,7 @@ test.describe('in Chinese, on a phone', () => {
     await page.getByRole('button', { name: '在待办上留言' }).tap();
     await expect(page.getByRole('article', { name: '确认卡' })).toContainText('申请人和其他审批人都能看到');
     await expect(page.getByRole('button', { name: '确认', exact: true })).toBeInViewport();
+    await page.getByLabel('我已了解上述后果').tap();
     await page.getByRole('button', { name: '确认', exact: true }).tap();
     await expect(page.getByText('4/5')).toBeVisible();
     await page.getByRole('button', { name: '试着付款' }).tap();

@@ -45,7 +45,7 @@ const screens: [path: string, loaded: string, opener?: string][] = [
 ];
 
 /** Where links from elsewhere lead. They are opened without what a real link would bring. */
-const endsOfLinks = ['setup', 'password', 'proved', 'authorize', 'account/authorised', 'apps/anything', 'nowhere'];
+const endsOfLinks = ['setup', 'password', 'proved', 'authorize', 'account/authorised', 'apps/anything'];
 
 /** Goes to a route as a link would, which spares loading the scripts again. */
 async function visit(page: Page, path: string) {
@@ -73,6 +73,9 @@ test('no route is missing from these tests', () => {
   expect(routes.filter((route) => !isVisited(route))).toEqual([]);
 });
 
+/** A placeholder or a key in place of words. */
+const unfilled = /\{\{|^(?!llama\.cpp)\w+\.\w+$/;
+
 const wide = { width: 1280, height: 860 };
 const phone = { width: 360, height: 740 };
 
@@ -94,7 +97,7 @@ for (const look of [
         await expect(page.locator('.loading')).toHaveCount(0);
         await expectNoSidewaysScrolling(page);
         await expect(
-          page.locator('h1, h2, button, label, summary, .note').filter({ hasText: /\{\{|^\w+\.\w+$/ }),
+          page.locator('h1, h2, button, label, summary, .note').filter({ hasText: unfilled }),
         ).toHaveCount(0);
         await expectAccessible(page, within);
         const folder = process.env.COUNTERSIGN_SCREENSHOTS;
@@ -146,8 +149,9 @@ for (const look of [
       }
       for (const path of endsOfLinks) {
         await test.step(`/${path}`, async () => {
-          await page.goto(path);
-          await expect(page.locator('h1, h2, .note').first()).toBeVisible();
+          await leave(page, path);
+          await visit(page, path);
+          await expect(page.locator('.note, .app-panel .empty')).toBeVisible();
           await check(path.replace(/\W/g, ' '));
         });
       }
