@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
@@ -15,7 +16,7 @@ import (
 const searchPage = 500
 
 // WritesNaming lists, newest first, the entries of writes that name a business record: by part of
-// its name, or by a whole value such as its id. The log is masked, so a redacted value finds nothing.
+// a text, or by a whole number such as its id. The log is masked, so a redacted value finds nothing.
 func (g *Gate) WritesNaming(ctx context.Context, record string, filter audit.Filter) ([]audit.Record, error) {
 	found, wanted := []audit.Record{}, filter.Limit
 	filter.Mentions, filter.Limit = record, searchPage
@@ -45,7 +46,7 @@ func namesRecord(entry audit.Record, record string) bool {
 	}
 	values := []json.RawMessage{note.Result} // a create's id is only in the system's answer
 	if shown := note.Shown; shown != nil {
-		if shown.Ref == record || strings.Contains(strings.ToLower(shown.Subject), strings.ToLower(record)) {
+		if shown.Ref == record || containsFold(shown.Subject, record) {
 			return true
 		}
 		values = append(values, shown.Input)
@@ -70,5 +71,10 @@ func holdsValue(value any, text string) bool {
 	case []any:
 		return slices.ContainsFunc(value, within)
 	}
-	return strings.EqualFold(exact.Text(value), text)
+	// Digits alone are part of too many other numbers.
+	return exact.Text(value) == text || strings.ContainsFunc(text, unicode.IsLetter) && containsFold(exact.Text(value), text)
+}
+
+func containsFold(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }

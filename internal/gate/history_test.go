@@ -20,7 +20,8 @@ func TestWritesAreFoundByTheirRecord(t *testing.T) {
 		"2":                 {"waiting item.propose"},
 		"FERNHILL":          {"waiting item.propose"},
 		`r&d "100%" a\b_c`:  {"renamed item.outcome", "renamed item.propose"},
-		"Fern":              nil,
+		"Fern":              {"waiting item.propose"},
+		"104":               nil, // part of an owner's number
 		"%":                 nil,
 		"revision":          nil,
 		"13900001111":       nil, // redacted

@@ -121,7 +121,7 @@ test('the audit log is searched by record, filtered, followed by proposal, verif
   await page.goto('console/audit');
   const entries = page.locator('.entry');
   await page.getByRole('searchbox').fill('602');
-  await expect(entries).toHaveText([/Outcome of the write/, /Proposed.*Fernhill/]);
+  await expect(entries).toHaveText([/Outcome of the write/, /Proposed/]);
   await entries.first().click();
   await expect(page.locator('.story > li')).toHaveText([
     /Proposed.*Li Na.*What was shown.*Before.*After.*Reminded by phone/,

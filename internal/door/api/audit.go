@@ -18,7 +18,7 @@ type EntryQuery struct {
 	Outcome   string    `query:"outcome" doc:"ok, an item's state, a capability's status or the code of a refusal."`
 	Reference string    `query:"reference" doc:"A proposal's id."`
 	Item      string    `query:"item" maxLength:"100" doc:"With reference, the id of one of the proposal's items."`
-	Record    string    `query:"record" maxLength:"200" doc:"Finds the writes to a business record, by part of its name or by a whole value such as its id."`
+	Record    string    `query:"record" maxLength:"200" doc:"Finds the writes to a business record, by part of a text or by a whole number such as its id."`
 	From      time.Time `query:"from"`
 	Until     time.Time `query:"until"`
 }
