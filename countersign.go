@@ -4,11 +4,13 @@ package countersign
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/assistant/knowledge/extract"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/system/kingdee"
 	"github.com/countersign/countersign/internal/system/mcp"
@@ -18,7 +20,12 @@ import (
 )
 
 // Main runs the command line, with the built-in adapters and the given ones, and exits.
+// Uploaded files are read by further processes of the same program, so call it first in main.
 func Main(adapters ...adapter.Adapter) {
+	if err := extract.ReadApart(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	os.Exit(cli.Run(ctx, newProgram(adapters...), os.Args[1:], os.Stdout, os.Stderr))

@@ -20,8 +20,9 @@ const (
 type builder struct {
 	Content
 	progress func(done, total int)
-	// onTable, if set, takes tables in place of their passages.
-	onTable func(Place, []row)
+	// keepsTables has tables go to sheets, in place of their passages.
+	keepsTables bool
+	sheets      []Sheet
 
 	place    Place
 	headings [headingLevels]string
@@ -136,8 +137,8 @@ const (
 func (b *builder) table(rows []row) {
 	if rows = tidy(rows); len(rows) == 0 {
 		return
-	} else if b.onTable != nil {
-		b.onTable(b.place, rows)
+	} else if b.keepsTables {
+		b.keep(rows)
 		return
 	}
 	var header, body strings.Builder

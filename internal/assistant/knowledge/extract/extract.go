@@ -28,8 +28,9 @@ const (
 	maxTextBytes     = 16 << 20
 	maxNameLength    = 200
 	timeLimit        = 5 * time.Minute
-	// maxAtOnce bounds the memory that reading takes.
-	maxAtOnce = 3
+	// maxMemoryBytes is for one file, and maxAtOnce says how many are read at a time.
+	maxMemoryBytes = 512 << 20
+	maxAtOnce      = 3
 )
 
 // Why a file cannot be read. Each has the parameter name.
@@ -97,46 +98,58 @@ func (f File) Check() error {
 	return nil
 }
 
-// Read returns a file's passages. Unless ctx ends, an error is a fault that names
+// Read returns a file's passages. What is wrong with the file is a fault that names
 // the cause. It tells progress, which may be nil, of each page of a PDF.
 func (f File) Read(ctx context.Context, progress func(done, total int)) (Content, error) {
-	to := &builder{progress: progress}
-	if err := f.read(ctx, to); err != nil {
-		return Content{}, err
-	}
-	return to.Content, nil
+	found, err := job{File: f}.do(ctx, progress)
+	return found.Content, err
 }
 
-func (f File) read(ctx context.Context, to *builder) error {
-	if err := f.Check(); err != nil {
-		return err
+func (j job) do(ctx context.Context, progress func(done, total int)) (found outcome, err error) {
+	if err := j.Check(); err != nil {
+		return found, err
 	}
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return found, ctx.Err()
 	}
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	err := f.readInto(limited, to)
-	known, isKnown := errors.AsType[*fault.Error](err)
+	// PDFium has a sandbox already, which each new process would take seconds to compile.
+	if ownProgram == "" || strings.EqualFold(path.Ext(j.Name), ".pdf") {
+		found = j.run(limited, progress)
+	} else {
+		found, err = j.runApart(limited)
+	}
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return outcome{}, ctx.Err()
 	case limited.Err() != nil:
-		known = ErrTooLarge.New("the file takes more than %.0f minutes to read; split it", timeLimit.Minutes())
+		return outcome{}, j.named(ErrTooLarge.New("the file takes more than %.0f minutes to read; split it", timeLimit.Minutes()))
+	case found.Refusal != nil:
+		return outcome{}, j.named(found.Refusal)
+	}
+	return found, err
+}
+
+func (j job) run(ctx context.Context, progress func(done, total int)) outcome {
+	to := &builder{progress: progress, keepsTables: j.Tables}
+	err := j.readInto(ctx, to)
+	known, isKnown := errors.AsType[*fault.Error](err)
+	switch {
 	case to.full():
 		known = ErrTooLarge.New("the file holds more than %d MiB of text; split it", maxTextBytes>>20)
 	case isKnown:
 	case err != nil:
 		known = ErrBroken.New("the file is damaged, or is not what the ending of its name says: %.200s", err)
-	case to.Passages == nil && to.onTable == nil:
+	case to.Passages == nil && !j.Tables:
 		known = errEmpty()
 	default:
-		return nil
+		return outcome{Content: to.Content, Sheets: to.sheets}
 	}
-	return f.named(known)
+	return outcome{Refusal: known}
 }
 
 // readInto takes a parser's panic for a damaged file, so that no upload can end the server.

@@ -95,7 +95,7 @@ const picture = "50 50 400 600 re f"
 func TestMarkdownKeepsHeadingsListsAndTablesHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
 	const text = "# 制度\n## 差旅\n每晚 **550.00** 元。\n\n3. 申请\n4. 报销\n\n| 城市 | 限额 |\n|---|---|\n| 北京 | 550.00 |\n\n## 不得拆单\n## 餐费\n```\na  <b>\n```\n"
-	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)} {
+	for _, saved := range []string{text, strings.ReplaceAll(text, "# ", "#\u00a0"), "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text)} {
 		expect(t, "制度.MD", saved, "制度 › 差旅: 每晚 550.00 元。\n3. 申请\n4. 报销\n| 城市 | 限额 |\n| 北京 | 550.00 |",
 			"制度 › 不得拆单: 不得拆单", "制度 › 餐费: a  <b>")
 	}
@@ -214,6 +214,7 @@ func TestAFileThatCannotBeReadNamesTheCause(t *testing.T) {
 		{"blank.md", " \n\n", extract.ErrEmpty},
 		{"gbk.csv", encoded(simplifiedchinese.GBK, "城市,限额"), extract.ErrEncoding},
 		{"gbk.html", encoded(simplifiedchinese.GBK, "<p>城市限额"), extract.ErrEncoding},
+		{"open.csv", "a,b\n1,\"x\n2,y\n3,\"z\"\n", extract.ErrBroken},
 		{"cut.docx", zipped(map[string]string{"word/document.xml": "<document><p><t>a"}), extract.ErrBroken},
 		{"text.xlsx", "a,b", extract.ErrBroken},
 		{"text.pdf", "no PDF", extract.ErrBroken},

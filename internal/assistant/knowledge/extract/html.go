@@ -32,6 +32,7 @@ func readMarkdown(_ context.Context, data []byte, to *builder) error {
 		to.lines(found[1])
 		text = text[len(found[0]):]
 	}
+	text = strings.ReplaceAll(text, "\u00a0", " ") // copied from a web page, it would undo the heading or list that it follows
 	var page bytes.Buffer
 	if err := markdown.Convert([]byte(text), &page); err != nil {
 		return err

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// pdfMemoryPages is 512 MiB, in WebAssembly's pages.
-const pdfMemoryPages = 8192
+// pdfMemoryPages counts in WebAssembly's pages.
+const pdfMemoryPages = maxMemoryBytes / (64 << 10)
 
 var (
 	// compiledPDFium is empty until the first PDF arrives. Those that come with it wait for compiling, and do not repeat it.

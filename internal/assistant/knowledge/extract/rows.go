@@ -24,13 +24,17 @@ func (f File) Sheets(ctx context.Context) ([]Sheet, error) {
 	if !slices.Contains([]string{".csv", ".tsv", ".xlsx"}, strings.ToLower(path.Ext(f.Name))) {
 		return nil, f.named(ErrType.New("only CSV and xlsx files are read here; save it as one of those"))
 	}
-	var sheets []Sheet
-	err := f.read(ctx, &builder{onTable: func(place Place, rows []row) {
-		sheet := Sheet{Name: place.Sheet, Rows: make([]Row, len(rows))}
-		for i, r := range rows {
-			sheet.Rows[i] = Row{r.number, r.cells}
+	found, err := job{File: f, Tables: true}.do(ctx, nil)
+	return found.Sheets, err
+}
+
+func (b *builder) keep(rows []row) {
+	sheet := Sheet{Name: b.place.Sheet, Rows: make([]Row, len(rows))}
+	for i, r := range rows {
+		sheet.Rows[i] = Row{r.number, r.cells}
+		for _, cell := range r.cells {
+			b.bytes += len(cell)
 		}
-		sheets = append(sheets, sheet)
-	}})
-	return sheets, err
+	}
+	b.sheets = append(b.sheets, sheet)
 }

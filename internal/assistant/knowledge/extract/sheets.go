@@ -35,10 +35,17 @@ func readCSV(_ context.Context, data []byte, to *builder) error {
 	return err
 }
 
-func records(text string, separator rune) (rows []row, err error) {
+func csvReader(text string, separator rune) *csv.Reader {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
+}
+
+func records(text string, separator rune) (rows []row, err error) {
+	reader := csvReader(text, separator)
+	reader.LazyQuotes = true // as in 5" pipe
 	for cells, inner := 0, 0; cells <= maxCells; {
+		start := reader.InputOffset()
 		record, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return rows, nil
@@ -47,10 +54,13 @@ func records(text string, separator rune) (rows []row, err error) {
 		}
 		// A spreadsheet counts empty lines as rows, but not the lines within a cell.
 		line, _ := reader.FieldPos(0)
-		rows, cells = append(rows, row{line - inner, record}), cells+len(record)
-		for _, cell := range record {
-			inner += strings.Count(cell, "\n")
+		number, within := line-inner, strings.Count(strings.Join(record, ""), "\n")
+		if within > 0 {
+			if _, err := csvReader(text[start:reader.InputOffset()], separator).Read(); errors.Is(err, csv.ErrQuote) {
+				return rows, ErrBroken.New(`row %d has a quotation mark (") that is not closed, which would take the rows after it into one cell`, number)
+			}
 		}
+		rows, cells, inner = append(rows, row{number, record}), cells+len(record), inner+within
 	}
 	return nil, errCells()
 }
@@ -93,7 +103,7 @@ func readXlsx(ctx context.Context, data []byte, to *builder) error {
 		if err := fillMerged(book, sheet, rows); err != nil {
 			return err
 		}
-		if to.onTable != nil {
+		if to.keepsTables {
 			markRounded(book, sheet, rows)
 		}
 		to.moveTo(Place{Sheet: sheet})
