@@ -14,11 +14,8 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 )
 
-const (
-	// maxNodes and maxDepth stop aliases that multiply or contain themselves.
-	maxNodes = 5_000_000
-	maxDepth = 100
-)
+// maxFaults are enough to go on with, where an alias could repeat one a million times.
+const maxFaults = 200
 
 // decoder fills the format's types from YAML. Unlike the library's own, it shares
 // the API's field names, keeps an identity such as 007 as it was typed, and
@@ -29,37 +26,18 @@ type decoder struct {
 	problems *fault.Problems
 	// secrets lists those that the bundle names.
 	secrets []*secretSource
-	nodes   int
-	depth   int
 }
 
 func (d *decoder) errorf(node *yaml.Node, format string, args ...any) {
-	d.problems.Errorf(d.file, node.Line, format, args...)
-}
-
-// enter follows an alias, and returns nil once a limit is passed. Each call is paired with leave.
-func (d *decoder) enter(node *yaml.Node) *yaml.Node {
-	d.depth++
-	if d.nodes++; d.nodes <= maxNodes && d.depth > maxDepth || d.nodes == maxNodes+1 {
-		d.errorf(node, "the bundle is nested more than %d deep, or has more than %d values", maxDepth, maxNodes)
-		d.nodes = maxNodes + 1
+	if len(*d.problems) < maxFaults {
+		d.problems.Errorf(d.file, node.Line, format, args...)
 	}
-	switch {
-	case d.nodes > maxNodes:
-		return nil
-	case node.Kind == yaml.AliasNode:
-		return node.Alias
-	}
-	return node
 }
-
-func (d *decoder) leave() { d.depth-- }
 
 func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
-	defer d.leave()
-	if node = d.enter(node); node == nil || node.ShortTag() == "!!null" {
+	if node = aliased(node); node.ShortTag() == "!!null" {
 		// These need no settings, so a bare key would seem to switch them on.
-		if node != nil && (key == "merge" || key == "undo") && into.Kind() == reflect.Pointer {
+		if (key == "merge" || key == "undo") && into.Kind() == reflect.Pointer {
 			d.errorf(node, "%s is empty; write %[1]s: {} to have it, or leave it out", key)
 		}
 		return
@@ -164,10 +142,7 @@ type pair struct{ key, value *yaml.Node }
 
 // pairs returns a map's own keys, and then those that it merges with <<.
 func (d *decoder) pairs(node *yaml.Node) []pair {
-	defer d.leave()
-	if node = d.enter(node); node == nil {
-		return nil
-	}
+	node = aliased(node)
 	var own, merged []pair
 	if node.Kind == yaml.SequenceNode {
 		for _, source := range node.Content {
@@ -196,9 +171,8 @@ func (d *decoder) pairs(node *yaml.Node) []pair {
 
 // appendJSON keeps the order of keys, and the digits of numbers.
 func (d *decoder) appendJSON(text []byte, node *yaml.Node) []byte {
-	defer d.leave()
-	switch node = d.enter(node); {
-	case node == nil || node.ShortTag() == "!!null":
+	switch node = aliased(node); {
+	case node.ShortTag() == "!!null":
 		return append(text, "null"...)
 	case node.Kind == yaml.MappingNode:
 		text = append(text, '{')

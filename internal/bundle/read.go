@@ -15,10 +15,12 @@ import (
 
 	"github.com/countersign/countersign/internal/assistant/extension"
 	"github.com/countersign/countersign/internal/audit"
+	"github.com/countersign/countersign/internal/bulk"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
 	"github.com/countersign/countersign/internal/system/openapi"
+	"github.com/countersign/countersign/internal/yamlfault"
 )
 
 const (
@@ -26,6 +28,7 @@ const (
 	maxSecretBytes = 64 << 10
 	// maxOperationsBytes is above an API description's limit, since each schema is written out.
 	maxOperationsBytes = 128 << 20
+	maxOperations      = 100_000
 	// standIn takes the place of a secret in a run that keeps nothing.
 	standIn = "not at hand in a check"
 	// standInURL does so for a secret that must be an address. Such a run calls none.
@@ -74,6 +77,10 @@ func (b *Bundle) read(text []byte, unreadable error) {
 	}
 	root := b.parse(text)
 	if root == nil {
+		return
+	}
+	if line, err := new(size).add(root, 0); err != nil {
+		b.errorf(line, "%v", err)
 		return
 	}
 	d := decoder{file: b.file, problems: &b.Problems}
@@ -125,6 +132,10 @@ func (b *Bundle) readText(path string, limit int64) ([]byte, error) {
 }
 
 func (b *Bundle) parse(text []byte) *yaml.Node {
+	if bulk.YAMLExceeds(text, maxValues) {
+		b.errorf(0, "%v", errTooManyValues)
+		return nil
+	}
 	var first, second yaml.Node
 	documents := yaml.NewDecoder(bytes.NewReader(text))
 	err := documents.Decode(&first)
@@ -133,12 +144,14 @@ func (b *Bundle) parse(text []byte) *yaml.Node {
 			return first.Content[0]
 		}
 	}
-	if located, ok := errors.AsType[*yaml.LoadError](err); ok {
-		b.errorf(located.Mark.Line, "this is not valid YAML: %s", located.Message)
-	} else if err == nil {
+	switch {
+	case err == nil:
 		b.errorf(second.Line, "a bundle is one YAML document, and a second one starts here")
-	} else {
+	case errors.Is(err, io.EOF):
 		b.errorf(1, "the bundle is empty")
+	default:
+		line, why := yamlfault.Explain(text, err)
+		b.errorf(line, "this is not valid YAML: %s", why)
 	}
 	return nil
 }
@@ -170,6 +183,11 @@ func (b *Bundle) readOperations(c *connectionEntry) error {
 	var compact bytes.Buffer // as they are stored, and compared
 	if err := json.Compact(&compact, text); err != nil {
 		return err
+	}
+	var counted []struct{}                        // which take no memory
+	_ = json.Unmarshal(compact.Bytes(), &counted) // the next decoding reports any fault
+	if len(counted) > maxOperations {
+		return fmt.Errorf("there are more than %d operations", maxOperations)
 	}
 	operations := json.NewDecoder(&compact)
 	operations.DisallowUnknownFields()

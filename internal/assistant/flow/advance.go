@@ -21,7 +21,7 @@ import (
 
 const (
 	parallelReads = 8
-	// maxResultBytes limits what the reads of one step give between them.
+	// maxResultBytes limits what the reads of one step give between them, and what its references bring in.
 	maxResultBytes = 32 << 20
 )
 

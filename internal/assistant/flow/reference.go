@@ -223,13 +223,20 @@ func (v values) calls(step Step, answer json.RawMessage) ([]json.RawMessage, err
 	}
 	maps.DeleteFunc(answered, func(name string, _ any) bool { _, set := template[name]; return set })
 	calls := make([]json.RawMessage, len(rows))
+	size := 0
 	for i, row := range rows {
 		filled, err := fill(template, func(ref reference) (any, error) {
 			value, err := v.find(ref, row)
-			if err == nil && strings.Contains(exact.Text(value), sieve.Mask) {
+			if err != nil {
+				return nil, err
+			}
+			text := exact.Text(value)
+			if size += len(text); size > maxResultBytes {
+				return nil, fault.TooLarge.New("the step's references bring in more than %d MiB; refer to fields, not to whole results", maxResultBytes>>20)
+			} else if strings.Contains(text, sieve.Mask) {
 				return nil, errRedacted(ref)
 			}
-			return value, err
+			return value, nil
 		})
 		if err != nil {
 			return nil, err

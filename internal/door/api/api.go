@@ -103,6 +103,7 @@ func New(config Config) *Server {
 		"browser": {Type: "apiKey", In: "cookie", Name: sessionCookie},
 	}
 	description.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	description.Formats = map[string]huma.Format{"application/json": boundedJSON, "json": boundedJSON}
 	s := &Server{Config: config, mux: http.NewServeMux()}
 	s.api = humago.New(s.mux, description)
 

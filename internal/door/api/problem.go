@@ -12,7 +12,10 @@ import (
 	"github.com/countersign/countersign/internal/telemetry"
 )
 
-const problemType = "application/problem+json"
+const (
+	problemType = "application/problem+json"
+	maxDetails  = 50
+)
 
 // Problem is every error's body (RFC 9457).
 type Problem struct {
@@ -49,7 +52,7 @@ func init() { //nolint:gochecknoinits // huma takes these only as globals
 // requestProblem words huma's own refusals. It leaves out the offending values, which may be passwords.
 func requestProblem(status int, message string, causes []error) *Problem {
 	var details []string
-	for _, cause := range causes {
+	for _, cause := range causes[:min(len(causes), maxDetails)] {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 			details = append(details, detail.Location+": "+detail.Message)
 		}

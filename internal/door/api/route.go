@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"mime"
 	"net/http"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/countersign/countersign/internal/bulk"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -115,6 +117,16 @@ type rawShape struct {
 	mediaType      string
 	replies        map[int]any
 }
+
+// maxBodyValues keeps a body that has room for a file from holding millions of values, each with a complaint of its own.
+const maxBodyValues = 500_000
+
+var boundedJSON = huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: func(body []byte, into any) error {
+	if bulk.JSONExceeds(body, maxBodyValues) {
+		return fmt.Errorf("it has more than %d values", maxBodyValues)
+	}
+	return huma.DefaultJSONFormat.Unmarshal(body, into)
+}}
 
 // slowestUpload, in bytes a second, gives a large body longer to arrive than the default of five seconds.
 const slowestUpload = 100 << 10

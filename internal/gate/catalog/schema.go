@@ -57,7 +57,7 @@ func compileSchema(root map[string]any) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the input schema does not compile: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
-	return schema, nil
+	return schema, checkFanOut(schema)
 }
 
 // branches returns a schema and the alternatives and parts that describe the same value.

@@ -20,8 +20,12 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 )
 
-// MaxManifestBytes limits a manifest.
-const MaxManifestBytes = 2 << 20
+const (
+	// MaxManifestBytes limits a manifest.
+	MaxManifestBytes = 2 << 20
+	// maxPathLength keeps a long name, or deep nesting, from being copied for each value below it.
+	maxPathLength = 200
+)
 
 // ReadManifest reads and checks a manifest, and reports all its faults, each with
 // its path and line. The manifest is nil only if the text is no JSON object.
@@ -78,7 +82,9 @@ func (r *reader) line(path string) int {
 
 func parent(path string) string { return path[:max(strings.LastIndexAny(path, ".["), 0)] }
 
-func member(path, name string) string { return strings.TrimPrefix(path+"."+name, ".") }
+func member(path, name string) string {
+	return strings.TrimPrefix(fmt.Sprintf("%s.%.*s", path, maxPathLength, name), ".")
+}
 
 func element(path string, index int) string { return path + "[" + strconv.Itoa(index) + "]" }
 
@@ -120,6 +126,10 @@ type lineFinder struct {
 }
 
 func (f *lineFinder) value(path string) {
+	if len(path) > maxPathLength {
+		_ = f.SkipValue() // it takes the line of what holds it
+		return
+	}
 	token, _ := f.ReadToken()
 	f.line += bytes.Count(f.text[f.counted:f.InputOffset()], []byte("\n"))
 	f.counted, f.lines[path] = f.InputOffset(), f.line

@@ -18,6 +18,8 @@ const (
 	// listLife is how long a read relies on the last list of tools. A write never does.
 	listLife = time.Minute
 	maxTools = 5000
+	// maxListBytes is for all the pages of a list together.
+	maxListBytes = 32 << 20
 
 	codeUnsupportedRevision = -32022
 )
@@ -162,7 +164,7 @@ func (c *client) listed(ctx context.Context, s session) (_ *session, err error) 
 
 func (c *client) list(ctx context.Context, p *peer) (map[string]tool, error) {
 	tools, params := map[string]tool{}, map[string]any{}
-	for pages := 1; ; pages++ {
+	for pages, size := 1, 0; ; pages++ {
 		var page struct {
 			Tools []json.RawMessage `json:"tools"`
 			Next  string            `json:"nextCursor"`
@@ -171,6 +173,9 @@ func (c *client) list(ctx context.Context, p *peer) (map[string]tool, error) {
 			return nil, err
 		}
 		for _, definition := range page.Tools {
+			if size += len(definition); size > maxListBytes {
+				return nil, &adapter.Error{Message: fmt.Sprintf("the MCP server's list of tools is larger than %d MiB", maxListBytes>>20)}
+			}
 			if t, err := readTool(definition); err == nil { // one without a name cannot be called
 				tools[t.Name] = t
 			}

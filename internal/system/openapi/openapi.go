@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	// MaxBytes limits a document.
-	MaxBytes = 32 << 20
+	// MaxBytes and MaxValues limit a document.
+	MaxBytes  = 32 << 20
+	MaxValues = 2_000_000
 
 	maxOperations = 20_000
 	// maxExpansion limits the bytes of schema that are built for one document,

@@ -15,7 +15,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/countersign/countersign/internal/bulk"
 	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/yamlfault"
 )
 
 // maxMerged limits the names that YAML merge keys copy in one document.
@@ -25,6 +27,10 @@ const maxMerged = 1_000_000
 type unreadable struct {
 	line   int
 	reason string
+}
+
+func tooManyValues() *unreadable {
+	return &unreadable{0, fmt.Sprintf("the document has more than %d values; split it", MaxValues)}
 }
 
 func withoutBOM(data []byte) []byte {
@@ -56,6 +62,9 @@ func parse(data []byte) (*node, *unreadable) {
 
 // parseJSON is not left to the YAML parser, which is slower and refuses some JSON.
 func parseJSON(data []byte) (*node, *unreadable) {
+	if bulk.JSONExceeds(data, MaxValues) {
+		return nil, tooManyValues()
+	}
 	p := jsonParser{data: data, line: 1,
 		decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 	root, err := p.value()
@@ -138,12 +147,13 @@ func (p *jsonParser) fill(n *node, end jsontext.Kind) error {
 }
 
 func parseYAML(data []byte) (*node, *unreadable) {
+	if bulk.YAMLExceeds(data, MaxValues) {
+		return nil, tooManyValues()
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
-		if located, ok := errors.AsType[*yaml.LoadError](err); ok {
-			return nil, &unreadable{located.Mark.Line, "the document is not valid YAML: " + located.Message + quoteLine(data, located.Mark.Line)}
-		}
-		return nil, &unreadable{1, "the document is not valid YAML: " + err.Error()}
+		line, why := yamlfault.Explain(data, err)
+		return nil, &unreadable{line, "the document is not valid YAML: " + why}
 	}
 	if len(document.Content) == 0 {
 		return nil, &unreadable{1, "the document is empty"}
@@ -154,16 +164,6 @@ func parseYAML(data []byte) (*node, *unreadable) {
 		return nil, &unreadable{1, fmt.Sprintf("the document's merge keys (<<) copy more than %d values", maxMerged)}
 	}
 	return root, nil
-}
-
-// quoteLine shows how a line starts, with its tabs and no-break spaces made visible.
-func quoteLine(data []byte, number int) string {
-	for line := range bytes.Lines(data) {
-		if number--; number == 0 {
-			return fmt.Sprintf(", in %.24q", bytes.Trim(line, " \r\n"))
-		}
-	}
-	return ""
 }
 
 type yamlParser struct {

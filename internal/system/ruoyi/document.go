@@ -1,7 +1,6 @@
 package ruoyi
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,7 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/bulk"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/system/openapi"
@@ -45,7 +48,10 @@ func (c *client) Fetch(ctx context.Context, module string) (data []byte, filter 
 
 // Read implements [openapi.Dialect].
 func (c *client) Read(file string, data []byte, filter openapi.Filter) *openapi.Document {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what is not text is reported below
+	if bulk.JSONExceeds(data, openapi.MaxValues) {
+		return openapi.Read(file, data, filter) // which refuses it
+	}
 	decoded, err := exact.Decode(data)
 	source, _ := decoded.(values)
 	if err == nil && (source["openapi"] == nil || object(source, "paths") == nil) {

@@ -13,8 +13,11 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 )
 
-// maxFileBytes limits a file that a block names, and a SKILL.md that declares templates.
-const maxFileBytes = 200_000
+const (
+	// maxFileBytes limits a file that a block names, and a SKILL.md that declares templates.
+	maxFileBytes = 200_000
+	maxTemplates = 100
+)
 
 // Folder is the files beside a SKILL.md.
 type Folder struct {
@@ -55,6 +58,9 @@ func Discover(body Block, folder Folder) (set Set, problems fault.Problems) {
 		block, found := Block{body.File, line + 1, string(fence.Lines().Value(text))}, true
 		if len(text) > maxFileBytes {
 			problems.Errorf(body.File, block.Line, "a file that declares templates has at most %d bytes", maxFileBytes)
+			break
+		} else if len(set.Forms)+len(set.UI) == maxTemplates {
+			problems.Errorf(body.File, block.Line, "a skill has at most %d templates", maxTemplates)
 			break
 		}
 		if refers {

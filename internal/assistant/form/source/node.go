@@ -108,7 +108,8 @@ func (n *Node) counted(least, most int) []*Node {
 	if len(n.children) < least || len(n.children) > most {
 		n.Errorf("%s must have %d to %d entries, and has %d", n.Key, least, most, len(n.children))
 	}
-	return n.children
+	// One too many shows that to the caller. Reading the rest could take any time.
+	return n.children[:min(len(n.children), most+1)]
 }
 
 // Distinct reads each entry of a list, none of which may be given twice.

@@ -23,14 +23,21 @@ import (
 
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/yamlfault"
 )
 
 type limits struct{ bytes, nodes, depth int }
 
 var templateLimits = limits{bytes: 128 << 10, nodes: 15_000, depth: 12}
 
-// maxDigits limits the characters of a number, as it is typed and as it is written out.
-const maxDigits = 80
+const (
+	// maxDigits limits the characters of a number, as it is typed and as it is written out.
+	maxDigits = 80
+	// maxKeyBytes is also about what YAML allows without a question mark. Each message about a value repeats its key.
+	maxKeyBytes = 1024
+	// maxFaults are enough to go on with; later templates are not read.
+	maxFaults = 200
+)
 
 var (
 	reservedKeys = []string{"<<", "__proto__", "constructor", "prototype"}
@@ -69,6 +76,9 @@ func Parse(block Block, strings Strings, problems *fault.Problems) *Node {
 func ParseAll[T any](blocks []Block, strings Strings, read func(*Node) (T, string)) (templates []T, problems fault.Problems) {
 	files := map[string]string{}
 	for _, block := range blocks {
+		if len(problems) > maxFaults {
+			break
+		}
 		root := Parse(block, strings, &problems)
 		if root == nil {
 			continue
@@ -102,14 +112,10 @@ func (d *document) parse() *Node {
 	if err == nil {
 		err = decoder.Decode(&second)
 	}
-	located, _ := errors.AsType[*yaml.LoadError](err)
 	switch {
-	case located != nil:
-		// The quotation makes a tab or a no-break space visible.
-		number := min(max(located.Mark.Line, 1), len(lines))
-		d.errorf(number, "this is not valid YAML: %s, in %.40q", located.Message, bytes.Trim(lines[number-1], " \r"))
 	case err != nil && !errors.Is(err, io.EOF):
-		d.errorf(1, "this is not valid YAML: %v", err)
+		line, why := yamlfault.Explain(text, err)
+		d.errorf(min(line, len(lines)), "this is not valid YAML: %s", why)
 	case len(first.Content) == 0:
 		d.errorf(1, "this is empty")
 	case err == nil:
@@ -170,6 +176,9 @@ func (d *document) fill(n *Node, pairs []*yaml.Node, depth int) {
 		key := d.node(pair[0], "a key", depth)
 		switch first, twice := lines[key.scalar]; {
 		case key.kind == unread:
+		case len(key.scalar) > maxKeyBytes:
+			key.Errorf("a key has at most %d bytes", maxKeyBytes)
+			continue
 		case key.kind != text:
 			key.Errorf("a key must be text; put it in quotes")
 		case twice:
