@@ -65,7 +65,10 @@ func (e *Engine) do(ctx context.Context, caller identity.Caller, in *instance, c
 		in.Status, in.Problem = Cancelled, nil
 	case "check", "next":
 		issues = in.answer()
-		if err := e.checkFiles(ctx, in, issues); err != nil || len(issues) > 0 || command.Action == "check" {
+		if err := e.checkFiles(ctx, in, issues); err != nil {
+			return nil, err
+		}
+		if err := e.checkPicks(ctx, caller, in, issues); err != nil || len(issues) > 0 || command.Action == "check" {
 			return issues, err
 		}
 		return nil, e.next(ctx, caller, in, command.Locale)

@@ -222,6 +222,32 @@ func TestAsTheMemberOptionsAreSearchedWithinScope(t *testing.T) {
 	d.do(`{"centre":{"value":"7","label":"Sales"}}`, "next").wantSent("/claims", `{"centre":7}`)
 }
 
+func TestAsTheMemberAValueThatTheirSearchDoesNotGiveIsNotSubmitted(t *testing.T) {
+	t.Parallel()
+	const centre = `{name: centre, type: select, label: Centre, optionsFrom: {capability: look_up, search: q, records: list, value: id, label: name}}`
+	d := newDesk(t, `fields: [`+centre+`, {name: lines, type: line-items, label: Lines, fields: [`+centre+`]}]
+submit: {kind: operation, label: File, operation: claim, recovery: manual, input: {centre: {from: steps.main.centre}, lines: {from: steps.main.lines}}}`)
+	d.Review("look_up", catalog.Published, func(r *catalog.Review) {
+		r.Scope = catalog.Scope{Kind: catalog.ScopeSelf, Records: "$.list[*]", OwnerField: "owner"}
+	})
+	d.answer("/lookup", `{"list":[{"id":7,"name":"Sales","owner":"1042"},{"id":8,"name":"Theirs","owner":"2"}]}`)
+	d.open().do(`{"centre":"9"}`, "next").want(form.Editing, 0, "centre:not_option")
+	d.do(`{"centre":{"value":"8","label":"Sales"}}`, "check").want(form.Editing, 0, "centre:not_option")
+	d.do(`{"centre":"7","lines":[{"centre":"7"},{"centre":"8"}]}`, "next").want(form.Editing, 0, "lines.1.centre:not_option")
+	d.answer("/lookup", `422 {}`)
+	if d.do(`{"lines":null}`).try(form.Command{Action: "next"}) == nil {
+		t.Error("a value passed that could not be checked")
+	}
+	d.wantSent("/claims")
+
+	d.answer("/lookup", `{"list":[{"id":7,"name":"Sales","owner":"1042"}]}`)
+	before := len(d.sent("/lookup"))
+	d.do(`{"lines":[{"centre":{"value":"7","label":"Sales","query":"xs"}},{"centre":"7"}],"centre":null}`, "next").want(form.Completed, 0)
+	if searches := d.sent("/lookup")[before:]; len(searches) != 1 || searches[0].URL.RawQuery != "q=xs" {
+		t.Errorf("the lines took %d searches, want only the one that found the value", len(searches))
+	}
+}
+
 func TestWhatWasShownIsWhatRunsAnAttachmentIsBoundByItsDigest(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, withExtras)

@@ -92,25 +92,6 @@ func (e *Engine) carried(in *instance) []proposal.Field {
 	return fields
 }
 
-// Options searches, as the member, for the options of a field of the current step.
-func (e *Engine) Options(ctx context.Context, caller identity.Caller, id, name, query string) ([]field.Option, error) {
-	in, err := e.own(ctx, caller, id)
-	if err != nil {
-		return nil, err
-	}
-	f := field.Find(in.step().Fields, name)
-	if f == nil || f.OptionsFrom == nil || in.Status != Editing {
-		return nil, fault.NotFound.New("this step has no field %.100q whose options are searched", name)
-	} else if err := e.usable(ctx, caller, in); err != nil {
-		return nil, err
-	}
-	result, err := e.config.Gate.ReadForForm(ctx, caller, in.request(f.OptionsFrom.Capability, f.OptionsFrom.Input(query)))
-	if err != nil {
-		return nil, err
-	}
-	return f.OptionsFrom.Options(result, query)
-}
-
 func (in *instance) request(operation string, arguments json.RawMessage) gate.Request {
 	return gate.Request{Capability: template.Code(operation), Arguments: arguments, Conversation: in.Conversation, Agent: in.Agent}
 }

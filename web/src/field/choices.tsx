@@ -18,7 +18,7 @@ export function Choice({ field, path, value, onChange, control, services: { sear
     async queryFn({ signal }) {
       if (query) await new Promise((resume) => setTimeout(resume, typingPause));
       signal.throwIfAborted();
-      return (await searchOptions?.(path, query)) ?? [];
+      return { query, options: (await searchOptions?.(path, query)) ?? [] };
     },
     enabled: searched && open,
     placeholderData: keepPreviousData,
@@ -37,7 +37,7 @@ export function Choice({ field, path, value, onChange, control, services: { sear
         allowClear={!field.required}
         placeholder={t(searched ? 'search' : 'choose')}
         value={optionOf(field, value)}
-        options={searched ? found.data : field.options}
+        options={searched ? found.data?.options : field.options}
         loading={found.isFetching}
         showSearch={
           searched
@@ -55,7 +55,12 @@ export function Choice({ field, path, value, onChange, control, services: { sear
           if (!opened) setQuery('');
         }}
         onChange={(picked) =>
-          onChange(picked && searched ? { value: picked.value, label: picked.label } : (picked?.value ?? ''))
+          // The server repeats the search that found a value, to check it.
+          onChange(
+            picked && searched
+              ? { value: picked.value, label: picked.label, query: found.data?.query }
+              : (picked?.value ?? ''),
+          )
         }
       />
       <Problem error={found.error} />

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/countersign/countersign/internal/assistant/form/source"
@@ -57,24 +58,66 @@ func (l *Lookup) Input(query string) json.RawMessage {
 
 // Options reads the options from the read's result. Where the system cannot search, it keeps those that hold the query.
 func (l *Lookup) Options(result json.RawMessage, query string) ([]Option, error) {
+	all, err := l.All(result)
+	options, query := []Option{}, strings.ToLower(strings.TrimSpace(query))
+	for _, option := range all {
+		matches := l.Search != "" || strings.Contains(strings.ToLower(option.Label+"\n"+option.Value+"\n"+option.Detail), query)
+		if matches && len(options) < maxFound && !slices.ContainsFunc(options, func(o Option) bool { return o.Value == option.Value }) {
+			options = append(options, option)
+		}
+	}
+	return options, err
+}
+
+// All returns an option for each of the result's records that has a value.
+func (l *Lookup) All(result json.RawMessage) (options []Option, err error) {
 	found := at(decoded(result), l.Records)
 	records, isList := found.([]any)
 	if !isList && found != nil {
 		return nil, fault.Invalid.New("%s gave no list of records at %s; correct optionsFrom.records", l.Capability, cmp.Or(l.Records, "the top of its result"))
 	}
-	options, query := []Option{}, strings.ToLower(strings.TrimSpace(query))
 	for _, record := range records {
 		option := Option{Value: exact.Text(at(record, l.Value))}
 		option.Label = cmp.Or(exact.Text(at(record, l.Label)), option.Value)
 		if l.Detail != "" {
 			option.Detail = exact.Text(at(record, l.Detail))
 		}
-		matches := l.Search != "" || strings.Contains(strings.ToLower(option.Label+"\n"+option.Value+"\n"+option.Detail), query)
-		if matches && option.Value != "" && len(options) < maxFound && !slices.ContainsFunc(options, func(o Option) bool { return o.Value == option.Value }) {
+		if option.Value != "" {
 			options = append(options, option)
 		}
 	}
 	return options, nil
+}
+
+// Pick is the draft of a select whose options are searched.
+type Pick struct {
+	*Lookup
+	// Name is the field's, as [Issues] have it.
+	Name, Value string
+	// Searches may find the value again. The first is what found it, if the draft says.
+	Searches []string
+}
+
+// Picks lists the searched options in a draft, also those within line items.
+func Picks(fields []Field, draft Values) (picks []Pick) {
+	for _, f := range fields {
+		if option, searched := f.searched(draft[f.Name]); searched {
+			searches := []string{cmp.Or(option.Label, option.Value), option.Value, ""}
+			if query, told := at(draft[f.Name], "query").(string); told {
+				searches = slices.Insert(searches, 0, query)
+			}
+			picks = append(picks, Pick{f.OptionsFrom, f.Name, option.Value, searches})
+		}
+		lines, _ := draft[f.Name].([]any)
+		for i, line := range lines {
+			values, _ := line.(Values)
+			for _, pick := range Picks(f.Fields, values) {
+				pick.Name = f.Name + "." + strconv.Itoa(i) + "." + pick.Name
+				picks = append(picks, pick)
+			}
+		}
+	}
+	return picks
 }
 
 func at(value any, path string) any {
