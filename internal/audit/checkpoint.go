@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -125,7 +126,7 @@ type anchor struct {
 
 func openCheckpoint(text string, verifier note.Verifiers) (signed anchor, err error) {
 	// One that was kept in a mail or an editor comes back with other line ends.
-	opened, err := note.Open([]byte(strings.TrimSpace(strings.ReplaceAll(text, "\r", ""))+"\n"), verifier)
+	opened, err := note.Open([]byte(strings.TrimSpace(lineEnd.ReplaceAllString(text, "\n"))+"\n"), verifier)
 	if err != nil {
 		return signed, err
 	}
@@ -150,3 +151,5 @@ func openKept(texts []string, verifier note.Verifiers) ([]anchor, error) {
 	}
 	return anchors, nil
 }
+
+var lineEnd = regexp.MustCompile(`[ \t]*(\r\n?|\n)`)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/hex"
@@ -109,7 +110,7 @@ func VerifyExport(export io.Reader, kept ...string) (Report, error) {
 	lines := bufio.NewScanner(export)
 	lines.Buffer(nil, maxLine)
 	var first line
-	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &first) != nil || first.Format != exportFormat {
+	if !scanFilled(lines) || json.Unmarshal(lines.Bytes(), &first) != nil || first.Format != exportFormat {
 		return Report{}, errors.Join(errors.New("it does not begin like the file that `countersign audit export` writes"), lines.Err())
 	}
 	verifier, err := newVerifier(first.PublicKeys...)
@@ -133,6 +134,16 @@ func VerifyExport(export io.Reader, kept ...string) (Report, error) {
 	return w.report(w.followLines(lines, trusted))
 }
 
+// scanFilled passes over blank lines, which an editor or a mail may add, and which change no entry.
+func scanFilled(lines *bufio.Scanner) bool {
+	for lines.Scan() {
+		if len(bytes.TrimSpace(lines.Bytes())) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func signedBy(checkpoint string, publicKeys ...string) (head, bool) {
 	verifier, err := newVerifier(publicKeys...)
 	if err != nil {
@@ -143,7 +154,7 @@ func signedBy(checkpoint string, publicKeys ...string) (head, bool) {
 }
 
 func (w *walker) followLines(lines *bufio.Scanner, trusted []string) error {
-	for lines.Scan() {
+	for scanFilled(lines) {
 		var next line
 		if err := json.Unmarshal(lines.Bytes(), &next); err != nil {
 			return w.broken("cannot be read, so the export was cut short or changed: " + err.Error())
@@ -179,10 +190,8 @@ func (w *walker) closeLines(lines *bufio.Scanner, checkpoint string, trusted []s
 	case end != w.end:
 		return w.rewritten()
 	}
-	for lines.Scan() {
-		if len(lines.Bytes()) > 0 {
-			return w.broken("lies beyond the export's closing checkpoint")
-		}
+	if scanFilled(lines) {
+		return w.broken("lies beyond the export's closing checkpoint")
 	}
 	return lines.Err()
 }

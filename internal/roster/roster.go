@@ -157,6 +157,8 @@ func (p plan) merge(lines []line) (merged []line) {
 	for _, l := range lines {
 		earlier, repeated := first[l.login]
 		switch {
+		case p.before[l.login] == nil && slices.Contains(totals, l.login):
+			p.Problems.Warnf(p.Name, l.number, "the row %q is taken for a total, and is left out", l.login)
 		case p.before[l.login] == nil && !p.Add:
 			p.Problems.Warnf(p.Name, l.number, "there is no member %.100q, so the row is left out", l.login)
 		case !repeated:

@@ -100,6 +100,7 @@ func TestAFaultyFileChangesNothingAndNamesItsRow(t *testing.T) {
 		"login,crm\nb,2\na,9.0072E+15\n":         ":3: error: 9.0072E+15 is what a spreadsheet",
 		"login,crm\nb,2\na,1042.0\n":             ":3: error: 1042.0 looks like",
 		"login,crm\nb,2\na,\"1,042\"\n":          ":3: error: 1,042 looks like",
+		"login;crm\nb;2\na;1.042\n":              ":3: error: 1.042 looks like",
 		"login;crm\nb;2\na;1 042\n":              ":3: error: 1 042 looks like",
 		"login,crm\nb,2\na,#N/A\n":               ":3: error: #N/A is",
 		"login,crm\nb,2\na,1,042\n":              ":3: error: the row has more cells",
@@ -158,7 +159,7 @@ func TestStrangersAreAddedOnlyWhenAskedAndADashRemoves(t *testing.T) {
 		t.Errorf("got %v", report.Problems)
 	}
 	s.want("a a map[crm:1] b", "b b map[] ", "c c map[] ")
-	s.upload(roster.Upload{Add: true}, "x.csv", "login,crm,manager\na,-,-\nd,4,a\n")
+	s.upload(roster.Upload{Add: true}, "x.csv", "login,crm,manager\na,-,-\nd,4,a\nTotal,5\n")
 	s.want("a a map[] ", "b b map[] ", "c c map[] ", "d d map[crm:4] a")
 }
 

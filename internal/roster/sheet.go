@@ -36,6 +36,9 @@ var headings = map[string][]string{
 	managerColumn: {"manager", "reports to", "上级", "直属上级", "主管"},
 }
 
+// totals are what a report has in the first column of its last row.
+var totals = []string{"total", "totals", "sum", "合计", "总计", "小计"}
+
 // line is one member's row, by column. Blank cells are left out.
 type line struct {
 	number int
@@ -128,8 +131,8 @@ var (
 	spacing = strings.NewReplacer(" ", "", "_", "", "-", "")
 	// mangled finds what a spreadsheet leaves of a long number, or of a failed formula.
 	mangled = regexp.MustCompile(`^\d(\.\d+)?[eE]\+\d+$|^#[A-Z/0]+[!?]?$`)
-	// formatted finds a whole number that is shown as an amount: 1,042 or 1042.0. Identities compare as text.
-	formatted = regexp.MustCompile(`^[1-9]\d{0,2}([, ]\d{3})+(\.0+)?$|^[1-9]\d*[.,]0+$`)
+	// formatted finds a whole number that is shown as an amount: 1,042, 1.042 or 1042.0. Identities compare as text.
+	formatted = regexp.MustCompile(`^[1-9]\d{0,2}([,. '’]\d{3})+([.,]0+)?$|^[1-9]\d*[.,]0+$`)
 	// asText finds the two ways in which people and exports keep a spreadsheet from taking a cell for a number.
 	asText = regexp.MustCompile(`^(?:="(.+)"|'(\d[^']*))$`)
 	// fullWidth finds a code that was typed without leaving a Chinese input method.
