@@ -210,6 +210,10 @@ func TestAReferenceMayBeGivenByName(t *testing.T) {
 	s.wantError(err, gate.ErrNotReady)
 	choices, err := s.Gate.Choices(t.Context(), s.browser, doubtful.ID, doubtful.Items[0].ID, "keeper", "陈")
 	same(t, []any{asJSON(choices), err}, []any{`[{"value":"k2","label":"陈静"}]`, nil})
+	for text, want := range map[string]string{"k2": `[{"value":"k2","label":"陈静"}]`, "k9": `[]`} {
+		choices, err = s.Gate.Choices(t.Context(), s.browser, doubtful.ID, doubtful.Items[0].ID, "keeper", text)
+		same(t, []any{asJSON(choices), err}, []any{want, nil})
+	}
 	s.apply(s.edit(doubtful, `{"fields":{"id":"r200","keeper":"k4"}}`), proposal.Applied)
 	s.wrote(`{"id":"r200","keeper":"k4"}`)
 }

@@ -214,7 +214,13 @@ func (g *Gate) choices(ctx context.Context, caller identity.Caller, proposalID, 
 		return nil, g.refuseOn(ctx, caller, "item.preview", proposalID, err)
 	}
 	reference := call.capability.Review.References[call.Members.Fields[field].Ref]
-	candidates, err := (&references{gate: g, proposal: proposalID}).search(ctx, call, reference, text)
+	records := &references{gate: g, proposal: proposalID}
+	candidates, err := records.search(ctx, call, reference, text)
+	if err == nil && len(candidates) == 0 && text != "" && reference.Search != "" {
+		if name, _ := records.name(ctx, call, reference, text); name != "" { // what is no name may be an id
+			candidates = append(candidates, adapter.Candidate{Value: exact.Encode(text), Label: name})
+		}
+	}
 	return candidates[:min(len(candidates), maxCandidates)], err
 }
 
