@@ -83,7 +83,10 @@ test('a customer is deleted through a card that states the consequence, unless i
   await converse(page, me);
   await say(page, '删除客户远山家具');
   const card = page.getByRole('article', { name: 'Card' });
-  await expect(card.getByRole('listitem')).toHaveText([/远山家具/, /2/]);
+  await expect(card.getByRole('listitem')).toHaveText([
+    'Permanently deletes the customer “远山家具”',
+    'Also cancels its visits (2)',
+  ]);
   await expect(card).toContainText('客户会被永久删除，无法恢复。');
   await expect(button(card, 'Confirm deletion')).toBeDisabled();
   await card.getByRole('checkbox').check();

@@ -239,7 +239,8 @@ func (o offer) write(name string, op k3wire.Op) adapter.Operation {
 	} else if op.Risk != "" && op.Risk != "low" || op.Kind == "delete" {
 		l.Impact = "high"
 	}
-	description := op.Description
+	// Members see only the first line. The hints below it are for models.
+	description := cmp.Or(op.Description, op.Title, name)
 	inputOf(op).walk("", "", func(_, field string, s schema) {
 		if hint := hintOf(s); hint != "" {
 			description += fmt.Sprintf("\n%s: %s", field, hint)

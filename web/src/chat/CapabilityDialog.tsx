@@ -16,6 +16,10 @@ import { isComposing } from './keys';
 import { useChatText } from './text';
 import './capabilities.css';
 
+/** What follows a description's first line is detail for models. */
+const captionOf = ({ connection, title, description = '' }: Schemas['Offer']) =>
+  [connection, description.split('\n')[0]].filter((part) => part && part !== title).join(' · ');
+
 interface Props {
   /** Opens straight at this capability's form. */
   code?: string;
@@ -100,7 +104,7 @@ function Picker({
                   <span>
                     <strong className="clipped">{offer.title}</strong>
                     <span className="faint clipped">
-                      {[offer.connection, offer.description].filter(Boolean).join(' · ')}
+                      {captionOf(offer)}
                     </span>
                   </span>
                   <RiskBadge {...offer} />
@@ -139,7 +143,7 @@ function CapabilityForm({ code, initial, run, onDone, onBack }: FormProps) {
               <h3>{offer.title}</h3>
               <RiskBadge {...offer} />
             </div>
-            <p className="faint">{[offer.connection, offer.description].filter(Boolean).join(' · ')}</p>
+            <p className="faint">{captionOf(offer)}</p>
           </div>
           {offer.risk === 'funds' || offer.risk === 'approval' ? (
             <>
