@@ -103,9 +103,7 @@ function Picker({
                 <button key={offer.code} className="bare offer" onClick={() => onPick(offer.code)}>
                   <span>
                     <strong className="clipped">{offer.title}</strong>
-                    <span className="faint clipped">
-                      {captionOf(offer)}
-                    </span>
+                    <span className="faint clipped">{captionOf(offer)}</span>
                   </span>
                   <RiskBadge {...offer} />
                 </button>

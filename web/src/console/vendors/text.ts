@@ -53,7 +53,8 @@ export const useVendorText = defineText('vendors', en, {
   },
   sync: {
     title: '同步成员',
-    intro: '每小时以 {{account}} 的身份读取 RuoYi 的用户：新用户成为成员，姓名、角色和上级随之更新，离职人员两分钟内即被停用。',
+    intro:
+      '每小时以 {{account}} 的身份读取 RuoYi 的用户：新用户成为成员，姓名、角色和上级随之更新，离职人员两分钟内即被停用。',
     noAccount: '请先编辑连接，填写同步账号。',
     run: '立即同步',
     added: '新增',
