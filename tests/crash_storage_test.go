@@ -106,7 +106,7 @@ func newCluster(t *testing.T, on *disk) *cluster {
 			t.Fatal(err)
 		}
 	}
-	// With small segments, the write-ahead log runs out of space too.
+	// With small segments, the write-ahead log can run out of space too.
 	mustRun(t, c.program("initdb", "-A", "trust", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync", "--wal-segsize=1"))
 	c.Start()
 	return c
