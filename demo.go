@@ -21,6 +21,7 @@ import (
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
+	"github.com/countersign/countersign/internal/system/outbound"
 )
 
 // demoMarker is in a demo's data folder, and in no other.
@@ -31,10 +32,10 @@ var demoLogins = []string{"zhangwei", "lina", "admin"}
 // Demo runs the product in front of the sample office system and CRM. Without
 // a data folder, everything is gone when it stops.
 func (p program) Demo(ctx context.Context, options cli.Serving) (err error) {
-	if !api.IsLoopback(options.Listen) {
+	if !outbound.IsLoopback(options.Listen) {
 		return fmt.Errorf("the demo signs anyone in with one click, so it listens only on loopback, and not on %s", options.Listen)
 	}
-	if public, err := url.Parse(options.PublicURL); err == nil && public.Host != "" && !api.IsLoopback(public.Host) {
+	if public, err := url.Parse(options.PublicURL); err == nil && public.Host != "" && !outbound.IsLoopback(public.Host) {
 		return fmt.Errorf("the demo signs anyone in with one click, so its public address must be on loopback, and not %s", public.Host)
 	}
 	if (options.Database != "" || options.Join != "") && (!db.IsURL(options.Database) || options.Data+options.Join == "") {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/cli"
 	"github.com/countersign/countersign/internal/door/edge"
 	"github.com/countersign/countersign/internal/system/outbound"
@@ -111,7 +110,7 @@ func (s *server) webServer(f *front) (*http.Server, error) {
 		return nil, err
 	}
 	// A browser would hold every other program on its machine to a promise about localhost.
-	httpsOnly := s.publicURL.Scheme == "https" && !api.IsLoopback(s.publicURL.Hostname())
+	httpsOnly := s.publicURL.Scheme == "https" && !outbound.IsLoopback(s.publicURL.Hostname())
 	return s.httpServer(f.proxies.Handler(telemetry.Requests(edge.Strict(doors, httpsOnly), s.logger, tracer))), nil
 }
 

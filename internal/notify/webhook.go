@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
@@ -35,7 +36,7 @@ func (w *Webhook) check(secret string) (origin string, err error) {
 		return "", fault.Invalid.New("a webhook needs a secret of at least %d characters", minSecretLength)
 	}
 	_, err = w.open(secret)
-	return outbound.Origin(address), err
+	return adapter.Origin(address), err
 }
 
 type webhookLine struct {

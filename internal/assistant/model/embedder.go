@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/fault"
-	"github.com/countersign/countersign/internal/system/outbound"
 )
 
 const embedderPlace = "embedder"
@@ -80,7 +80,7 @@ func (s *Store) SetEmbedder(ctx context.Context, tx *audit.Tx, spec EmbedderSpec
 	next, err := newEmbedder(spec, *cmp.Or(key, new("")))
 	if err != nil {
 		return err
-	} else if keeps && outbound.Origin(old.server.endpoint) != outbound.Origin(next.server.endpoint) {
+	} else if keeps && adapter.Origin(old.server.endpoint) != adapter.Origin(next.server.endpoint) {
 		return errKeyAgain()
 	}
 	tx.Record(audit.Entry{Action: "embeddings.save", Detail: map[string]any{"before": old, "after": next, "keyGiven": key != nil && !keeps}})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/system/outbound"
 )
@@ -136,5 +137,5 @@ func (m *Model) profile() string {
 
 // author identifies whose reasoning and signatures a message holds. They go back to no one else.
 func (m *Model) author() string {
-	return m.Protocol + " " + outbound.Origin(m.endpoint) + " " + m.Model
+	return m.Protocol + " " + adapter.Origin(m.endpoint) + " " + m.Model
 }

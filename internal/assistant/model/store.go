@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -166,7 +167,7 @@ func (e *Editor) Put(code string, spec Spec, key *string) (*Model, error) {
 	if err := next.prepare(); err != nil {
 		return nil, err
 	}
-	if keeps && outbound.Origin(old.endpoint) != outbound.Origin(next.endpoint) {
+	if keeps && adapter.Origin(old.endpoint) != adapter.Origin(next.endpoint) {
 		return nil, errKeyAgain()
 	}
 	for _, other := range e.to {

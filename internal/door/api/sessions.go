@@ -4,11 +4,11 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"net/netip"
 	"slices"
 
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/system/outbound"
 )
 
 const sessionCookie = "countersign_session"
@@ -112,7 +112,7 @@ func signsIn[In any](s *Server, start func(context.Context, exchange, In) (ident
 
 func (s *Server) signInToDemo(ctx context.Context, x exchange, in demoSignIn) (identity.Session, error) {
 	// The host is checked because a page elsewhere can point its own name at loopback.
-	if s.Demo == nil || !IsLoopback(x.r.Host) {
+	if s.Demo == nil || !outbound.IsLoopback(x.r.Host) {
 		return identity.Session{}, fault.NotFound.New("one-click sign-in exists only in the demo, at its loopback address")
 	}
 	sample := s.Members.ByLogin(in.Login)
@@ -120,15 +120,6 @@ func (s *Server) signInToDemo(ctx context.Context, x exchange, in demoSignIn) (i
 		return identity.Session{}, fault.NotFound.New("the demo has no such member")
 	}
 	return s.Members.StartSession(ctx, door, sample)
-}
-
-// IsLoopback reports whether a host, with or without a port, is this machine alone.
-func IsLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 func (s *Server) setCookie(x exchange, value string, maxAge int) {

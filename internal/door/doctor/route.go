@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/countersign/countersign/internal/door/api"
 	"github.com/countersign/countersign/internal/door/edge"
 	"github.com/countersign/countersign/internal/system/outbound"
 	"github.com/countersign/countersign/internal/telemetry"
@@ -47,7 +46,7 @@ func Route(ctx context.Context, client *http.Client, address string) []Check {
 
 func transport(response *reply, host string) Check {
 	const name = "tls"
-	if response.TLS == nil && api.IsLoopback(host) {
+	if response.TLS == nil && outbound.IsLoopback(host) {
 		return Skipped.Says(name, "the address is on loopback")
 	} else if response.TLS == nil {
 		return Warning.Says(name, "passwords and cookies travel in the clear; use --tls-cert, or a proxy with TLS")

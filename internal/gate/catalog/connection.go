@@ -178,13 +178,13 @@ func (c *Connection) resolve(adapters map[string]adapter.Adapter) (protocol adap
 	if err != nil {
 		return nil, err
 	}
-	c.origin = outbound.Origin(address)
+	c.origin = adapter.Origin(address)
 	for _, field := range c.authType.Fields {
 		if value := c.Auth.Settings[field.Name]; field.Kind == adapter.Address && value != "" {
 			if address, err = outbound.ParseURL(value); err != nil {
 				return nil, fmt.Errorf("%s: %w", field.Name, err)
 			}
-			c.origin += " " + outbound.Origin(address)
+			c.origin += " " + adapter.Origin(address)
 		}
 	}
 	c.origin = strings.TrimSpace(c.origin + " " + c.Proxy)

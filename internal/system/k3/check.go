@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/system/outbound"
 )
@@ -82,7 +83,7 @@ func PageOrigin(address string) string {
 	if !hostName.MatchString(host) || parsed.Scheme != "https" && !isLoopback(host) {
 		return ""
 	}
-	if port := parsed.Port(); port != "" && outbound.Origin(parsed) != outbound.Origin(&url.URL{Scheme: parsed.Scheme, Host: host}) {
+	if port := parsed.Port(); port != "" && adapter.Origin(parsed) != adapter.Origin(&url.URL{Scheme: parsed.Scheme, Host: host}) {
 		host += ":" + port
 	}
 	return parsed.Scheme + "://" + host

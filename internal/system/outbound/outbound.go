@@ -128,9 +128,6 @@ func ParseURL(address string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// Origin returns the scheme, host and port of an address.
-func Origin(address *url.URL) string { return adapter.Origin(address) }
-
 // Download fetches a public document of at most limit bytes, without credentials.
 func (n Network) Download(ctx context.Context, address string, limit int64) ([]byte, error) {
 	return n.DownloadVia(ctx, Route{}, address, limit)
@@ -168,4 +165,13 @@ func (n Network) DownloadVia(ctx context.Context, route Route, address string, l
 		return nil, fault.Invalid.New("the document could not be fetched: %v", err)
 	}
 	return document, nil
+}
+
+// IsLoopback reports whether a host, with or without a port, is this machine alone.
+func IsLoopback(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
 }

@@ -111,7 +111,7 @@ func TestOrigin(t *testing.T) {
 	for address, want := range map[string]string{
 		"HTTP://CRM.test/api": "http://crm.test:80", "https://crm.test": "https://crm.test:443", "http://[::1]:9000/": "http://[::1]:9000",
 	} {
-		if parsed, err := outbound.ParseURL(address + " "); err != nil || outbound.Origin(parsed) != want {
+		if parsed, err := outbound.ParseURL(address + " "); err != nil || adapter.Origin(parsed) != want {
 			t.Errorf("%s gave %v and %v, want %s", address, parsed, err, want)
 		}
 	}

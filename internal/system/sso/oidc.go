@@ -39,7 +39,7 @@ func newIssuer(spec Spec, secret string, transport *http.Transport) (*issuer, er
 	switch {
 	case err != nil:
 		return nil, err
-	case address.Scheme == "http" && !onLoopback(address) && !spec.Unencrypted:
+	case address.Scheme == "http" && !outbound.IsLoopback(address.Hostname()) && !spec.Unencrypted:
 		return nil, fault.Invalid.New("an issuer starts with https://, unless unencrypted is set")
 	case spec.Client == "":
 		return nil, fault.Invalid.New("an OpenID Connect provider needs the client's id")

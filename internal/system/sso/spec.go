@@ -3,8 +3,6 @@ package sso
 import (
 	"cmp"
 	"maps"
-	"net/netip"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,9 +115,4 @@ func (s Spec) account(value func(attribute string) string, in func(group string)
 		account.Identities[key] = value(attribute)
 	}
 	return account
-}
-
-func onLoopback(address *url.URL) bool {
-	host, err := netip.ParseAddr(address.Hostname())
-	return address.Hostname() == "localhost" || err == nil && host.IsLoopback()
 }
