@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
@@ -165,4 +166,11 @@ func scanHead(row db.Row, keys *secret.Keys) (head, error) {
 		return h, ErrHead
 	}
 	return h, nil
+}
+
+// LastAt says when the last entry was made, or gives 1970 if none was.
+func LastAt(ctx context.Context, q db.Querier) (time.Time, error) {
+	var at int64
+	err := q.QueryRowContext(ctx, `SELECT coalesce((SELECT at FROM audit_entries ORDER BY seq DESC LIMIT 1), 0)`).Scan(&at)
+	return time.UnixMilli(at), err
 }

@@ -162,3 +162,11 @@ func distinct(codes []string) []string {
 		return repeated
 	})
 }
+
+// ImportSkill is [Editor.PutSkill] for a skill that was read from files, which cannot say that it is disabled.
+func (e *Editor) ImportSkill(skill Skill) error {
+	if old := e.to.skills[skill.Code]; old != nil {
+		skill.Disabled = old.Disabled
+	}
+	return e.PutSkill(skill)
+}

@@ -95,3 +95,45 @@ func (l *Library) Preview(ctx context.Context, draft Skill) *Templates {
 	draft.readTemplates(fileName, draft.Prompt, func(file File) ([]byte, error) { return l.Content(ctx, file) })
 	return draft.templates
 }
+
+// Key names one of the skill's templates among those of all skills.
+func (s *Skill) Key(templateID string) string {
+	if s.Extension != "" {
+		return "extension:" + s.Extension + ":" + templateID
+	}
+	return "skill:" + s.Code + ":" + templateID
+}
+
+// FormIDs lists the ids of the skill's forms.
+func (s *Skill) FormIDs() []string {
+	ids := []string{}
+	for _, form := range s.Templates().Forms {
+		ids = append(ids, form.ID)
+	}
+	return ids
+}
+
+// readForms counts the extension operations that forms name among the skill's
+// capabilities. Any other capability must be one that the skill lists.
+func (s *Skill) readForms(set source.Set) ([]*template.Template, fault.Problems) {
+	forms, problems := template.ReadAll(set.Forms, set.Strings)
+	for _, form := range forms {
+		for _, use := range form.Uses {
+			code := template.Code(use.Operation)
+			switch last := strings.LastIndex(use.Operation, "."); {
+			case slices.Contains(s.Capabilities, code):
+				continue
+			case last < 0:
+				problems.Errorf(form.File, use.Line, "%s is not one of the skill's capabilities; add it to capabilities in %s", code, fileName)
+				continue
+			case s.Extension == "":
+				problems.Warnf(form.File, use.Line, "%s is an operation of the extension %s, which must be imported too", use.Operation, use.Operation[:last])
+			}
+			s.Capabilities = append(slices.Clip(s.Capabilities), code)
+		}
+	}
+	if !problems.OK() {
+		return nil, problems
+	}
+	return forms, problems
+}
