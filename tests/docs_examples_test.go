@@ -71,7 +71,7 @@ steps:
       - {name: amount, type: money, label: Amount, currency: CNY}
 `
 	fieldFrame = stepsFrame + "      @\nsubmit: {kind: chat, label: Send}\n"
-	// notAFile marks what the server answers, and what is sent to it or to a tool. It only has to parse.
+	// notAFile marks what the server sends, and what is sent to it or to a tool. It only has to parse.
 	notAFile = "-"
 )
 
@@ -80,6 +80,7 @@ var exampleFrames = map[string]string{
 	"api.md status":              notAFile,
 	"app-developers.md applied":  notAFile,
 	"app-developers.md keys":     notAFile,
+	"assistant.md each":          notAFile,
 	"capabilities.md scope":      readFrame,
 	"collections.md requestKey":  notAFile,
 	"components.md kind":         notAFile,
