@@ -20,7 +20,10 @@ import (
 	"github.com/countersign/countersign/internal/secret"
 )
 
-var installations = flag.String("installations", "", "a folder that keeps the benchmarks' generated installations from run to run")
+var (
+	installations = flag.String("installations", "", "a folder that keeps the benchmarks' generated installations from run to run")
+	largeEntries  = flag.Int("entries", 2_000_000, "the length of the large installation's audit log")
+)
 
 // size is that of a generated installation.
 type size struct {
@@ -28,10 +31,8 @@ type size struct {
 	capabilities, members, entries int
 }
 
-var (
-	large = size{"large", 5000, 5000, 2_000_000}
-	tenth = size{"tenth", 500, 500, 200_000}
-)
+func large() size { return size{"large", 5000, 5000, *largeEntries} }
+func tenth() size { return size{"tenth", 500, 500, *largeEntries / 10} }
 
 const (
 	loggedDays = 90
@@ -61,7 +62,7 @@ func (z size) installation(b *testing.B) *server {
 		s.Storage = append(s.Storage, "--database", source)
 	}
 	stamp := filepath.Join(folder, "generated")
-	if kept, _ := os.ReadFile(stamp); string(kept) == generation() {
+	if kept, _ := os.ReadFile(stamp); string(kept) == z.generation() {
 		return s
 	}
 	noError(b, os.RemoveAll(folder))
@@ -78,16 +79,16 @@ func (z size) installation(b *testing.B) *server {
 	awaitCounted(b, s.Start(), source)
 	s.Stop()
 	maintain("VACUUM ANALYZE audit_blocks, audit_block_kinds, usage_counts, usage_traces")
-	noError(b, os.WriteFile(stamp, []byte(generation()), 0o600))
+	noError(b, os.WriteFile(stamp, []byte(z.generation()), 0o600))
 	return s
 }
 
-func generation() string {
+func (z size) generation() string {
 	digest := sha256.New()
 	for _, migration := range must(filepath.Glob("../internal/db/migrations/*")) {
 		digest.Write(must(os.ReadFile(migration)))
 	}
-	return fmt.Sprintf("%s %x\n", time.Now().Format(time.DateOnly), digest.Sum(nil))
+	return fmt.Sprintf("%v %s %x\n", z, time.Now().Format(time.DateOnly), digest.Sum(nil))
 }
 
 func must[T any](value T, err error) T {

@@ -21,7 +21,7 @@ func BenchmarkLargeCalls(b *testing.B) {
 		token := pooled(withCRM(s, upstream).Start().SignIn("owner", password).Assistant())
 		return contender{name, func(int64) error { return token.Call("crm_list_customers", nil).holding("[redacted]") }, []*process{s.process}}
 	}
-	contest(b, clients, reading("empty", newServer(b)), reading("large", large.installation(b)))
+	contest(b, clients, reading("empty", newServer(b)), reading("large", large().installation(b)))
 }
 
 // BenchmarkConsole asks for each list, chart and search on the large installation and on a tenth of it, in turn.
@@ -29,21 +29,21 @@ func BenchmarkConsole(b *testing.B) {
 	const repeats = 11
 	var admins []*client
 	var fillers []*strings.Replacer
-	for _, z := range []size{tenth, large} {
+	for _, z := range []size{tenth(), large()} {
 		admin := pooled(z.installation(b).Start().SignIn("admin", password))
 		memberID := func(number int) string { return admin.Get("/admin/members?q=" + loginOf(number)).Text("items.0.id") }
 		admins, fillers = append(admins, admin), append(fillers, strings.NewReplacer(
 			"{busy}", memberID(0), "{quiet}", memberID(z.members-1), "{common}", codeOf(0), "{rare}", codeOf(z.capabilities-1),
 			"{middle}", strconv.Itoa(z.entries/2), "{old}", time.Now().UTC().AddDate(0, 0, 10-loggedDays).Format(time.RFC3339),
 			"{hour}", time.Now().UTC().Add(-time.Hour).Format(time.RFC3339), "{chinese}", url.QueryEscape("查询发票"), "{vague}", url.QueryEscape("帮我看看上个月的出差申请"),
-			"{proposal}", admin.Get("/admin/audit?action=item.apply&cursor=20000").Text("items.0.reference"),
+			"{proposal}", admin.Get("/admin/audit?action=item.apply&cursor=10000").Text("items.0.reference"),
 			"{trace}", admin.Get("/admin/traces?memberId="+memberID(0)).Text("items.0.id")))
 	}
 	for _, path := range strings.Fields(`
 		/admin/audit /admin/audit?cursor={middle} /admin/audit?memberId={busy} /admin/audit?memberId={quiet} /admin/audit?reference={proposal}
 		/admin/audit?action=item.apply /admin/audit?action=connection.add /admin/audit?outcome=system_failed /admin/audit?outcome=unknown
 		/admin/audit?subject={common} /admin/audit?subject={rare} /admin/audit?subject={rare}&outcome=system_failed
-		/admin/audit?until={old} /admin/audit?from={hour}&action=item.apply /admin/audit?memberId={busy}&outcome=unknown /admin/audit?memberId={busy}&until={old} /me/activity
+		/admin/audit?record=SO-2027-0042 /admin/audit?until={old} /admin/audit?from={hour}&action=item.apply /admin/audit?memberId={busy}&outcome=unknown /admin/audit?memberId={busy}&until={old} /me/activity
 		/admin/usage?days=1 /admin/usage?days=90 /admin/usage?days=365 /admin/usage?days=90&by=member&name={busy}
 		/admin/usage/member?days=1 /admin/usage/member?days=30 /admin/usage/member?days=365 /admin/usage/capability?days=90 /admin/usage/agent?days=90
 		/admin/traces /admin/traces?troubled=true /admin/traces?memberId={quiet} /admin/traces?agent=agent1&troubled=true /admin/traces?memberId={quiet}&agent=agent1 /admin/traces/{trace}
@@ -67,7 +67,7 @@ func BenchmarkConsole(b *testing.B) {
 // BenchmarkVerify runs audit verify on the large log, and on a tenth of it to show what its memory depends on.
 func BenchmarkVerify(b *testing.B) {
 	var rates, peaks []float64
-	for _, z := range []size{tenth, large} {
+	for _, z := range []size{tenth(), large()} {
 		command := exec.Command(binary(b), append([]string{"audit", "verify"}, z.installation(b).Storage...)...)
 		began, p, peak := time.Now(), startProcess(b, command), 0.0
 		for running := true; running; {
@@ -92,7 +92,7 @@ func BenchmarkVerify(b *testing.B) {
 // BenchmarkStart times a restart until /healthz answers, and reads the memory once each background job that runs often has run.
 func BenchmarkStart(b *testing.B) {
 	const repeats, settling = 5, 6 * time.Second
-	servers := []*server{newServer(b).Start(), large.installation(b).Start()}
+	servers := []*server{newServer(b).Start(), large().installation(b).Start()}
 	var times [2][]time.Duration
 	for range repeats {
 		for i, s := range servers {
