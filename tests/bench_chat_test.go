@@ -179,7 +179,7 @@ func BenchmarkStreams(b *testing.B) {
 	var paths []string
 	for n := range *conversations {
 		if n%turnsPerMember == 0 {
-			members = append(members, pooled(s.AddMember(admin, loginOf(n), nil)))
+			members = append(members, pooled(s.AddMember(admin, loginOf(n), map[string]string{})))
 		}
 		paths = append(paths, beginConversation(members[n/turnsPerMember]))
 	}

@@ -18,7 +18,10 @@ import (
 func BenchmarkLargeCalls(b *testing.B) {
 	upstream := startUpstream(b)
 	reading := func(name string, s *server) contender {
-		token := pooled(withCRM(s, upstream).Start().SignIn("owner", password).Assistant())
+		// The CRM has moved since the installation was generated, which sends its capabilities back to review.
+		withCRM(s, upstream).Start().SignIn("admin", password).
+			Post("/admin/reviews", object{"verdicts": []object{{"code": "crm_list_customers", "status": "published"}}}).Want(http.StatusNoContent)
+		token := pooled(s.SignIn("owner", password).Assistant())
 		return contender{name, func(int64) error { return token.Call("crm_list_customers", nil).holding("[redacted]") }, []*process{s.process}}
 	}
 	contest(b, clients, reading("empty", newServer(b)), reading("large", large().installation(b)))

@@ -41,7 +41,7 @@ type Filter struct {
 
 // List returns matching entries, newest first.
 func (l *Log) List(ctx context.Context, f Filter) ([]Record, error) {
-	if f.MemberID != "" || f.Reference != "" { // each has an index
+	if f.MemberID != "" || f.Reference != "" || f.Mentions != "" { // each has an index
 		return l.selected(ctx, f)
 	}
 	return l.search(ctx, f)
@@ -58,6 +58,9 @@ func (l *Log) selected(ctx context.Context, f Filter) ([]Record, error) {
 	}
 	if f.Mentions != "" {
 		where.And("reference <> '' AND LOWER(content) LIKE LOWER(?)", holding(f.Mentions))
+	}
+	if f.Mentions != "" && f.MemberID == "" && f.Reference == "" {
+		where.And("seq IN (SELECT seq FROM audit_entries WHERE reference <> '')") // so that reads are passed over by the index
 	}
 	f.during(&where, "at", "at")
 	if f.Before > 0 {

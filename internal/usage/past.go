@@ -3,7 +3,6 @@ package usage
 import (
 	"context"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/countersign/countersign/internal/db"
@@ -16,15 +15,14 @@ var pastSpans = []int{7, 30, 90, 365}
 
 func pastUnit(days int) string { return "past " + strconv.Itoa(days) }
 
-// selectSums begins a query whose rows [Meter.sum] takes. A ranking has no histograms.
-var selectSums = `SELECT name, currency, '{}', SUM(` + strings.ReplaceAll(countColumns, ", ", "), SUM(") + `) FROM `
+// selectByName begins a query whose rows [Meter.sum] adds up. A ranking has no histograms.
+const selectByName = `SELECT name, currency, '{}', ` + countColumns
 
 // sumByName adds up a dimension over days, the last of which is today.
 func (m *Meter) sumByName(ctx context.Context, dimension Dimension, days []string) (map[string]purse, error) {
 	const past = ` FROM usage_counts WHERE unit = $1 AND dimension = $2 AND period = $3`
-	return m.sum(ctx, selectSums+`(SELECT name, currency, `+countColumns+past+`
-		UNION ALL SELECT name, currency, `+countColumns+` FROM usage_counts
-		WHERE unit = $4 AND dimension = $2 AND period >= COALESCE((SELECT period`+past+` LIMIT 1), $5)) counts GROUP BY name, currency`,
+	return m.sum(ctx, selectByName+past+` UNION ALL `+selectByName+` FROM usage_counts
+		WHERE unit = $4 AND dimension = $2 AND period >= COALESCE((SELECT period`+past+` LIMIT 1), $5)`,
 		pastUnit(len(days)), dimension, days[len(days)-1], day, days[0])
 }
 
@@ -53,7 +51,7 @@ func (m *Meter) keepPast(ctx context.Context, dimension Dimension, span int) err
 	if err != nil || kept {
 		return err
 	}
-	sums, err := m.sum(ctx, selectSums+`usage_counts WHERE unit = $1 AND dimension = $2 AND period >= $3 AND period < $4 GROUP BY name, currency`,
+	sums, err := m.sum(ctx, selectByName+` FROM usage_counts WHERE unit = $1 AND dimension = $2 AND period >= $3 AND period < $4`,
 		day, dimension, days[0], today)
 	if err != nil || len(sums) == 0 {
 		return err

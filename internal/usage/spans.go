@@ -84,7 +84,11 @@ type SpanFilter struct {
 func (m *Meter) Spans(ctx context.Context, filter SpanFilter) ([]Span, error) {
 	var where db.Where
 	where.Equal("member_id", filter.MemberID)
-	where.Equal("agent", filter.Agent)
+	if filter.MemberID == "" {
+		where.Equal("agent", filter.Agent)
+	} else {
+		where.Equal("agent || ''", filter.Agent) // which keeps the database to the member's index, the far narrower one
+	}
 	if filter.Troubled {
 		where.And("problem <> ''")
 	}

@@ -27,6 +27,9 @@ func (h *histogram) add(other histogram) {
 
 // percentile returns the microseconds within which a share of the total took place, or 0 if there is none.
 func (h histogram) percentile(share float64, total int64) int64 {
+	if len(h) == 0 {
+		return 0
+	}
 	left := int64(math.Ceil(share * float64(total)))
 	for _, bucket := range slices.Sorted(maps.Keys(h)) {
 		if left -= h[bucket]; left <= 0 {
