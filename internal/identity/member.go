@@ -7,7 +7,6 @@ package identity
 
 import (
 	"net/mail"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +15,7 @@ import (
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
+	"github.com/countersign/countersign/internal/pattern"
 )
 
 // The built-in roles. An organisation makes its own by giving them to members.
@@ -111,8 +111,8 @@ func (m *Member) Credential(connection, origin string) (adapter.Credential, bool
 }
 
 var (
-	loginPattern = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]{0,99}$`)
-	rolePattern  = regexp.MustCompile(`^[\pL\pN][\pL\pN._:-]{0,63}$`)
+	loginPattern = pattern.UpTo(100, `^[\pL\pN][\pL\pN._@+-]*$`)
+	rolePattern  = pattern.UpTo(64, `^[\pL\pN][\pL\pN._:-]*$`)
 )
 
 // NormalLogin returns a login as it is stored: case and surrounding space do not count.

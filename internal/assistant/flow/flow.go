@@ -10,12 +10,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/countersign/countersign/internal/exact"
+	"github.com/countersign/countersign/internal/pattern"
 )
 
 const (
@@ -74,7 +74,7 @@ func (f *Flow) stepNamed(id string) int {
 	return slices.IndexFunc(f.Steps, func(step Step) bool { return step.ID == id })
 }
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]{0,63}$`)
+var identifier = pattern.UpTo(64, `^[\pL_][\pL\pN_]*$`)
 
 // check reports each fault with the list that it is in, "inputs" or "steps", and its index there or -1.
 func (f *Flow) check(report func(list string, index int, err error)) {

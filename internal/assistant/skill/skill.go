@@ -8,7 +8,6 @@ package skill
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,6 +17,7 @@ import (
 	"github.com/countersign/countersign/internal/fault"
 	"github.com/countersign/countersign/internal/gate/catalog"
 	"github.com/countersign/countersign/internal/identity"
+	"github.com/countersign/countersign/internal/pattern"
 )
 
 const (
@@ -94,7 +94,7 @@ type Label struct {
 	EN string `json:"en"`
 }
 
-var agentCode = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+var agentCode = pattern.UpTo(64, `^[\pL\pN][\pL\pN._-]*$`)
 
 func isName(text string) bool {
 	return text != "" && utf8.RuneCountInString(text) <= maxNameLength && !strings.ContainsFunc(text, unicode.IsControl)
