@@ -24,7 +24,9 @@ export function Shell({ navigation, beside, children }: Props) {
   const main = useRef<HTMLElement>(null);
   const { key: place, pathname } = useLocation();
   // It is the frame that scrolls, which the browser does not put back for a new page.
-  useLayoutEffect(() => void main.current?.scrollTo(0, 0), [pathname]);
+  useLayoutEffect(() => {
+    main.current?.scrollTo(0, 0);
+  }, [pathname]);
   // The drawer belongs to the place where it was opened, so going anywhere closes it.
   const [openedAt, setOpenedAt] = useState<string>();
   if (openedAt && openedAt !== place) setOpenedAt(undefined);
