@@ -96,9 +96,9 @@ for (const look of [
       async function check(name: string, within?: string) {
         await expect(page.locator('.loading')).toHaveCount(0);
         await expectNoSidewaysScrolling(page);
-        await expect(
-          page.locator('h1, h2, button, label, summary, .note').filter({ hasText: unfilled }),
-        ).toHaveCount(0);
+        await expect(page.locator('h1, h2, button, label, summary, .note').filter({ hasText: unfilled })).toHaveCount(
+          0,
+        );
         await expectAccessible(page, within);
         const folder = process.env.COUNTERSIGN_SCREENSHOTS;
         if (!folder) return;

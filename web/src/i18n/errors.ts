@@ -86,7 +86,8 @@ const en = {
   not_in_skills: 'This capability is in none of the agent’s skills. Use another agent, or run it directly.',
   turn_under_way: 'The assistant is still answering. Wait for it, or stop it.',
   nothing_to_retry: 'The last turn left nothing unfinished.',
-  call_abandoned: 'The turn ended before this call did. A change may be waiting in your inbox, or your rule may have applied it.',
+  call_abandoned:
+    'The turn ended before this call did. A change may be waiting in your inbox, or your rule may have applied it.',
   shutting_down: 'Countersign is shutting down. Try again in a moment.',
   message_too_long: 'A message can have at most {{limit}} characters. Shorten it, or attach it as a file.',
   step_limit: 'The assistant took its {{limit}} steps without finishing. Ask for one part at a time.',
