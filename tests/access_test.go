@@ -50,6 +50,22 @@ func answerOf(t *testing.T, c *client, method, path string, body any) string {
 	return response.Status + " " + regexp.MustCompile(`\b[a-z]+_[0-9a-zA-Z]{16,}|"trace\w*":"\w*"`).ReplaceAllString(string(text), "ID")
 }
 
+// aimedRoute has a path with the id of the owner's thing, and one with an id that nothing has.
+type aimedRoute struct {
+	route
+	real, madeUp string
+}
+
+func (o *busyOffice) seenByOwner(t *testing.T, requests []aimedRoute) (all []string) {
+	t.Helper()
+	for _, r := range requests {
+		if r.Method == http.MethodGet {
+			all = append(all, answerOf(t, o.owner, r.Method, r.real, nil))
+		}
+	}
+	return append(all, o.owner.Get("/tokens").Text("items.*.id"), o.owner.Get("/rules").Text("items"))
+}
+
 // Whom each route admits is walked in internal/door/api. This walks what they admit a member to.
 func TestEveryRouteTreatsAnotherMembersThingAsNotThere(t *testing.T) {
 	t.Parallel()
@@ -73,11 +89,7 @@ func TestEveryRouteTreatsAnotherMembersThingAsNotThere(t *testing.T) {
 		others["an "+role] = o.AddMember(o.owner, "other-"+role, map[string]string{"office": role}, role)
 	}
 
-	type request struct {
-		route
-		real, madeUp string
-	}
-	var requests []request
+	var requests []aimedRoute
 	for _, r := range routesOf(t, o.owner) {
 		path, owned := o.own(r.Path)
 		switch {
@@ -90,18 +102,10 @@ func TestEveryRouteTreatsAnotherMembersThingAsNotThere(t *testing.T) {
 				path += "?field=category"
 			}
 			id := strings.Split(path, "/")[2]
-			requests = append(requests, request{r, path, strings.Replace(path, id, id[:len(id)-4]+"0000", 1)})
+			requests = append(requests, aimedRoute{r, path, strings.Replace(path, id, id[:len(id)-4]+"0000", 1)})
 		}
 	}
-	seen := func() (all []string) {
-		for _, r := range requests {
-			if r.Method == http.MethodGet {
-				all = append(all, answerOf(t, o.owner, r.Method, r.real, nil))
-			}
-		}
-		return append(all, o.owner.Get("/tokens").Text("items.*.id"), o.owner.Get("/rules").Text("items"))
-	}
-	before := seen()
+	before := o.seenByOwner(t, requests)
 	for _, r := range requests {
 		for name, other := range others {
 			if r.ID == "settle" && name == "an admin" {
@@ -112,14 +116,14 @@ func TestEveryRouteTreatsAnotherMembersThingAsNotThere(t *testing.T) {
 			}
 		}
 	}
-	for i, after := range seen() {
+	for i, after := range o.seenByOwner(t, requests) {
 		if after != before[i] {
 			t.Errorf("the others have changed\n%.2000s\nto\n%.2000s", before[i], after)
 		}
 	}
 
 	// The requests were well aimed: for the owner, each finds its thing.
-	slices.SortStableFunc(requests, func(a, b request) int {
+	slices.SortStableFunc(requests, func(a, b aimedRoute) int {
 		last := []string{"withdrawMark", "revokeRule", "deleteConversation"}
 		return slices.Index(last, a.ID) - slices.Index(last, b.ID)
 	})

@@ -67,8 +67,8 @@ func (f *fence) aim(method, path string) string {
 		}
 		if own, owned := f.own(r.Path); owned {
 			return own
-		} else if real := named.Replace(r.Path); !strings.Contains(real, "{") {
-			return real
+		} else if existing := named.Replace(r.Path); !strings.Contains(existing, "{") {
+			return existing
 		}
 	}
 	return path

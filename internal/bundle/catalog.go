@@ -93,11 +93,12 @@ func (c connectionEntry) address(old *catalog.Connection) (string, error) {
 		return c.BaseURL, nil
 	}
 	query := c.SecretQuery.reveal()
-	if (query == "" || query == standIn) && old != nil && strings.HasPrefix(old.BaseURL, c.BaseURL+"?") {
+	switch {
+	case (query == "" || query == standIn) && old != nil && strings.HasPrefix(old.BaseURL, c.BaseURL+"?"):
 		return old.BaseURL, nil
-	} else if query == "" {
+	case query == "":
 		return "", fault.Invalid.New("the address has changed, so its secretQuery must be entered again")
-	} else if query == standIn {
+	case query == standIn:
 		query = "key=" // a diff then shows that there is one
 	}
 	return c.BaseURL + "?" + strings.TrimPrefix(query, "?"), nil

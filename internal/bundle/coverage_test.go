@@ -29,7 +29,7 @@ func filled[T any]() (value T) {
 			v.Set(reflect.New(v.Type().Elem()))
 			fill(v.Elem())
 		case reflect.Struct:
-			if source, ok := v.Addr().Interface().(*secretSource); ok {
+			if source, ok := reflect.TypeAssert[*secretSource](v.Addr()); ok {
 				source.Env = "X"
 				return
 			}

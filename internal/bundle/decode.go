@@ -46,7 +46,7 @@ func (d *decoder) decode(node *yaml.Node, key string, into reflect.Value) {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	if entry, ok := into.Addr().Interface().(entry); ok {
+	if entry, ok := reflect.TypeAssert[entry](into.Addr()); ok {
 		entry.place().line = node.Line
 	}
 	switch target := into.Addr().Interface().(type) {

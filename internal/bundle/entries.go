@@ -94,7 +94,7 @@ func secretsIn(part any) map[string]*secretSource {
 	found := map[string]*secretSource{}
 	var walk func(string, reflect.Value)
 	walk = func(path string, value reflect.Value) {
-		if source, ok := value.Interface().(*secretSource); ok && source != nil {
+		if source, ok := reflect.TypeAssert[*secretSource](value); ok && source != nil {
 			found[path] = source
 			return
 		}

@@ -47,7 +47,7 @@ type state struct {
 }
 
 func newState() state {
-	return state{members: map[string]*identity.Member{}, models: map[string]*model.Model{}, people: people{providers: map[string]provider{}}}
+	return state{members: map[string]*identity.Member{}, models: map[string]*model.Model{}, providers: map[string]provider{}}
 }
 
 func (to Installation) state(ctx context.Context, q db.Querier) (state, error) {
@@ -83,7 +83,7 @@ type exporter struct {
 }
 
 func (s state) export() *exporter {
-	x := &exporter{document: document{Version: formatVersion, Settings: settingsOf(s.catalog.Settings)}, files: map[string][]byte{}, taken: map[string]bool{}}
+	x := &exporter{Version: formatVersion, Settings: settingsOf(s.catalog.Settings), files: map[string][]byte{}, taken: map[string]bool{}}
 	for _, login := range slices.Sorted(maps.Keys(s.members)) {
 		x.Members = append(x.Members, memberOf(login, s.members[login].Profile, s.members[login].Test))
 	}

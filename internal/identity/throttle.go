@@ -52,7 +52,7 @@ func newThrottle(database *db.DB, keys *secret.Keys) *throttle {
 
 func (t *throttle) guesser(kind, name string, failures int, refill time.Duration) *guesser {
 	name = t.keys.Digest("guesser", kind, name) // a login is often a password typed into the wrong field
-	fresh := &guesser{Allowance: db.Allowance{Name: name, Size: failures, Refill: refill}, recording: rate.Sometimes{Interval: time.Minute}}
+	fresh := &guesser{Name: name, Size: failures, Refill: refill, recording: rate.Sometimes{Interval: time.Minute}}
 	if known, ok, _ := t.guessers.PeekOrAdd(name, fresh); ok {
 		return known
 	}

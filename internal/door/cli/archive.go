@@ -80,7 +80,7 @@ func unpack(path, within, to string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(path), err)
 	}
-	defer archive.Close()
+	defer archive.Close() //nolint:errcheck // it is only read
 	var size uint64
 	for _, file := range archive.File {
 		if size += min(file.UncompressedSize64, maxUnpackedBytes); size >= maxUnpackedBytes {
