@@ -128,7 +128,7 @@ func (r *Registry) Authenticate(ctx context.Context, token string, kinds ...k3wi
 			break
 		}
 		v := Visit{App: a, subject: claims.Subject, reading: claims.Agent != "",
-			Caller: identity.Caller{Member: member, Door: door, Pass: identity.Pass{Kind: identity.Assistant, Name: a.Name()}}}
+			Member: member, Door: door, Pass: identity.Pass{Kind: identity.Assistant, Name: a.Name()}}
 		if claims.Session == "" {
 			return v, nil
 		}

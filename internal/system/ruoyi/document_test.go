@@ -135,7 +135,7 @@ func TestLabelsAreSuggested(t *testing.T) {
 	}
 	equals(t, s.operation("system_oauth2_token_page").Floor, true)
 	holds(t, fmt.Sprint(s.document.Problems), "oauth2-token/page returns credentials")
-	everyones := suggest(&openapi.Operation{Operation: adapter.Operation{Risk: adapter.Read}, Method: "GET", Path: prefix + "/bpm/task/manager-page"}, &facts{})
+	everyones := suggest(&openapi.Operation{Risk: adapter.Read, Method: "GET", Path: prefix + "/bpm/task/manager-page"}, &facts{})
 	holds(t, exact.Encode(everyones.labels), `"roles":["admin"]`)
 	for _, route := range []string{"/report/go-view/data/get-by-sql", "/report/go-view/data/get-by-http"} {
 		review := suggest(&openapi.Operation{Method: "GET", Path: prefix + route}, &facts{})

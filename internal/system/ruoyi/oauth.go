@@ -148,7 +148,7 @@ func (c *client) Authorise(_ context.Context, redirectURL, state string) (addres
 
 // Exchange implements [adapter.Authoriser].
 func (c *client) Exchange(ctx context.Context, redirectURL string, answer url.Values) (adapter.Credential, error) {
-	account, err := c.signIn(ctx, identity.Proof{Trip: identity.Trip{RedirectURL: redirectURL}, Answer: answer})
+	account, err := c.signIn(ctx, identity.Proof{RedirectURL: redirectURL, Answer: answer})
 	return account.Credential, err
 }
 

@@ -1,4 +1,4 @@
-package ruoyi_test
+package gate_test
 
 import (
 	"encoding/json"
