@@ -106,7 +106,8 @@ func BenchmarkFirstToken(b *testing.B) {
 				through = append(through, timed(ask))
 				events.until(b, turnDone)
 				direct = append(direct, timed(func() {
-					response := must(http.Post(modelURL, "application/json", bytes.NewReader(*asked.Load())))
+					response, err := http.Post(modelURL, "application/json", bytes.NewReader(*asked.Load()))
+					noError(b, err)
 					defer response.Body.Close()
 					must(io.ReadAll(response.Body))
 				}))
@@ -115,6 +116,18 @@ func BenchmarkFirstToken(b *testing.B) {
 			b.ReportMetric(milliseconds(median(through)-median(direct)), "added-ms")
 			b.ReportMetric(float64(len(*asked.Load()))/1000, "request-KB")
 		})
+	}
+}
+
+// eachToken gives hear the time that each token stands for, up to a line that holds end.
+func (l lines) eachToken(b *testing.B, end string, hear func(sent time.Duration)) {
+	for l.Scan() && !bytes.Contains(l.Bytes(), []byte(end)) {
+		for _, token := range bytes.Split(l.Bytes(), []byte("~"))[1:] {
+			hear(time.Duration(must(strconv.Atoi(string(token[:bytes.IndexByte(token, ';')])))) * time.Microsecond)
+		}
+	}
+	if line := l.Text(); line == "" || strings.Contains(line, "problem") {
+		b.Errorf("a stream ended with %q: %v", line, l.Err())
 	}
 }
 
@@ -149,18 +162,11 @@ func BenchmarkStreams(b *testing.B) {
 		for n := range *conversations {
 			time.Sleep(ramp / time.Duration(*conversations))
 			listening.Go(func() {
-				stream := begin(n)
-				for stream.Scan() && !bytes.Contains(stream.Bytes(), []byte(end)) {
-					for _, token := range bytes.Split(stream.Bytes(), []byte("~"))[1:] {
-						sent := time.Duration(must(strconv.Atoi(string(token[:bytes.IndexByte(token, ';')])))) * time.Microsecond
-						if since := from.Load(); since > 0 && int64(sent) >= since {
-							each[n] = append(each[n], time.Since(epoch)-sent)
-						}
+				begin(n).eachToken(b, end, func(sent time.Duration) {
+					if since := from.Load(); since > 0 && int64(sent) >= since {
+						each[n] = append(each[n], time.Since(epoch)-sent)
 					}
-				}
-				if line := stream.Text(); line == "" || strings.Contains(line, "problem") {
-					b.Errorf("a stream ended with %q: %v", line, stream.Err())
-				}
+				})
 			})
 		}
 		for streaming.Load() < int64(*conversations) && !b.Failed() {

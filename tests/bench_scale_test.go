@@ -42,7 +42,7 @@ func BenchmarkConsole(b *testing.B) {
 			"{proposal}", admin.Get("/admin/audit?action=item.apply&cursor=10000").Text("items.0.reference"),
 			"{trace}", admin.Get("/admin/traces?memberId="+memberID(0)).Text("items.0.id")))
 	}
-	for _, path := range strings.Fields(`
+	for path := range strings.FieldsSeq(`
 		/admin/audit /admin/audit?cursor={middle} /admin/audit?memberId={busy} /admin/audit?memberId={quiet} /admin/audit?reference={proposal}
 		/admin/audit?action=item.apply /admin/audit?action=connection.add /admin/audit?outcome=system_failed /admin/audit?outcome=unknown
 		/admin/audit?subject={common} /admin/audit?subject={rare} /admin/audit?subject={rare}&outcome=system_failed

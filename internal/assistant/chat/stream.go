@@ -118,11 +118,12 @@ func (a *Assistant) Follow(ctx context.Context, caller identity.Caller, id strin
 		if err == nil {
 			err = send(events)
 		}
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if len(events) >= batchSize {
+		case len(events) >= batchSize:
 			continue
 		}
 		quiet.Reset(heartbeat)
