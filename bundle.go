@@ -35,7 +35,7 @@ func (p program) CheckBundle(ctx context.Context, path string) (fault.Problems, 
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	s, err := p.open(ctx, cli.Serving{Storage: cli.Storage{Data: folder}, Logger: slog.Default()}, &url.URL{})
+	s, err := p.open(ctx, cli.Serving{Data: folder, Logger: slog.Default()}, &url.URL{})
 	if err != nil {
 		return nil, err
 	}

@@ -123,7 +123,7 @@ func Open(in io.Reader, keys *secret.Keys) (*Reader, error) {
 	if !named && !strings.HasPrefix(format, id) {
 		return nil, ErrNoBackup
 	}
-	r := &Reader{frames: frames{keys: keys, id: strings.TrimSuffix(id, "\n")}, in: in, offset: int64(len(first))}
+	r := &Reader{keys: keys, id: strings.TrimSuffix(id, "\n"), in: in, offset: int64(len(first))}
 	if r.decompressor, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1)); err != nil {
 		return nil, err
 	}

@@ -175,7 +175,7 @@ func (p plan) merge(lines []line) (merged []line) {
 }
 
 func (l line) laidOver(old *identity.Member) *identity.Member {
-	member := identity.Member{Login: l.login, Profile: identity.Profile{Name: l.login, Roles: []string{identity.RoleMember}}}
+	member := identity.Member{Login: l.login, Name: l.login, Roles: []string{identity.RoleMember}}
 	if old != nil {
 		member = *old
 	}

@@ -62,7 +62,7 @@ func (t *turn) attach(ctx context.Context, files []extract.File) error {
 		if len(result) > maxAttachedBytes {
 			return extract.ErrTooLarge.New("%s: an attachment holds at most %d MiB of text; split it", file.Name, maxAttachedBytes>>20).With("name", file.Name)
 		}
-		e := &entry{Event: Event{Turn: t.id, Title: file.Name, External: true}}
+		e := &entry{Turn: t.id, Title: file.Name, External: true}
 		result = e.setResult(result, t.pageTokens(len(files)))
 		e.Type = TypeAttachment
 		t.attachments = append(t.attachments, attachment{e, Source{Title: file.Name, Result: result}})

@@ -53,7 +53,7 @@ func (a *Assistant) describeCall(memberID string, request gate.Request) *call {
 		name = "?"
 	}
 	c := &call{request: request,
-		entry: entry{Event: Event{Type: TypeCall, Turn: request.Turn, Call: db.NewID("cal"), Capability: name, Title: name}}}
+		Type: TypeCall, Turn: request.Turn, Call: db.NewID("cal"), Capability: name, Title: name}
 	snapshot := a.config.Catalog.Now()
 	capability := snapshot.Capability(code)
 	if !a.config.Gate.Offers(snapshot, a.config.Members.Member(memberID), capability) {
@@ -121,7 +121,7 @@ func (t *turn) runCalls(ctx context.Context, pageTokens int, calls ...*call) err
 			continue
 		}
 		answer, refusal := makers[i]()
-		e := &entry{Event: Event{Turn: t.id, Call: c.Call}}
+		e := &entry{Turn: t.id, Call: c.Call}
 		switch {
 		case refusal != nil:
 			e.Type, e.Problem = TypeRefusal, t.public(ctx, refusal)

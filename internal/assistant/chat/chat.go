@@ -118,8 +118,8 @@ func (a *Assistant) tellOutcome(ctx context.Context, tx *db.Tx, item proposal.It
 	if item.Private.Conversation == "" {
 		return nil
 	}
-	outcome := &entry{Event: Event{Type: TypeOutcome, Proposal: item.Private.ProposalID,
-		Item: item.ID, Capability: item.Capability, Title: item.Title, State: item.State, Result: item.Result, Problem: item.Problem}}
+	outcome := &entry{Type: TypeOutcome, Proposal: item.Private.ProposalID,
+		Item: item.ID, Capability: item.Capability, Title: item.Title, State: item.State, Result: item.Result, Problem: item.Problem}
 	if item.Private.Form != nil { // no call event comes before it
 		outcome.Version, outcome.Instance = item.Private.CapabilityVersion, item.Private.Form.FlowInstanceID
 	}

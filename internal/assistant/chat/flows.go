@@ -102,7 +102,7 @@ func (t *turn) runFlow(ctx context.Context, c *call) error {
 		request.Flow = s.Steps()
 	}
 	request.Begun = func(tx *db.Tx, run flow.Run) error {
-		begun := &entry{Event: Event{Type: TypeFlow, Turn: t.id, Call: c.Call, Run: run.ID}}
+		begun := &entry{Type: TypeFlow, Turn: t.id, Call: c.Call, Run: run.ID}
 		tx.OnCommit(func() { c.answer = begun.Event })
 		return t.store.append(ctx, tx, t.conversation.ID, begun)
 	}
@@ -116,7 +116,7 @@ func (t *turn) runFlow(ctx context.Context, c *call) error {
 	case err == nil || ctx.Err() != nil && c.answer.Run == "":
 		return err
 	case c.answer.Run == "":
-		return t.storeAnswer(ctx, c, &entry{Event: Event{Type: TypeRefusal, Turn: t.id, Call: c.Call, Problem: t.public(ctx, err)}}, nil)
+		return t.storeAnswer(ctx, c, &entry{Type: TypeRefusal, Turn: t.id, Call: c.Call, Problem: t.public(ctx, err)}, nil)
 	case ctx.Err() != nil && !errors.Is(context.Cause(ctx), errInterrupted): // after a restart, the run goes on
 		_, unstopped := t.Flows.Stop(context.WithoutCancel(ctx), t.caller, c.answer.Run)
 		return errors.Join(err, unstopped)
@@ -128,7 +128,7 @@ func (t *turn) runFlow(ctx context.Context, c *call) error {
 func (a *Assistant) tellFlowCall(ctx context.Context, tx *db.Tx, made flow.Made) (int, error) {
 	c := a.describeCall(made.MemberID, made.Request)
 	c.Run = made.Run
-	e := &entry{Event: Event{Turn: c.Turn, Call: c.Call, Run: made.Run, Proposal: made.Proposal, Item: made.Item, Problem: made.Problem}}
+	e := &entry{Turn: c.Turn, Call: c.Call, Run: made.Run, Proposal: made.Proposal, Item: made.Item, Problem: made.Problem}
 	switch {
 	case made.Problem != nil:
 		e.Type = TypeRefusal
@@ -148,7 +148,7 @@ func (a *Assistant) tellFlowCall(ctx context.Context, tx *db.Tx, made flow.Made)
 
 func (a *Assistant) tellHalt(ctx context.Context, tx *db.Tx, run flow.Run) error {
 	run.Questions = nil
-	if err := a.store.append(ctx, tx, run.Conversation, &entry{Event: Event{Type: TypeFlow, Run: run.ID}, Report: &run}); !errors.Is(err, fault.NotFound) {
+	if err := a.store.append(ctx, tx, run.Conversation, &entry{Type: TypeFlow, Run: run.ID, Report: &run}); !errors.Is(err, fault.NotFound) {
 		return err
 	}
 	return nil

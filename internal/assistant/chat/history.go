@@ -144,8 +144,8 @@ func (h *history) ending(status Status, problem *fault.Error) (entries []*entry)
 		status, problem = Done, nil
 	}
 	for _, id := range h.unanswered {
-		entries = append(entries, &entry{Event: Event{Type: TypeRefusal, Turn: h.turn, Call: id, Problem: errAbandoned()}})
+		entries = append(entries, &entry{Type: TypeRefusal, Turn: h.turn, Call: id, Problem: errAbandoned()})
 	}
-	return append(entries, &entry{Event: Event{Type: TypeEnd, Turn: h.turn, Status: status, Problem: problem,
-		Sources: h.read, CanRetry: status != Done && !h.direct}})
+	return append(entries, &entry{Type: TypeEnd, Turn: h.turn, Status: status, Problem: problem,
+		Sources: h.read, CanRetry: status != Done && !h.direct})
 }

@@ -85,7 +85,7 @@ func (a *Assistant) Present(ctx context.Context, tx *db.Tx, scene host.Scene, in
 		return err
 	}
 	return a.store.append(ctx, tx, scene.Conversation,
-		&entry{Event: Event{Type: TypePresented, Turn: scene.Turn, Kind: instance.Kind, Instance: instance.ID, Title: instance.Title}})
+		&entry{Type: TypePresented, Turn: scene.Turn, Kind: instance.Kind, Instance: instance.ID, Title: instance.Title})
 }
 
 func (s *store) titleIfNone(ctx context.Context, tx *db.Tx, id, title string) error {
@@ -115,8 +115,8 @@ func (a *Assistant) Deliver(ctx context.Context, caller identity.Caller, id stri
 			return err
 		}
 		tx.Record(audit.Entry{Action: "conversation.submit", Subject: string(sent.Instance.Kind), Reference: sent.ID, Detail: note{Conversation: id}})
-		return a.store.append(ctx, tx.Tx, id, &entry{Notice: sent.Told, Event: Event{Type: TypeSubmission,
-			Kind: sent.Instance.Kind, Instance: sent.Instance.ID, Title: sent.Instance.Title, Submission: sent.ID, Text: sent.Text}})
+		return a.store.append(ctx, tx.Tx, id, &entry{Notice: sent.Told, Type: TypeSubmission,
+			Kind: sent.Instance.Kind, Instance: sent.Instance.ID, Title: sent.Instance.Title, Submission: sent.ID, Text: sent.Text})
 	})
 	if err == nil {
 		a.wake(context.WithoutCancel(ctx), caller, id)
@@ -138,7 +138,7 @@ func (a *Assistant) wake(ctx context.Context, caller identity.Caller, id string)
 				if t.history.unheard == 0 {
 					return nil, ErrNothingToRetry.New("another turn has answered the submission")
 				}
-				return &entry{Event: Event{Type: TypeResume}}, nil
+				return &entry{Type: TypeResume}, nil
 			})
 		}
 		if err != nil && errors.Is(fault.Public(err), fault.Internal) {

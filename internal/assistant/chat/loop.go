@@ -67,7 +67,7 @@ func (t *turn) step(ctx context.Context) (finished bool, err error) {
 	if stored.Partial {
 		stored.Message.Reasoning = model.Reasoning{} // its signature may be missing
 	}
-	entries := []*entry{{Event: Event{Type: TypeStep, Turn: t.id, Model: reply.Model}, Step: stored}}
+	entries := []*entry{{Type: TypeStep, Turn: t.id, Model: reply.Model, Step: stored}}
 	pageTokens := t.pageTokens(len(reply.Calls))
 	var calls []*call
 	for position, asked := range reply.Calls {

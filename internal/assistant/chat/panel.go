@@ -53,7 +53,7 @@ func (t *transcriber) sight(s *app.Sight) string {
 	told := map[string]any{"app": s.App, "name": s.Name, "page": s.Page}
 	var selection []app.Selected
 	for _, seen := range s.Selection {
-		if !t.current(&entry{Event: Event{Capability: seen.Capability}, Version: seen.Version}) {
+		if !t.current(&entry{Capability: seen.Capability, Version: seen.Version}) {
 			seen.Fields = nil
 		}
 		selection = append(selection, seen.Selected)
@@ -131,6 +131,6 @@ func (t *turn) fillForm(now standing, arguments json.RawMessage) (stepCall, erro
 	}
 	fill := &Fill{sight.App, sight.Form.OpenForm, filled}
 	return stepCall{Answer: `{"state":"Offered to the open form, and NOT saved. Tell the member to check it and save it themselves."}`,
-			shown: []*entry{{Event: Event{Type: TypeFill, Turn: t.id, Title: write.Title(), Fill: fill}}}},
+			shown: []*entry{{Type: TypeFill, Turn: t.id, Title: write.Title(), Fill: fill}}},
 		t.recordOnApp("app.fill", write.Code, map[string]any{"arguments": filled})
 }

@@ -33,7 +33,7 @@ func (a *Assistant) SendBeside(ctx context.Context, caller identity.Caller, id, 
 		if err != nil {
 			return nil, err
 		}
-		return &entry{Event: Event{Type: TypeMessage, Text: text, Sight: sight}}, t.attach(ctx, files)
+		return &entry{Type: TypeMessage, Text: text, Sight: sight}, t.attach(ctx, files)
 	})
 }
 
@@ -45,7 +45,7 @@ func (a *Assistant) Retry(ctx context.Context, caller identity.Caller, id string
 			return nil, ErrNothingToRetry.New("the last turn left nothing unfinished")
 		}
 		_, err := t.mayAsk(ctx)
-		return &entry{Event: Event{Type: TypeRetry}}, err
+		return &entry{Type: TypeRetry}, err
 	})
 }
 

@@ -37,5 +37,5 @@ func (t *turn) show(ctx context.Context, now standing, arguments []byte) (stepCa
 	told := map[string]any{"shown": "The member sees it; do not repeat it.", "source": source.Number,
 		"rows": len(made.Rows), "firstRows": made.Rows[:min(len(made.Rows), maxToldRows)]}
 	return stepCall{Source: source.Number, Answer: string(exact.Encode(told)),
-		shown: []*entry{{Event: Event{Type: TypeComponent, Turn: t.id, Component: made}}}}, nil
+		shown: []*entry{{Type: TypeComponent, Turn: t.id, Component: made}}}, nil
 }

@@ -30,7 +30,7 @@ type textResult struct {
 
 // addText returns once a piece of the turn's reply is durable.
 func (t *turn) addText(ctx context.Context, text string) error {
-	e := &entry{Event: Event{Type: TypeText, Turn: t.id, Text: text}}
+	e := &entry{Type: TypeText, Turn: t.id, Text: text}
 	if result := t.store.shareCommit(context.WithoutCancel(ctx), t.conversation.ID, e); result.stored || result.err != nil {
 		return result.err
 	}

@@ -159,9 +159,9 @@ func (s *Service) present(ctx context.Context, tx *audit.Tx, scene host.Scene, k
 		return nil, fault.TooLarge.New("a conversation holds at most %d collections and editors", maxInstances)
 	}
 	strings := owner.Templates().Strings.UsedBy(template)
-	in := &instance{Skill: owner.Code, Strings: strings, receipt: receipt{ID: db.NewID("ui"), Kind: host.UI, RunID: scene.Conversation,
+	in := &instance{Skill: owner.Code, Strings: strings, ID: db.NewID("ui"), Kind: host.UI, RunID: scene.Conversation,
 		ConversationID: scene.Conversation, ProjectID: scene.Project, TurnKey: scene.Turn, Key: key, Digest: source.Digest(template),
-		SourceRevision: source.Digest(owner), Template: template, LocalizationID: source.Digest(strings), Data: data, Status: active, Submissions: []Sent{}}}
+		SourceRevision: source.Digest(owner), Template: template, LocalizationID: source.Digest(strings), Data: data, Status: active, Submissions: []Sent{}}
 	if err := s.put(ctx, tx, in); err != nil {
 		return nil, err
 	}

@@ -63,10 +63,10 @@ func (m manifest) operation(n *source.Node, extension string) Operation {
 	id := regexp.MustCompile(`^` + regexp.QuoteMeta(extension) + `\.[A-Za-z][\w-]*$`)
 	exposed := n.Need("exposeTo").Distinct(1, 2, func(to *source.Node) string { return to.OneOf("page", "agent") })
 	return Operation{Title: m.display(n.Need("title"), maxTitle), Description: m.display(n.Need("description"), maxDescription),
-		forPages: slices.Contains(exposed, "page"),
-		Declared: catalog.Declared{Extension: extension, Operation: n.Need("id").Match(id, extension+". and a name"),
-			Write: n.Need("effect").OneOf("read", "write") == "write", PageOnly: !slices.Contains(exposed, "agent"), ProjectScoped: n.Need("projectScoped").Bool(),
-			InputSchema: objectSchema(n.Need("inputSchema")), OutputSchema: objectSchema(n.Need("outputSchema"))}}
+		forPages:  slices.Contains(exposed, "page"),
+		Extension: extension, Operation: n.Need("id").Match(id, extension+". and a name"),
+		Write: n.Need("effect").OneOf("read", "write") == "write", PageOnly: !slices.Contains(exposed, "agent"), ProjectScoped: n.Need("projectScoped").Bool(),
+		InputSchema: objectSchema(n.Need("inputSchema")), OutputSchema: objectSchema(n.Need("outputSchema"))}
 }
 
 func objectSchema(n *source.Node) json.RawMessage {

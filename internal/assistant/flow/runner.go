@@ -110,8 +110,8 @@ type Request struct {
 // Start begins a run, and returns once it halts. A step that fails is no error: the
 // run says so. If ctx ends first, the run is left for [Runner.Sweep] to take up.
 func (r *Runner) Start(ctx context.Context, caller identity.Caller, request Request) error {
-	run := &record{Run: Run{ID: db.NewID("run"), Flow: request.Code, Name: request.Name, Conversation: request.Conversation,
-		Client: caller.Pass.Name, State: Running}, MemberID: caller.Member.ID, PassID: caller.Pass.ID, ReadOnly: caller.Pass.ReadOnly, Door: caller.Door,
+	run := &record{ID: db.NewID("run"), Flow: request.Code, Name: request.Name, Conversation: request.Conversation,
+		Client: caller.Pass.Name, State: Running, MemberID: caller.Member.ID, PassID: caller.Pass.ID, ReadOnly: caller.Pass.ReadOnly, Door: caller.Door,
 		TesterID: caller.TesterID, Turn: request.Turn, Agent: request.Agent,
 		Definition: request.Flow, Answers: map[int]json.RawMessage{}, Versions: map[int]int{}}
 	r.advancing.Store(run.ID, true)

@@ -36,7 +36,7 @@ func (r *Runner) Try(ctx context.Context, caller identity.Caller, f *Flow, input
 		return Trial{}, r.config.Log.Refuse(caller.Actor(), entry, err)
 	}
 	w := &walk{Runner: r, caller: caller.AsAssistant(caller.Door), results: map[int]any{},
-		run: &record{Run: Run{Steps: r.outline(f)}, Definition: f, Input: input, Versions: map[int]int{}}}
+		run: &record{Steps: r.outline(f), Definition: f, Input: input, Versions: map[int]int{}}}
 	trial := Trial{Steps: make([]TriedStep, len(f.Steps))}
 	if failure, ok := errors.AsType[stepError](w.try(ctx, trial.Steps)); ok {
 		trial.Problem, w.run.Steps[failure.index].State = r.public(failure), StepFailed

@@ -50,7 +50,7 @@ func (e *Engine) operate(ctx context.Context, caller identity.Caller, in *instan
 		return e.put(ctx, in)
 	}
 	write, err := e.config.Gate.PreviewForForm(ctx, caller, request, proposal.Form{LookUp: e.lookUp(in, action.Recovery, submissionID),
-		Form: adapter.Form{FlowInstanceID: in.ID, StepID: step, SubmissionID: submissionID, TemplateDigest: in.Digest, ConversationID: in.Conversation}})
+		FlowInstanceID: in.ID, StepID: step, SubmissionID: submissionID, TemplateDigest: in.Digest, ConversationID: in.Conversation})
 	if errors.Is(err, catalog.ErrArguments) || errors.Is(err, gate.ErrRejected) {
 		in.reopen(fault.Public(err), issuesOf(fault.Public(err)))
 		return e.put(ctx, in)

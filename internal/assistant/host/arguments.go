@@ -8,7 +8,6 @@ import (
 
 	"encoding/json/v2"
 
-	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/fault"
 )
 
@@ -42,7 +41,7 @@ func Plain(value any, failure *Failure) any {
 // NewTool returns a tool whose arguments are read into a struct, which must have a place for each.
 func NewTool[Arguments any](name, description, schema string, answer Answerer, run func(context.Context, Scene, Arguments) (any, error)) Tool {
 	return Tool{
-		Tool: model.Tool{Name: name, Description: description, Schema: stdjson.RawMessage(schema)},
+		Name: name, Description: description, Schema: stdjson.RawMessage(schema),
 		Run: func(ctx context.Context, scene Scene, raw stdjson.RawMessage) (any, error) {
 			var arguments Arguments
 			var value any

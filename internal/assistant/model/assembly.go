@@ -134,7 +134,7 @@ func (a *assembly) extendBlock(field, piece string) {
 
 func (a *assembly) reply() Reply {
 	a.release()
-	reply := Reply{Finish: a.finish, Message: Message{Text: a.text.String(), Reasoning: Reasoning{Text: a.reasoning.String(), Field: a.reasoningField}}}
+	reply := Reply{Finish: a.finish, Text: a.text.String(), Reasoning: Reasoning{Text: a.reasoning.String(), Field: a.reasoningField}}
 	for _, b := range a.blocks {
 		for field, pieces := range b.pieces {
 			b.fields[field] = exact.Text(b.fields[field]) + pieces.String()

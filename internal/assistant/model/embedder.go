@@ -39,7 +39,7 @@ type Embedder struct {
 }
 
 func newEmbedder(spec EmbedderSpec, key string) (*Embedder, error) {
-	server := Model{Code: "embeddings", Spec: Spec{BaseURL: spec.BaseURL, Model: spec.Model}, key: key}
+	server := Model{Code: "embeddings", BaseURL: spec.BaseURL, Model: spec.Model, key: key}
 	if err := server.prepare(); err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func ReadPackage(location string) (*Package, fault.Problems) {
 
 // UploadedPackage reads a zip, or the files of a folder.
 func UploadedPackage(uploads []Upload) (*Package, fault.Problems) {
-	p := &Package{folder: folder{limit: maxUnpackedBytes}}
+	p := &Package{limit: maxUnpackedBytes}
 	if len(uploads) == 1 && bytes.HasPrefix(uploads[0].Content, []byte("PK")) {
 		p.location = uploads[0].Path
 		return p, problemsOf(p.location, p.unzip(uploads[0].Content))

@@ -180,7 +180,7 @@ func (t *table) text() []byte {
 	parts = append(parts, field{"$columns", value{text: joined(nil, "[]", t.rows[0], appendName)}})
 	for i, further := range t.further {
 		if further != nil {
-			t.rows[i] = append(t.rows[i], field{value: value{fields: further}})
+			t.rows[i] = append(t.rows[i], field{fields: further})
 		}
 	}
 	rows := joined(nil, "[]", t.rows, func(out []byte, row []field) []byte { return joined(out, "[]", row, appendValue) })

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/system/rest"
 )
@@ -60,9 +59,9 @@ func (r *reader) operation(e *entry) (Operation, error) {
 	title, description := wording(e)
 	risk := suggestRisk(e.method, e.path, e.id(), title, e.tags)
 	r.outlines = append(r.outlines, c.outline(risk))
-	return Operation{Method: e.method, Path: e.path, Operation: adapter.Operation{
+	return Operation{Method: e.method, Path: e.path,
 		Key: e.key(), Code: e.code, Title: cmp.Or(title, e.key()), Description: description, Tags: e.tags,
-		Template: template, InputSchema: schema.appendJSON(nil), Risk: risk}}, nil
+		Template: template, InputSchema: schema.appendJSON(nil), Risk: risk}, nil
 }
 
 // fitCall builds a call in as much detail as fits a model.

@@ -80,7 +80,7 @@ func (f Folder) texts(path string, defaults map[string]string, problems *fault.P
 		problems.Errorf(file, 0, "this cannot be read: %v", err)
 		return texts
 	}
-	root := (&document{Block: Block{File: file, Text: string(content)}, limits: stringsLimits, problems: problems}).parse()
+	root := (&document{File: file, Text: string(content), limits: stringsLimits, problems: problems}).parse()
 	if root != nil {
 		root.Key = "the file"
 	}
