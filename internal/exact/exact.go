@@ -37,7 +37,7 @@ func Plain(data []byte) (json.RawMessage, error) {
 func Decode(data []byte) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
 	value, err := decode(decoder)
-	if err == nil && len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+	if err == nil && len(bytes.Trim(data[decoder.InputOffset():], " \t\r\n")) > 0 {
 		return nil, errors.New("more follows the JSON value")
 	}
 	return value, err

@@ -41,7 +41,7 @@ func walk(name string, value any, visit func(name string, value any)) {
 }
 
 func FuzzExactJSON(f *testing.F) {
-	seed(f, `{"b":9007199254740993,"a":[0.10,-1E400,null,true],"甲":{"\u7532":"<\n>"}}`, ` "\ud83d\ude00" `, `{"a":1,"a":2}`, `[1] 2`)
+	seed(f, `{"b":9007199254740993,"a":[0.10,-1E400,null,true],"甲":{"\u7532":"<\n>"}}`, ` "\ud83d\ude00" `, `{"a":1,"a":2}`, `[1] 2`, "1\f")
 	f.Fuzz(func(t *testing.T, text string) {
 		data := []byte(text)
 		value, err := exact.Decode(data)
