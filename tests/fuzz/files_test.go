@@ -262,7 +262,7 @@ func FuzzRoster(f *testing.F) {
 	people := roster.Roster{Log: fixture.Log, Members: fixture.Members, Catalog: fixture.Catalog}
 	f.Fuzz(func(t *testing.T, text string) {
 		changes, ok := readsAsOnWindows(t, text, func(text string) ([]roster.Change, fault.Problems) {
-			report, err := people.Import(t.Context(), audit.Bundle, roster.Upload{File: extract.File{Name: "a.csv", Data: []byte(text)}, Add: true, DryRun: true})
+			report, err := people.Import(t.Context(), audit.Bundle, roster.Upload{Name: "a.csv", Data: []byte(text), Add: true, DryRun: true})
 			if err != nil {
 				report.Problems.Errorf("a.csv", 0, "%v", err)
 			}

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	// MaxBytes and MaxValues limit a document.
-	MaxBytes  = 32 << 20
+	// MaxBytes limits a document.
+	MaxBytes = 32 << 20
+	// MaxValues limits the tree that it is parsed into.
 	MaxValues = 2_000_000
 
 	maxOperations = 20_000

@@ -82,7 +82,7 @@ func (j job) runApart(ctx context.Context) (found outcome, err error) {
 	if err := gob.NewEncoder(&in).Encode(j); err != nil {
 		return found, err
 	}
-	process := exec.CommandContext(ctx, ownProgram, readerArgument) //nolint:gosec // this very program
+	process := exec.CommandContext(ctx, ownProgram, readerArgument)
 	// It has no use for the secrets in our environment.
 	process.Env, process.Stdin, process.Stdout, process.Stderr = []string{}, &in, &out, &said
 	err = process.Run()
