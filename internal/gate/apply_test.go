@@ -3,6 +3,7 @@ package gate_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"sync"
 	"testing"
@@ -306,4 +307,15 @@ func TestDiscardedAndExpiredItemsNeverRun(t *testing.T) {
 	s.apply(discarded, proposal.Discarded)
 	s.apply(expired, proposal.Expired)
 	s.wantWrites(0)
+}
+
+func TestAnOutcomeIsRecordedAfterTheDatabaseHasFailedOnce(t *testing.T) {
+	s := newScene(t)
+	failures := []error{errors.New("the connection broke"), nil}
+	s.Gate.OnOutcome = func(context.Context, *db.Tx, proposal.Item) (err error) {
+		err, failures = failures[0], failures[1:]
+		return err
+	}
+	s.apply(s.propose("crm_update_customer", `{"id":1,"level":"A"}`), proposal.Applied)
+	s.wantWrites(1)
 }

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -116,6 +117,29 @@ func TestRedactedValuesCannotBeGuessedFromTheMask(t *testing.T) {
 	draft = s.update(`{"id":"r2","reason":"none"}`)
 	s.edit(draft, `{"fields":{"reason":"was `+doorCode+`"}}`)
 	lacks(t, s.item(s.token, draft), doorCode)
+}
+
+func TestRedactedValuesCannotBeGuessedFromAnEcho(t *testing.T) {
+	s := newRoomScene(t, nil)
+	severity := adapter.Warning
+	s.amend = func(arguments map[string]any, run *adapter.DryRun) {
+		echo := fmt.Sprint("because of ", arguments["reason"])
+		run.Consequences, run.Issues = []string{echo, "2 people are told"}, []adapter.Issue{{Message: echo, Severity: severity}}
+		run.Changes = []adapter.Change{{Field: "log", After: json.RawMessage(asJSON(echo))}}
+	}
+	var told [2]string
+	for i, guess := range []string{doorCode, strings.Repeat("0", len(doorCode))} {
+		input := `{"id":"r1","reason":"maybe ` + guess + `"}`
+		severity = adapter.Warning
+		item := s.update(input).Items[0]
+		severity = adapter.Invalid
+		_, refusal := s.Gate.Call(t.Context(), s.token, gate.Request{Capability: "rooms_update", Arguments: json.RawMessage(input)})
+		s.wantError(refusal, gate.ErrRejected)
+		told[i] = asJSON([]any{item.Consequences, item.Issues, item.Changes[len(item.Changes)-1], refusal.Error()})
+	}
+	if same(t, told[0], told[1]); !strings.Contains(told[0], "2 people are told") {
+		t.Errorf("the proposer is told %s", told[0])
+	}
 }
 
 func TestInvalidInputIsRefusedToItsProposerAndKeptForItsEditor(t *testing.T) {

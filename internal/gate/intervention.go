@@ -121,7 +121,7 @@ func (p *plan) rejection() error {
 		return nil
 	}
 	var objections []string
-	for _, issue := range proposal.MaskIssues(p.Issues, sieve.ByName(p.Redacted).Knowing(p.secrets)) {
+	for _, issue := range proposal.MaskIssues(p.Issues, sieve.ByName(p.Redacted).Knowing(p.secrets).Echoing(p.Input)) {
 		if issue.Severity == adapter.Invalid {
 			objections = append(objections, strings.TrimPrefix(issue.Field+": "+issue.Message, ": "))
 		}

@@ -1,19 +1,25 @@
 package gate
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/countersign/countersign/adapter"
+	"github.com/countersign/countersign/internal/audit"
 	"github.com/countersign/countersign/internal/exact"
 	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/gate/sieve"
 )
 
-// maxReceiptBytes limits the answer that is kept of a write.
-const maxReceiptBytes = 64 << 10
+const (
+	// maxReceiptBytes limits the answer that is kept of a write.
+	maxReceiptBytes  = 64 << 10
+	lastOutcomePause = 3 * time.Second
+)
 
 // outcome says what became of an attempt. Only proof makes it failed.
 func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, reply json.RawMessage, err error) *proposal.Item {
@@ -40,6 +46,17 @@ func (g *Gate) outcome(call *admitted, secrets []string, attempt proposal.Item, 
 		return ended(attempt, proposal.Failed, problem)
 	}
 	return unknown(attempt, problem)
+}
+
+// recordOutcome outlasts a short loss of the database, since what is not recorded now becomes unknown.
+func (g *Gate) recordOutcome(ctx context.Context, actor audit.Actor, attempt proposal.Item, outcome *proposal.Item) error {
+	for pause := 100 * time.Millisecond; ; pause *= 3 {
+		err := g.move(ctx, actor, "item.outcome", attempt, outcome)
+		if err == nil || errors.Is(err, proposal.ErrMoved) || pause > lastOutcomePause {
+			return err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // receipt returns what is kept of a write's reply: nothing, if it is too large or

@@ -87,7 +87,7 @@ func (g *Gate) conclude(ctx context.Context, call *admitted, sent *plan, attempt
 		outcome.Undo = &proposal.Undo{}
 		outcome.Private.Reversal = &proposal.Reversal{Capability: reverse.capability.Code, Input: exact.Encode(reverse.arguments)}
 	}
-	if err := g.move(ctx, call.caller.Actor(), "item.outcome", attempt, outcome); err != nil || reverse == nil {
+	if err := g.recordOutcome(ctx, call.caller.Actor(), attempt, outcome); err != nil || reverse == nil {
 		return err
 	}
 	left, err := g.plan(ctx, reverse, attempt.Private.ProposalID)

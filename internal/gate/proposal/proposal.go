@@ -192,7 +192,8 @@ type Binding struct {
 // may see it. Fields that have been redacted since it was proposed can be added.
 func (item Item) Masked(since ...string) Item {
 	redaction := sieve.ByName(item.Private.Redacted, since).Knowing(item.Private.Secrets)
-	mask := item.fieldMask(redaction)
+	echoing := redaction.Echoing(item.Input)
+	mask := item.fieldMask(echoing)
 	item.Private.OwnersReply, item.Private.Secrets, item.Private.Reveal = "", nil, nil
 	if redaction == nil {
 		return item
@@ -200,10 +201,10 @@ func (item Item) Masked(since ...string) Item {
 	if redaction.Hides(item.Private.SubjectField) {
 		item.Subject = ""
 	}
-	item.Review, item.Subject, item.Consequences = item.masked(redaction, mask), maskText(item.Subject, redaction), slices.Clone(item.Consequences)
+	item.Review, item.Subject, item.Consequences = item.masked(redaction, echoing, mask), maskText(item.Subject, redaction), slices.Clone(item.Consequences)
 	for i, text := range item.Consequences {
 		if text != item.Confirm {
-			item.Consequences[i] = maskText(text, redaction.InProse())
+			item.Consequences[i] = maskText(text, echoing.InProse())
 		}
 	}
 	input := fieldsOf(item.Input)

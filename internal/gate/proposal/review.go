@@ -70,8 +70,8 @@ func (s Shown) Alone() bool { return s.Impact != catalog.Low || s.Confirm != "" 
 // Drafted reports whether the item is reviewed in a draft, and not confirmed on a card.
 func (s Shown) Drafted() bool { return s.Kind.Drafted() && !s.Card }
 
-func (r Review) masked(redaction *sieve.Redaction, mask func(string, json.RawMessage) json.RawMessage) Review {
-	r.Issues, r.Asks, r.Suggested = MaskIssues(r.Issues, redaction), slices.Clone(r.Asks), maps.Clone(r.Suggested)
+func (r Review) masked(redaction, echoing *sieve.Redaction, mask func(string, json.RawMessage) json.RawMessage) Review {
+	r.Issues, r.Asks, r.Suggested = MaskIssues(r.Issues, echoing), slices.Clone(r.Asks), maps.Clone(r.Suggested)
 	for i, ask := range r.Asks {
 		r.Asks[i].Candidates = maskCandidates(ask.Field, ask.Candidates, redaction)
 	}

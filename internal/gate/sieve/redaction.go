@@ -151,6 +151,17 @@ func (r *Redaction) Knowing(values []string) *Redaction {
 	return &wider
 }
 
+// Echoing returns a redaction that also masks any text which quotes a part of input that is long enough
+// to hold a known value. Whoever wrote the input then learns nothing from a mask over its echo.
+func (r *Redaction) Echoing(input json.RawMessage) *Redaction {
+	if r == nil || len(r.known) == 0 {
+		return r
+	}
+	shortest := len(slices.MinFunc(r.known, func(a, b string) int { return len(a) - len(b) }))
+	value, _ := exact.Decode(input) // it was admitted
+	return r.Knowing(slices.Concat(r.known, slices.DeleteFunc(r.collect(nil, value, true), func(text string) bool { return len(text) < shortest })))
+}
+
 // InProse returns a redaction that also masks any text which mentions a redacted
 // field. It is for errors, where "phone 555… is taken" is common.
 func (r *Redaction) InProse() *Redaction {
