@@ -54,13 +54,7 @@ func TestEveryRouteRefusesWhoItIsNotFor(t *testing.T) {
 	for path, methods := range description.Paths {
 		for method, op := range methods {
 			open[op.Access] = append(open[op.Access], op.OperationID)
-			if (strings.HasPrefix(path, Prefix+"/admin/") || path == MainlineImport) != slices.Contains([]access{admin, adminInPerson, auditor}, op.Access) ||
-				op.Access == auditor && method != "get" && !strings.HasPrefix(path, Prefix+"/admin/audit/") {
-				t.Errorf("%s %s admits %q", method, path, op.Access)
-			}
-			if !slices.Contains([]access{public, gated, member, inPerson, admin, adminInPerson, auditor}, op.Access) {
-				t.Errorf("%s %s declares no rule", method, path)
-			}
+			checkRuleFitsPath(t, method, path, op.Access)
 			for _, caller := range callers {
 				if !slices.Contains(caller.refusedBy, op.Access) {
 					continue
@@ -109,5 +103,16 @@ func TestOneClickSignInExistsOnlyInTheDemoAndAtLoopback(t *testing.T) {
 		if answer.Code != c.want || (answer.Header().Get("Set-Cookie") != "") != (c.want == http.StatusOK) {
 			t.Errorf("%+v gives %d %s", c, answer.Code, answer.Body)
 		}
+	}
+}
+
+func checkRuleFitsPath(t *testing.T, method, path string, rule access) {
+	t.Helper()
+	if (strings.HasPrefix(path, Prefix+"/admin/") || path == MainlineImport) != slices.Contains([]access{admin, adminInPerson, auditor}, rule) ||
+		rule == auditor && method != "get" && !strings.HasPrefix(path, Prefix+"/admin/audit/") {
+		t.Errorf("%s %s admits %q", method, path, rule)
+	}
+	if !slices.Contains([]access{public, gated, member, inPerson, admin, adminInPerson, auditor}, rule) {
+		t.Errorf("%s %s declares no rule", method, path)
 	}
 }

@@ -177,8 +177,8 @@ func (s *Server) getApp(ctx context.Context, _ exchange, in *byID) (appDetail, e
 func (s *Server) registerApp(ctx context.Context, x exchange, in *body[appRegistration]) (appRegistered, error) {
 	document, err := in.Body.read(ctx)
 	report := appRegistered{Problems: append([]fault.Problem{}, document.Problems...), Manifest: string(document.Text),
-		Imported: catalog.Imported{Added: []string{}, Changed: []string{}, Refreshed: []string{}},
-		Changes:  []app.Change{}, Removed: []string{}, Capabilities: []appCapability{}, Permissions: []appPermission{}}
+		Added: []string{}, Changed: []string{}, Refreshed: []string{},
+		Changes: []app.Change{}, Removed: []string{}, Capabilities: []appCapability{}, Permissions: []appPermission{}}
 	if err != nil || in.Body.DryRun && !document.Problems.OK() {
 		return report, err
 	} else if err := document.Problems.Err(); err != nil {

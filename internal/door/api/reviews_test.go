@@ -12,7 +12,7 @@ import (
 func TestListCapabilitiesCountsBesideEachFilter(t *testing.T) {
 	t.Parallel()
 	f := gatetest.New(t)
-	server := &Server{Config: Config{Log: f.Log, Catalog: f.Catalog}}
+	server := &Server{Log: f.Log, Catalog: f.Catalog}
 	x := exchange{Caller: f.Member("admin", "", "admin")}
 	_, err := server.importOperations(t.Context(), x, &withCode[importRequest]{Code: "crm", Body: importRequest{Document: `
 openapi: 3.1.0
@@ -29,7 +29,7 @@ paths:
 	f.Review("crm_a", catalog.Published, func(*catalog.Review) {})
 
 	for skip, want := range [][]string{{"crm_b", "crm_c"}, {"crm_c", "crm_e"}, {"crm_e"}, nil, nil} {
-		query := capabilityQuery{Search: Search{Paging: Paging{Limit: 2}}, Status: catalog.Pending, Tag: "sales", Skip: skip}
+		query := capabilityQuery{Limit: 2, Status: catalog.Pending, Tag: "sales", Skip: skip}
 		list, err := server.listCapabilities(t.Context(), x, &query)
 		var codes []string
 		for _, item := range list.Items {
