@@ -76,7 +76,7 @@ func describe(t reflect.Type, tag reflect.StructTag) field {
 			panic(fmt.Sprintf(`appkit: %s has no fields to describe; for a time, use a string with format:"datetime"`, t))
 		}
 	}
-	if enum, ok := reflect.New(t).Interface().(Enum); ok {
+	if enum, ok := reflect.TypeAssert[Enum](reflect.New(t)); ok {
 		f.choices = enum.Choices()
 	}
 	for _, name := range []string{"min", "max"} {

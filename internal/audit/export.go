@@ -197,8 +197,8 @@ func (w *walker) closeLines(lines *bufio.Scanner, checkpoint string, trusted []s
 }
 
 func (l line) stored() stored {
-	e := stored{link: link{seq: l.Seq, at: l.At.UnixMilli(), memberID: l.MemberID, door: l.Door, action: l.Action,
-		subject: l.Subject, outcome: l.Outcome, reference: l.Reference}}
+	e := stored{seq: l.Seq, at: l.At.UnixMilli(), memberID: l.MemberID, door: l.Door, action: l.Action,
+		subject: l.Subject, outcome: l.Outcome, reference: l.Reference}
 	// What is not hexadecimal matches no hash.
 	e.digest, _ = hex.DecodeString(l.ContentDigest)
 	e.hash, _ = hex.DecodeString(l.Hash)

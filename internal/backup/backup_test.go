@@ -132,7 +132,7 @@ func TestAnEarlierSchemaIsLoadedAsItWasAndALaterOneRefused(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	check(t, target.Fill(t.Context(), 9, func() error {
-		return target.Load(t.Context(), db.Chunk{Table: db.Table{Name: "usage_cursor", Columns: []string{"counted", "zone", "traced"}}, Rows: [][]any{{int64(7), "UTC", int64(7)}}})
+		return target.Load(t.Context(), db.Chunk{Name: "usage_cursor", Columns: []string{"counted", "zone", "traced"}, Rows: [][]any{{int64(7), "UTC", int64(7)}}})
 	}))
 	check(t, target.MigrateTo(t.Context(), db.Latest))
 	if got := dbtest.Dump(t, target, "usage_cursor", "retention_cursor"); got != "7\nUTC\n7\n0\n" {

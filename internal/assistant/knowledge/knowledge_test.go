@@ -61,7 +61,7 @@ func (s *scene) upload(name, text string, replace bool, roles ...string) (d know
 	ctx := s.t.Context()
 	err = s.Log.Configure(ctx, audit.Bundle, func(tx *audit.Tx) error {
 		if err = s.Catalog.Edit(ctx, tx, func(e *catalog.Editor) error { return s.base.Offer(ctx, tx, e) }); err == nil {
-			d, err = s.base.Add(ctx, tx, knowledge.Upload{File: extract.File{Name: name, Data: []byte(text)}, Roles: roles, Replace: replace})
+			d, err = s.base.Add(ctx, tx, knowledge.Upload{Name: name, Data: []byte(text), Roles: roles, Replace: replace})
 		}
 		return err
 	})

@@ -40,7 +40,7 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	t.Parallel()
 	f := gatetest.New(t)
-	s := &scene{Fixture: f, Server: oauth.Server{Members: f.Members, Logger: f.Logger, Issuer: issuer}, t: t, mux: http.NewServeMux(), browser: f.Member("owner", "1042")}
+	s := &scene{Fixture: f, Members: f.Members, Logger: f.Logger, Issuer: issuer, t: t, mux: http.NewServeMux(), browser: f.Member("owner", "1042")}
 	s.Mount(s.mux, "/assistant")
 	s.client = s.register("Desk\u202e agent\n", redirect)["client_id"].(string)
 	return s

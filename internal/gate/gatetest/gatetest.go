@@ -34,8 +34,8 @@ type Fixture struct {
 // New returns a fixture that lasts until the test ends.
 func New(t testing.TB) *Fixture {
 	t.Helper()
-	f := &Fixture{t: t, CRM: NewCRM(t), Config: gate.Config{DB: dbtest.Open(t), PublicURL: "http://countersign.test",
-		Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	f := &Fixture{t: t, CRM: NewCRM(t), DB: dbtest.Open(t), PublicURL: "http://countersign.test",
+		Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	f.Keys = must(secret.Parse(secret.Generate()))(t)
 	f.Log = must(audit.Open(t.Context(), f.DB, f.Keys))(t)
 	t.Cleanup(f.Log.Close)
