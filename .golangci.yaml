@@ -39,13 +39,17 @@ linters:
     exhaustive:
       default-signifies-exhaustive: true
       # Token kinds are bytes, of which a switch names the few that matter.
-      ignore-enum-types: 'jsontext\.Kind$'
+      ignore-types: 'jsontext\.Kind$'
     gocognit:
       min-complexity: 30
     gosec:
       excludes:
         - G101 # it takes any name with "pass" in it for a password
         - G104 # errcheck does this
+        - G125 # the one joined path is made of constants
+        - G407 # it takes the missing nonce of NewGCMWithRandomNonce for a fixed one
+        - G602 # it does not follow a test of the length
+        - G710 # redirects lead to the public address, or to a page that an administrator named
         - G304 # reading the files that an operator names is the job
         - G705 # replies are JSON with nosniff; the one page escapes its one value
         - G703 # the same, by taint analysis
@@ -82,8 +86,8 @@ linters:
           deny:
             - pkg: github.com/countersign/countersign/internal/app
         below-gate:
-          # The importer's external tests follow its output through the gate.
-          files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault,telemetry}/**", "!**/openapi/*_test.go"]
+          # The tests of the importer and of sign-in follow their effects through the gate.
+          files: ["**/internal/{system,identity,audit,db,search,secret,exact,fault,telemetry}/**", "!**/openapi/*_test.go", "!**/sso/*_test.go"]
           deny:
             - pkg: github.com/countersign/countersign/internal/gate
         parts-of-the-gate:

@@ -3,6 +3,7 @@ package bundle
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"iter"
 	"reflect"
@@ -10,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"encoding/json/jsontext"
 
 	"go.yaml.in/yaml/v4"
 

@@ -59,11 +59,12 @@ func (tx *Tx) Upsert(ctx context.Context, into string, rows [][]any, onConflict 
 	for some := range slices.Chunk(rows, rowsPerInsert) {
 		query, args := []byte("INSERT INTO "+into+" VALUES "), slices.Concat(some...)
 		for i := range args {
-			if i == 0 {
+			switch {
+			case i == 0:
 				query = append(query, '(')
-			} else if i%len(some[0]) == 0 {
+			case i%len(some[0]) == 0:
 				query = append(query, "),("...)
-			} else {
+			default:
 				query = append(query, ',')
 			}
 			// SQLite looks each numbered parameter up among all the others.

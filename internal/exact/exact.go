@@ -5,11 +5,10 @@ package exact
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
-
-	"encoding/json/jsontext"
 )
 
 // MaxDepth limits the nesting of JSON that comes from outside.
@@ -24,7 +23,7 @@ var ErrTooDeep = fmt.Errorf("JSON is nested more than %d levels deep", MaxDepth)
 func Canonical(data []byte) (json.RawMessage, error) {
 	value := jsontext.Value(bytes.Clone(data))
 	err := value.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false))
-	return json.RawMessage(value), err
+	return value, err
 }
 
 // Plain returns data without white space and needless escapes. Many servers

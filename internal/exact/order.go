@@ -3,10 +3,9 @@ package exact
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"maps"
 	"slices"
-
-	"encoding/json/jsontext"
 )
 
 // members returns the names of a JSON object in their order, and their values.

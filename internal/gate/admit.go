@@ -109,7 +109,8 @@ func (g *Gate) owners(member *identity.Member, capability *catalog.Capability) (
 	scope, team := capability.Review.Scope, []*identity.Member{member}
 	if scope.Kind == catalog.ScopeAll {
 		return nil
-	} else if scope.Kind == catalog.ScopeTeam {
+	}
+	if scope.Kind == catalog.ScopeTeam {
 		team = g.members.Team(member)
 	}
 	for _, m := range team {

@@ -135,7 +135,7 @@ func (g *Gate) attempt(ctx context.Context, caller identity.Caller, seen proposa
 		return err
 	}
 	call.attempt = &adapter.Attempt{Key: attemptKey(item), Proposal: item.Private.ProposalID, Item: item.ID,
-		Revision: item.Revision, Way: way(attempt), Rule: attempt.Rule, Form: formContext(item), RecordVersion: now.version}
+		Revision: item.Revision, Way: WayOf(attempt), Rule: attempt.Rule, Form: formContext(item), RecordVersion: now.version}
 	call.arguments, call.heard = now.carrying(call, call.attempt), &adapter.Heard{}
 	withFiles(call.arguments, files)
 	reply, err := call.send(ctx)

@@ -3,8 +3,6 @@ package gate
 import (
 	"context"
 
-	"github.com/countersign/countersign/adapter"
-	"github.com/countersign/countersign/internal/gate/proposal"
 	"github.com/countersign/countersign/internal/identity"
 )
 
@@ -20,6 +18,3 @@ func (g *Gate) Permits(caller identity.Caller, code string) error {
 func (g *Gate) SpendRate(ctx context.Context, caller identity.Caller) error {
 	return g.spendRate(ctx, caller, Request{}.note(caller), g.catalog.Now().Settings.Limits.CallsPerMinute)
 }
-
-// WayOf names how an item was authorised, or would be.
-func WayOf(item proposal.Item) adapter.Way { return way(item) }

@@ -19,7 +19,7 @@ var errNoRule = errors.New("no rule covers the item")
 // rules covers it. Whatever stands in the way leaves the item waiting for review.
 func (g *Gate) applyByRule(ctx context.Context, call *admitted, answer Answer) (Answer, error) {
 	if g.decideRule(call.snapshot, call.caller.Member, call.capability) != nil {
-		return answer, nil
+		return answer, nil //nolint:nilerr // the item waits for review
 	}
 	ctx = context.WithoutCancel(ctx)
 	item, err := g.proposals.Item(ctx, answer.ItemID)

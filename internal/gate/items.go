@@ -193,17 +193,17 @@ func (g *Gate) record(tx *audit.Tx, action string, item proposal.Item, note item
 		note.Shown = &item.Shown
 	case proposal.Executing:
 		note.Version, note.InputDigest, note.RecordVersion = bound.CapabilityVersion, bound.Fingerprint, bound.RecordVersion
-		note.Way = way(item)
+		note.Way = WayOf(item)
 	case proposal.Applied, proposal.Failed, proposal.Unknown:
-		note.Way, note.Result = way(item), item.Result
+		note.Way, note.Result = WayOf(item), item.Result
 	case proposal.Stale, proposal.Discarded, proposal.Expired:
 	}
 	tx.Record(audit.Entry{Action: action, Subject: item.Capability, Outcome: string(item.State),
 		Reference: item.Private.ProposalID, Detail: note})
 }
 
-// way names how a write was authorised.
-func way(item proposal.Item) adapter.Way {
+// WayOf names how an item was authorised, or would be.
+func WayOf(item proposal.Item) adapter.Way {
 	if item.Rule != "" {
 		return adapter.ByRule
 	}

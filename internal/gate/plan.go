@@ -39,13 +39,13 @@ func (g *Gate) plan(ctx context.Context, call *admitted, reference string) (*pla
 	}
 	input, capability, review := exact.Encode(call.arguments), call.capability, &call.capability.Review
 	p := &plan{
-		Shown: proposal.Shown{Capability: capability.Code, Title: capability.Title(), Connection: call.connection.Name,
-			Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
-			Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{},
-			Review: proposal.Review{Card: review.Card, Confirm: review.Confirm, Asks: call.asks()}},
-		Binding: proposal.Binding{CapabilityVersion: capability.Version, Redacted: call.secret.Names(), Language: call.as.Language,
-			Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input))},
-		secrets: call.secret.Values(call.arguments),
+		Capability: capability.Code, Title: capability.Title(), Connection: call.connection.Name,
+		Kind: review.Kind, Impact: review.Impact, Input: input, CanLookUp: review.Recovery != nil,
+		Target: []proposal.Field{}, Changes: []proposal.Change{}, Record: []proposal.Field{}, Consequences: []string{},
+		Card: review.Card, Confirm: review.Confirm, Asks: call.asks(),
+		CapabilityVersion: capability.Version, Redacted: call.secret.Names(), Language: call.as.Language,
+		Fingerprint: g.keys.Digest("input", capability.Connection, cmp.Or(capability.Definition.Operation, capability.Code), string(input)),
+		secrets:     call.secret.Values(call.arguments),
 	}
 	// A model that copies a record it has read would overwrite what it could not see.
 	if maskAsValue.Match(input) {

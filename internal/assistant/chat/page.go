@@ -3,11 +3,10 @@ package chat
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"github.com/countersign/countersign/internal/assistant/model"
 	"github.com/countersign/countersign/internal/assistant/table"

@@ -184,7 +184,7 @@ func (t *turn) end(running context.Context, err error) (outcome string) {
 		status, outcome = Interrupted, string(Interrupted)
 	case err != nil:
 		if problem = t.public(running, err); problem.Status >= http.StatusInternalServerError {
-			problem.With("traceId", telemetry.TraceID(running))
+			problem = problem.With("traceId", telemetry.TraceID(running))
 		}
 		status, outcome = Failed, problem.Code
 		if problem.Status == http.StatusTooManyRequests { // other problems may quote what the model said

@@ -6,10 +6,9 @@ package component
 import (
 	"cmp"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"slices"
 	"unicode/utf8"
-
-	jsonv2 "encoding/json/v2"
 
 	"github.com/countersign/countersign/internal/fault"
 )

@@ -2,14 +2,13 @@ package flow
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
-	"encoding/json/v2"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"

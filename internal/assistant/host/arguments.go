@@ -3,10 +3,9 @@ package host
 import (
 	"context"
 	stdjson "encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"strings"
-
-	"encoding/json/v2"
 
 	"github.com/countersign/countersign/internal/fault"
 )

@@ -7,11 +7,10 @@ package table
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"regexp"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/countersign/countersign/internal/exact"
 )

@@ -3,13 +3,12 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"io"
 	"net/http"
 	"strconv"
-
-	"encoding/json/jsontext"
-	jsonv2 "encoding/json/v2"
 
 	"github.com/countersign/countersign/adapter"
 	"github.com/countersign/countersign/internal/exact"

@@ -83,7 +83,7 @@ func (s *Server) leaveForProvider(x exchange) error {
 		return nil
 	}
 	s.setState(x, kept.Encode(), stateLife)
-	http.Redirect(x.w, x.r, page, http.StatusSeeOther) //nolint:gosec // an administrator named the page
+	http.Redirect(x.w, x.r, page, http.StatusSeeOther)
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (s *Server) land(x exchange, kept url.Values, err error) {
 	if err != nil {
 		page += "?refused=" + url.QueryEscape(fault.Public(err).Code)
 	}
-	http.Redirect(x.w, x.r, s.link("/"+page), http.StatusSeeOther) //nolint:gosec // the public address and a slash come first
+	http.Redirect(x.w, x.r, s.link("/"+page), http.StatusSeeOther)
 }
 
 func (s *Server) returnFromProvider(x exchange, kept url.Values) error {

@@ -216,7 +216,7 @@ func (v visit) public(err error) *fault.Error {
 	public := fault.Public(err)
 	if cause := errors.Unwrap(public); cause != nil {
 		v.Logger.Error("request failed", "route", "mcp", "code", public.Code, "cause", cause, "trace", v.traceID)
-		public.With("traceId", v.traceID)
+		return public.With("traceId", v.traceID)
 	}
 	return public
 }

@@ -181,6 +181,34 @@ func (s Store) Count(ctx context.Context, q db.Querier, memberID string, state S
 	return count, err
 }
 
+// Attempts counts the writes that have been sent to one record.
+type Attempts struct{ Executing, Ended int }
+
+// Attempts returns those of the record with a key.
+func (s Store) Attempts(ctx context.Context, q db.Querier, recordKey string) (a Attempts, err error) {
+	err = q.QueryRowContext(ctx, `SELECT COUNT(*) FILTER (WHERE state = $2), COUNT(*) FILTER (WHERE state <> $2) FROM items
+		WHERE record_key = $1 AND state IN ($2, $3, $4, $5)`, recordKey, Executing, Applied, Failed, Unknown).Scan(&a.Executing, &a.Ended)
+	return a, err
+}
+
+// CountInState counts every member's items.
+func CountInState(ctx context.Context, q db.Querier, state State) (count int, err error) {
+	err = q.QueryRowContext(ctx, `SELECT count(*) FROM items WHERE state = $1`, state).Scan(&count)
+	return count, err
+}
+
+// Ruled returns the items that a rule has sent, newest first, after the last id of a previous page.
+func (s Store) Ruled(ctx context.Context, ruleID, before string, limit int) ([]Item, error) {
+	return s.items(ctx, s.DB, `id IN (SELECT item_id FROM rule_uses WHERE rule_id = $1) AND ($2 = '' OR id < $2) ORDER BY id DESC LIMIT $3`,
+		ruleID, before, limit)
+}
+
+// Repeats reports whether an item matches one that is executing or unknown, as a transaction sees it.
+func (s Store) Repeats(ctx context.Context, tx *db.Tx, id string) (bool, error) {
+	item, err := s.scanItem(tx.QueryRowContext(ctx, selectItems+`id = $1`, id))
+	return item.Duplicate, err
+}
+
 const selectItems = `SELECT id, content, state IN ('pending', 'stale') AND EXISTS (
 	SELECT 1 FROM items twin WHERE twin.fingerprint = items.fingerprint AND twin.state IN ('executing', 'unknown'))
 	FROM items WHERE `

@@ -3,6 +3,7 @@ package k3
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"github.com/countersign/countersign/appkit/k3wire"
 	"github.com/countersign/countersign/internal/exact"

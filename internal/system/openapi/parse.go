@@ -2,14 +2,13 @@ package openapi
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"

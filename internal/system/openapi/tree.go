@@ -1,11 +1,10 @@
 package openapi
 
 import (
+	"encoding/json/jsontext"
 	"iter"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 )
 
 type kind uint8

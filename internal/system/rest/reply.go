@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +11,6 @@ import (
 	"net/http"
 	"strings"
 	"unicode/utf8"
-
-	"encoding/json/jsontext"
 
 	"golang.org/x/text/encoding/htmlindex"
 

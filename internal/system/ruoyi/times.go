@@ -3,13 +3,12 @@ package ruoyi
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"encoding/json/jsontext"
 
 	"github.com/countersign/countersign/internal/system/rest"
 )

@@ -11142,7 +11142,7 @@ export interface operations {
                 reference?: string;
                 /** @description With reference, the id of one of the proposal's items. */
                 item?: string;
-                /** @description Finds the writes to a business record, by part of its name or by a whole value such as its id. */
+                /** @description Finds the writes to a business record, by part of a text or by a whole number such as its id. */
                 record?: string;
                 from?: string;
                 until?: string;

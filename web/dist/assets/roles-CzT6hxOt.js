@@ -1,0 +1,1 @@
+import{q as e}from"./index-I0KF-MEf.js";function t(){let t=e();return e=>e.map(e=>e===`member`||e===`admin`||e===`auditor`?t(`role.${e}`):e).join(` · `)}export{t};

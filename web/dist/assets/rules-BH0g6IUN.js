@@ -1,1 +1,0 @@
-import{q as e}from"./index-DrSolT6K.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

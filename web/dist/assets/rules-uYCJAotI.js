@@ -1,0 +1,1 @@
+import{q as e}from"./index-I0KF-MEf.js";var t=()=>[{required:!0,message:e()(`required`)}];export{t};

@@ -1,1 +1,0 @@
-import{Tt as e,zi as t}from"./index-DrSolT6K.js";var n=()=>t({queryKey:[`server`],queryFn:()=>e.get(`/server`),staleTime:6e4}).data;export{n as t};

@@ -1,0 +1,1 @@
+import{Tt as e,zi as t}from"./index-I0KF-MEf.js";var n=()=>t({queryKey:[`server`],queryFn:()=>e.get(`/server`),staleTime:6e4}).data;export{n as t};
