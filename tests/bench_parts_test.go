@@ -86,6 +86,7 @@ func customers() http.Handler {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/customers", func(w http.ResponseWriter, _ *http.Request) { answer(w, list) })
+	mux.HandleFunc("/capabilities/", func(w http.ResponseWriter, _ *http.Request) { answer(w, list) }) // for the proxy, which rewrites nothing
 	mux.HandleFunc("/customers/{id}", func(w http.ResponseWriter, _ *http.Request) { answer(w, customer) })
 	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) {
 		var request struct {

@@ -61,8 +61,9 @@ func eachSize(b *testing.B, run func(*testing.B, gateways)) {
 func inTurn(list []*client, n int64) *client { return list[n%int64(len(list))] }
 
 func (g gateways) restReads() []contender {
+	proxy := pooled(g.proxy.WithToken("unchecked"))
 	return []contender{
-		{"proxy", func(int64) error { return g.proxy.Get("/customers?owner=1042").holding("010-5550") }, []*process{g.bare}},
+		{"proxy", func(int64) error { return proxy.Call("crm_list_customers", nil).holding("010-5550") }, []*process{g.bare}},
 		{"countersign", func(n int64) error { return inTurn(g.tokens, n).Call("crm_list_customers", nil).holding("[redacted]") }, g.servers},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/countersign/countersign/internal/db"
@@ -18,9 +19,10 @@ type Log struct {
 	db   *db.DB
 	keys *secret.Keys
 
-	queue   chan *share
-	stop    chan struct{}
-	stopped chan struct{}
+	queue    chan *share
+	expected atomic.Int32
+	stop     chan struct{}
+	stopped  chan struct{}
 }
 
 // ErrHead means that the chain's end does not match the installation's key.

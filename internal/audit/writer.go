@@ -3,13 +3,18 @@ package audit
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/countersign/countersign/internal/db"
 	"github.com/countersign/countersign/internal/fault"
 )
 
-// maxBatch limits the callers that share one commit.
-const maxBatch = 512
+const (
+	// maxBatch limits the callers that share one commit.
+	maxBatch = 512
+	// maxLinger is how long a commit may wait for callers who are on their way.
+	maxLinger = time.Millisecond
+)
 
 var errClosed = errors.New("the audit log is closed")
 
@@ -36,6 +41,13 @@ func (l *Log) WriteShared(ctx context.Context, actor Actor, fn func(*Tx) error) 
 	return l.await(&share{actor: actor, work: fn})
 }
 
+// Expect says that a caller is on their way to the log, until done is called.
+// A commit costs as much as ten entries, so it is worth waiting a moment for them.
+func (l *Log) Expect() (done func()) {
+	l.expected.Add(1)
+	return func() { l.expected.Add(-1) }
+}
+
 func (l *Log) await(s *share) error {
 	s.done = make(chan struct{})
 	select {
@@ -60,10 +72,7 @@ func (l *Log) write(ctx context.Context) {
 		case <-l.stop:
 			return
 		case first := <-l.queue:
-			batch = append(batch[:0], first)
-		}
-		for range len(l.queue) {
-			batch = append(batch, <-l.queue)
+			batch = l.company(append(batch[:0], first))
 		}
 		err := l.Write(ctx, Server, func(tx *Tx) error { return tx.gather(ctx, batch) })
 		for _, s := range batch {
@@ -73,6 +82,25 @@ func (l *Log) write(ctx context.Context) {
 			close(s.done)
 		}
 	}
+}
+
+// company adds the shares that have queued. It waits for half of the expected callers, and
+// no more, so that the others keep the processors busy while the commit is flushed.
+func (l *Log) company(batch []*share) []*share {
+	if wanted := min(int(l.expected.Load())/2, maxBatch); len(batch)+len(l.queue) < wanted {
+		for patience := time.After(maxLinger); len(batch) < wanted; {
+			select {
+			case next := <-l.queue:
+				batch = append(batch, next)
+			case <-patience:
+				wanted = 0
+			}
+		}
+	}
+	for range len(l.queue) {
+		batch = append(batch, <-l.queue)
+	}
+	return batch
 }
 
 // gather does each share's work, and takes the entries of those that succeed.

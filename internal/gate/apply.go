@@ -84,6 +84,7 @@ func decided(caller identity.Caller, p *proposal.Proposal, decisions []Decision)
 func (g *Gate) apply(ctx context.Context, caller identity.Caller, seen proposal.Item, authorise func(*audit.Tx, *proposal.Item) error) error {
 	// Held from the re-read to the outcome, so that two items cannot both find one record unchanged.
 	defer g.records.lock(cmp.Or(seen.Private.RecordKey, seen.ID))()
+	defer g.log.Expect()()
 	for {
 		if err := g.attempt(ctx, caller, seen, authorise); !errors.Is(err, errOvertaken) {
 			return err

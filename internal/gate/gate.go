@@ -123,6 +123,7 @@ type Proposed struct {
 
 // Call runs a read or proposes a write, as the caller. Only the member's own rule makes it send one.
 func (g *Gate) Call(ctx context.Context, caller identity.Caller, request Request) (Answer, error) {
+	defer g.log.Expect()()
 	note := request.note(caller)
 	snapshot, err := g.begin(ctx, caller, note)
 	if err != nil {

@@ -3,13 +3,13 @@ package outbound
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json/jsontext"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/countersign/countersign/adapter"
-	"github.com/countersign/countersign/internal/exact"
 )
 
 // minScrubbedSecret keeps a very short secret from being found in ordinary data.
@@ -25,7 +25,7 @@ func Scrub(body []byte, credential adapter.Credential) []byte {
 		if len(secret) < minScrubbedSecret {
 			continue
 		}
-		quoted := exact.Encode(secret)
+		quoted, _ := jsontext.AppendQuote(nil, secret) // it replaces what is not UTF-8, as a server would
 		inJSON := string(quoted[1 : len(quoted)-1])
 		for _, form := range slices.Compact([]string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)}) {
 			body = scrubForm(body, []byte(form))
