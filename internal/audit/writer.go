@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/countersign/countersign/internal/db"
@@ -23,7 +24,7 @@ type share struct {
 	links []link
 	actor Actor
 	work  func(*Tx) error
-	// err is the work's own. It is final once done is closed.
+	// err is final once done is closed, or the writer has stopped.
 	err  error
 	done chan struct{}
 }
@@ -49,7 +50,7 @@ func (l *Log) Expect() (done func()) {
 }
 
 func (l *Log) await(s *share) error {
-	s.done = make(chan struct{})
+	s.err, s.done = errClosed, make(chan struct{})
 	select {
 	case l.queue <- s:
 	case <-l.stopped:
@@ -57,10 +58,9 @@ func (l *Log) await(s *share) error {
 	}
 	select {
 	case <-s.done:
-		return s.err
 	case <-l.stopped:
-		return errClosed
 	}
+	return s.err
 }
 
 // write commits whatever has queued while the last commit was being flushed.
@@ -106,9 +106,9 @@ func (l *Log) company(batch []*share) []*share {
 // gather does each share's work, and takes the entries of those that succeed.
 func (tx *Tx) gather(ctx context.Context, batch []*share) error {
 	for _, s := range batch {
-		if s.work != nil {
+		if s.err = nil; s.work != nil {
 			if err := tx.Part(ctx, s.run); err != nil {
-				return errors.Join(err, s.err)
+				return fmt.Errorf("%w, after %v", err, s.err) //nolint:errorlint // all shares get this error, and must not take its cause for their own
 			}
 		}
 		tx.links = append(tx.links, s.links...)

@@ -93,7 +93,10 @@ func openSQLite(path string) (*DB, error) {
 	// FULL makes each commit durable, which "on record first" rests on.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
-	writer, err := openKeepingStatements(source + "&_pragma=secure_delete(1)&_txlock=immediate") // what is erased is overwritten
+	// What is erased is overwritten. A commit for many conversations changes a page for each, so the writer
+	// keeps its savepoints' pages out of a file, and copies them from the log less often.
+	writer, err := openKeepingStatements(source + "&_txlock=immediate&_pragma=secure_delete(1)" +
+		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-6000)&_pragma=wal_autocheckpoint(8000)")
 	if err != nil {
 		return nil, err
 	}

@@ -147,8 +147,8 @@ func (s *Store) post(ctx context.Context, m *Model, request Request, read func(i
 	}
 	defer response.Body.Close()
 	// Some servers label a stream as plain text or as JSON, so the body decides.
-	var head bytes.Buffer
-	body := io.TeeReader(io.LimitReader(response.Body, maxStreamBytes), prefixWriter{&head})
+	var head streamHead
+	body := io.TeeReader(io.LimitReader(response.Body, maxStreamBytes), &head)
 	if response.StatusCode != http.StatusOK {
 		_, _ = io.CopyN(io.Discard, body, maxErrorBytes) // the status says enough without it
 		failed := refusal(response.StatusCode, head.Bytes())
@@ -163,11 +163,17 @@ func (s *Store) post(ctx context.Context, m *Model, request Request, read func(i
 	return err
 }
 
-// prefixWriter keeps the start of what it is given.
-type prefixWriter struct{ *bytes.Buffer }
+// streamHead keeps the start of a body, until that has shown itself to be a stream.
+type streamHead struct {
+	bytes.Buffer
+	streams bool
+}
 
-func (w prefixWriter) Write(data []byte) (int, error) {
-	w.Buffer.Write(data[:min(len(data), maxErrorBytes-w.Len())])
+func (h *streamHead) Write(data []byte) (int, error) {
+	if !h.streams {
+		h.Buffer.Write(data[:min(len(data), maxErrorBytes-h.Len())])
+		h.streams = bytes.HasPrefix(data, []byte("data:")) || bytes.Contains(data, []byte("\ndata:"))
+	}
 	return len(data), nil
 }
 
