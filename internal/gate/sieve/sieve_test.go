@@ -101,6 +101,19 @@ func TestRedaction(t *testing.T) {
 	}
 }
 
+func TestBoundedJSONInsideTextCannotMultiply(t *testing.T) {
+	// With these escapes each level adds a little, where the usual ones double.
+	escape := strings.NewReplacer(`\`, `\u005c`, `"`, `\u0022`).Replace
+	reply := `{"phone":"13800000000"}`
+	for range 20 {
+		reply = `{"note":"` + escape(reply) + `"}`
+	}
+	result, err := Pass([]byte(reply), nil, nil, redaction(t, "phone"))
+	if err != nil || len(result.JSON) > len(reply) || bytes.Contains(result.JSON, []byte("138")) {
+		t.Fatalf("%d bytes became %d: %.200s, %v", len(reply), len(result.JSON), result.JSON, err)
+	}
+}
+
 func TestARedactedOwnerStillScopes(t *testing.T) {
 	result, err := Pass([]byte(`[{"user":{"id":7}},{"user":{"id":8}}]`), scope(t, "$[*]", "user.id"), []string{"7"}, redaction(t, "user"))
 	if err != nil || string(result.JSON) != `[{"user":"[redacted]"}]` || result.Dropped != 1 {

@@ -13,6 +13,10 @@ import (
 
 const quotedMask = `"` + Mask + `"`
 
+// maxTextNesting limits JSON inside text inside JSON. Each level is a copy, and doubles the
+// escapes of what is masked below it, so a few kilobytes could stand for terabytes.
+const maxTextNesting = 6
+
 // Duplicate names need no check of their own: each is masked, and each must name the owner.
 var allowDuplicates = jsontext.AllowDuplicateNames(true)
 
@@ -23,6 +27,8 @@ type walker struct {
 	redaction *Redaction
 	// textIsValue accepts a top-level string. In a reply it may be CSV or XML, which cannot be checked.
 	textIsValue bool
+	// textNesting counts the strings that this JSON lies within.
+	textNesting int
 
 	scanner
 	depth int
@@ -136,7 +142,7 @@ func (w *walker) copy(first byte, at position) (err error) {
 		}
 	}
 	if r := w.redaction; r != nil && (!plain || r.inProse || r.known != nil) {
-		if masked := r.text(text, at.redact); masked != nil {
+		if masked := r.text(text, at.redact, w.textNesting); masked != nil {
 			w.replace(before, masked)
 		}
 	}
@@ -220,10 +226,13 @@ func (w *walker) enter(open byte, at position, index int) (child position, maske
 }
 
 // text returns what stands in place of a string or number for what it says, or nil if it can stay.
-func (r *Redaction) text(text []byte, due uint64) []byte {
+func (r *Redaction) text(text []byte, due uint64, nesting int) []byte {
 	looksLikeJSON := bytes.IndexByte(text, '{') >= 0
 	if looksLikeJSON && jsontext.Value(text).IsValid(allowDuplicates) {
-		inner := walker{redaction: r}
+		if nesting == maxTextNesting {
+			return []byte(quotedMask)
+		}
+		inner := walker{redaction: r, textNesting: nesting + 1}
 		masked, err := inner.runFrom(text, position{offPath, offPath, due})
 		if err != nil {
 			return []byte(quotedMask)
