@@ -2,6 +2,9 @@ package tests
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -22,12 +25,7 @@ func TestAsTheMemberDocumentsAreFoundByRoleOverRESTAndMCP(t *testing.T) {
 	s := newServer(t).Start()
 	admin := s.SetUp()
 	member := s.AddMember(admin, "wei", map[string]string{})
-	id := admin.Post("/admin/documents", object{"name": "pay.txt", "data": []byte("奖金系数 1.35"), "roles": []string{"member"}}).Want(http.StatusAccepted).Text("id")
-	for range time.Tick(20 * time.Millisecond) {
-		if state := admin.Get("/admin/documents").Want(http.StatusOK).Text("items.0.state"); state != "waiting" && state != "indexing" {
-			break
-		}
-	}
+	id := addDocument(admin, object{"name": "pay.txt", "data": []byte("奖金系数 1.35"), "roles": []string{"member"}}).Text("items.0.id")
 	member.Get("/admin/documents").Want(http.StatusForbidden)
 
 	token := member.Post("/tokens", object{"name": "test"}).Text("token")
@@ -56,4 +54,34 @@ func TestAsTheMemberDocumentsAreFoundByRoleOverRESTAndMCP(t *testing.T) {
 	finds(true)
 	admin.Do(http.MethodPatch, "/admin/documents/"+id, object{"roles": []string{"finance"}}).Want(http.StatusOK)
 	finds(false)
+}
+
+func TestFilesAreStillReadOnceAnUpgradeHasRemovedTheBinary(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can start a program whose file is gone")
+	}
+	s := newServer(t)
+	s.Program = filepath.Join(buildFolder, "removed")
+	if err := os.Link(binary(t), s.Program); err != nil {
+		t.Fatal(err)
+	}
+	admin := s.Start().SetUp()
+	if err := os.Remove(s.Program); err != nil {
+		t.Fatal(err)
+	}
+	if state := addDocument(admin, object{"name": "pay.txt", "data": []byte("奖金系数 1.35")}).Text("items.0.state"); state != "ready" {
+		t.Errorf("the document is %s", state)
+	}
+}
+
+// addDocument returns the list of documents once the new one has been read.
+func addDocument(admin *client, document object) reply {
+	admin.Post("/admin/documents", document).Want(http.StatusAccepted)
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		list := admin.Get("/admin/documents").Want(http.StatusOK)
+		if state := list.Text("items.0.state"); state != "waiting" && state != "indexing" {
+			return list
+		}
+	}
 }

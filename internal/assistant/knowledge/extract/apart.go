@@ -51,7 +51,11 @@ func ReadApart() (err error) {
 		}
 		os.Exit(0)
 	}
-	ownProgram, err = os.Executable()
+	// On Linux this names the running program even after an upgrade has replaced or removed its file.
+	ownProgram = "/proc/self/exe"
+	if _, err = os.Stat(ownProgram); err != nil {
+		ownProgram, err = os.Executable()
+	}
 	return err
 }
 
