@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json/jsontext"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/countersign/countersign/adapter"
 )
@@ -30,8 +32,35 @@ func Scrub(body []byte, credential adapter.Credential) []byte {
 		for _, form := range slices.Compact([]string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret)}) {
 			body = scrubForm(body, []byte(form))
 		}
+		body = scrubEscaped(body, secret)
 	}
 	return body
+}
+
+const mask = "[credential]"
+
+// escapable finds what some JSON encoder writes as \uXXXX: Go's does so with &, Gson with =, Python's with 密.
+var escapable = regexp.MustCompile(`[^\w.-]`)
+
+// scrubEscaped removes a secret in which any of those characters stands as an escape.
+func scrubEscaped(body []byte, secret string) []byte {
+	if !bytes.Contains(body, []byte(`\u`)) || !escapable.MatchString(secret) {
+		return body
+	}
+	var pattern strings.Builder
+	for _, c := range secret {
+		literal := regexp.QuoteMeta(string(c))
+		if !escapable.MatchString(string(c)) {
+			pattern.WriteString(literal)
+			continue
+		}
+		pattern.WriteString(`(?:`)
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&pattern, `\\u(?i:%04x)`, unit)
+		}
+		pattern.WriteString(`|\\?` + literal + `)`)
+	}
+	return regexp.MustCompile(pattern.String()).ReplaceAllLiteral(body, []byte(mask))
 }
 
 // scrubForm spares a match that is only a part of a longer number, as a password
@@ -40,7 +69,7 @@ func scrubForm(body, form []byte) []byte {
 	if !bytes.Contains(body, form) {
 		return body
 	}
-	const mask, digits = "[credential]", "0123456789"
+	const digits = "0123456789"
 	if len(bytes.Trim(form, digits)) > 0 {
 		return bytes.ReplaceAll(body, form, []byte(mask))
 	}
