@@ -18,23 +18,23 @@ func (app *App) run(caller *Call, r *request) (reply json.RawMessage, err error)
 	if err := caller.need(r.op.Permission); err != nil {
 		return nil, err
 	}
-	var c Call
+	var c *Call
 	err = app.store.transact(caller, func(tx *sql.Tx) (commit bool, err error) {
-		c = *caller
+		c = new(*caller) // the last attempt's queries may still be reading theirs as a context
 		c.Tx, c.source = tx, tx
 		if r.dryRun {
-			reply, err = r.preview(&c)
+			reply, err = r.preview(c)
 			return false, err
 		}
 		// A replay comes first: its own write has changed the version.
-		if reply, err = claimKey(&c, r); err != nil || reply != nil {
+		if reply, err = claimKey(c, r); err != nil || reply != nil {
 			return false, err
 		}
-		if err := r.perform(&c); err != nil {
+		if err := r.perform(c); err != nil {
 			return false, err
 		}
 		reply = encode(c.result)
-		return true, keepResult(&c, r, reply)
+		return true, keepResult(c, r, reply)
 	})
 	if err != nil || r.dryRun {
 		return reply, err
