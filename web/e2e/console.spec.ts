@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import type { components } from '../src/api/schema.gen';
-import type { Api } from './support/api';
+import { proposalPath, type Api } from './support/api';
 import { button, dialog, pick } from './support/console';
 import { expect, test } from './support/fixtures';
 import { startModel } from './support/model';
@@ -10,7 +10,7 @@ type Schemas = components['schemas'];
 test.beforeEach(({ me }) => me.signIn('admin'));
 
 async function proposeAndApply(api: Api, capability: string, input: object) {
-  const path = new URL(await api.propose(capability, input)).pathname;
+  const path = proposalPath(await api.propose(capability, input));
   const { items } = await api.get<Schemas['Proposal']>(path);
   await api.post(`${path}/apply`, { items: items.map(({ id, revision }) => ({ id, revision })) });
 }

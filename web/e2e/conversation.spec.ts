@@ -103,7 +103,7 @@ test('a conversation is renamed and deleted', async ({ page, product }) => {
 
   await page.getByRole('button', { name: 'Delete conversation' }).click();
   await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
-  await expect(page).toHaveURL(product.url);
+  await expect(page).toHaveURL(({ href }) => href === product.url || `${href}/` === product.url);
   await expect(page.getByRole('link', { name: 'Monday' })).toBeHidden();
   await page.goto(address);
   await expect(page.getByText('There is no page at this address')).toBeVisible();

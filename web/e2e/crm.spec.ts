@@ -1,12 +1,12 @@
 // The sample CRM's own pages. What they have to do with the assistant is in apps.spec.ts.
 import type { Page } from '@playwright/test';
-import type { Api } from './support/api';
+import { proposalPath, type Api } from './support/api';
 import { expect, test } from './support/fixtures';
 
 const crm = (page: Page) => page.frameLocator('iframe');
 
 async function applyAs(member: Api, input: object) {
-  const path = new URL(await member.propose('crm_updateAccount', input)).pathname;
+  const path = proposalPath(await member.propose('crm_updateAccount', input));
   const { items } = await member.get<{ items: { id: string; revision: number }[] }>(path);
   await member.post(`${path}/apply`, { items: items.map(({ id, revision }) => ({ id, revision })) });
 }
@@ -50,7 +50,7 @@ test.describe('in Chinese', () => {
     await me.signIn('zhangwei');
     await me.propose('crm_updateAccount', { id: 'c1', owner: 'chenjing', phone: '13900139001' });
     const limit = await me.propose('crm_setCreditLimit', { id: 'c2', creditLimit: 9000000 });
-    const overtaken = new URL(await me.propose('crm_updateAccount', { id: 'c6', status: 'lead' })).pathname;
+    const overtaken = proposalPath(await me.propose('crm_updateAccount', { id: 'c6', status: 'lead' }));
     await applyAs(admin, { id: 'c6', city: '北京' });
     const { items } = await me.get<{ items: { id: string; revision: number }[] }>(overtaken);
     await me.post(`${overtaken}/apply`, { items: items.map(({ id, revision }) => ({ id, revision })) });
@@ -71,7 +71,7 @@ test.describe('in Chinese', () => {
     await item('青禾食品').getByLabel('信用额度').fill('95000.1');
     await apply.click();
     await expect(page).toHaveURL(limit);
-    expect(await me.get(new URL(limit).pathname)).toMatchObject({
+    expect(await me.get(proposalPath(limit))).toMatchObject({
       items: [{ state: 'pending', input: { creditLimit: 9500010 } }],
     });
   });

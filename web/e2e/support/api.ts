@@ -36,3 +36,6 @@ export class Api {
     return reply.proposal.url;
   }
 }
+
+/** The API's path for the proposal that a link leads to, under any base path. */
+export const proposalPath = (link: string) => `/proposals/${link.slice(link.lastIndexOf('/') + 1)}`;
