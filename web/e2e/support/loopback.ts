@@ -5,12 +5,12 @@ import { text } from 'node:stream/consumers';
 
 type Handler = (request: IncomingMessage, body: string, response: ServerResponse) => unknown;
 
-/** Serves on a free loopback port. */
-export async function listen(handle: Handler) {
+/** Serves on a loopback port: by default, any free one. */
+export async function listen(handle: Handler, port = 0) {
   const server = createServer(
     (request, response) => void text(request).then((body) => handle(request, body, response)),
   );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {
@@ -20,9 +20,16 @@ export async function listen(handle: Handler) {
   };
 }
 
-/** An address on which nothing listens, for a command that must be told its address beforehand. */
-export async function freeAddress() {
-  const server = await listen(() => undefined);
-  await server.close();
-  return new URL(server.url).host;
+const portsPerWorker = 1000;
+let portsTaken = 0;
+
+/**
+ * An address on which nothing listens, for a command that must be told its address beforehand. It lies below the
+ * ports that the system hands out, one of which another server could be given before the command has started.
+ */
+export async function freeAddress(): Promise<string> {
+  const port = 20_000 + Number(process.env.TEST_PARALLEL_INDEX) * portsPerWorker + (portsTaken++ % portsPerWorker);
+  const server = await listen(() => undefined, port).catch(() => undefined);
+  await server?.close();
+  return server ? new URL(server.url).host : freeAddress();
 }
