@@ -158,7 +158,7 @@ func (o *ordeal) live() {
 
 var (
 	panicked = regexp.MustCompile(`(?i)panic|fatal error`)
-	noSpace  = regexp.MustCompile(`disk is full|No space left on device`)
+	noSpace  = regexp.MustCompile(`disk is full|No space left on device|I/O error \(4874\)`) // the last when SQLite cannot grow its log's index
 )
 
 func (o *ordeal) kill(i int) {
