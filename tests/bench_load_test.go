@@ -60,7 +60,7 @@ func contest(b *testing.B, callers int, contenders ...contender) []figures {
 			medianBy(results[i], func(f figures) time.Duration { return f.p50 }), medianBy(results[i], func(f figures) time.Duration { return f.cpu })}
 		medians[i] = f
 		b.Logf("%-18s %6.0f calls/s  %.2f of %s  p50 %6.2f ms  %4d µs of CPU a call",
-			c.name, f.perSecond, f.perSecond/medians[0].perSecond, contenders[0].name, f.p50.Seconds()*1000, f.cpu.Microseconds())
+			c.name, f.perSecond, f.perSecond/medians[0].perSecond, contenders[0].name, milliseconds(f.p50), f.cpu.Microseconds())
 		if i > 0 {
 			b.ReportMetric(f.perSecond/medians[0].perSecond, c.name+"/"+contenders[0].name)
 		}
@@ -95,8 +95,7 @@ func (c contender) drive(b *testing.B, callers int, length time.Duration) figure
 		b.FailNow()
 	}
 	elapsed, all := time.Since(began), slices.Concat(latencies...)
-	slices.Sort(all)
-	return figures{float64(len(all)) / elapsed.Seconds(), all[len(all)/2], (cpuTime(c.servers...) - cpuBefore) / time.Duration(len(all))}
+	return figures{float64(len(all)) / elapsed.Seconds(), median(all), (cpuTime(c.servers...) - cpuBefore) / time.Duration(len(all))}
 }
 
 // cpuTime is what processes have used so far. It is zero outside Linux.

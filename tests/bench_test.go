@@ -121,7 +121,7 @@ func BenchmarkOneClient(b *testing.B) {
 	g := startGateways(b, 1)
 	run := func(b *testing.B, contenders []contender) {
 		results, flush := contest(b, 1, contenders...), flushTime(b)
-		b.ReportMetric(flush.Seconds()*1000, "ms/flush")
+		b.ReportMetric(milliseconds(flush), "ms/flush")
 		b.ReportMetric(float64(results[1].p50)/float64(2*results[0].p50+flush), "p50/allowed")
 	}
 	b.Run("rest", func(b *testing.B) { run(b, g.restReads()) })
